@@ -173,5 +173,5 @@ with operation(EventBus(), "reading"):
     assert (uncaught["event"], uncaught["level"], uncaught["traceId"]) == ("exception", "error", childs["traceId"])
     here, there = uncaught["data"]["errors"]
     assert here["type"] == "ValueError"
-    assert there["stack"][-1].endswith(" _knowing")
+    assert there["stack"][-1].endswith(" _call_in_child")
     assert "private" not in json.dumps(logged())

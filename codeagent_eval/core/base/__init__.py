@@ -1,1 +1,1 @@
-"""Errors, time, paths and the platform. Nothing here imports the rest of the app."""
+"""Provides errors, time, paths and facts about the platform. Nothing here imports the rest of the app."""

@@ -1,4 +1,4 @@
-"""The present moment, as every time here is kept."""
+"""Gives the current time in Unix milliseconds, which is how the app keeps every time."""
 
 import time
 

@@ -1,4 +1,4 @@
-"""What can be known of the desktop without loading Qt."""
+"""Answers the questions about the desktop that do not need Qt."""
 
 import os
 import sys
@@ -13,9 +13,9 @@ def has_display() -> bool:
 
 
 def own_command() -> list[str]:
-    """What starts this very installation from anywhere, whatever the `PATH`."""
+    """Returns the command that starts this installation from any folder, whatever the `PATH`."""
     if getattr(sys, "frozen", False):
-        windowed = Path(sys.executable).with_name(f"{APP_NAME}.exe")  # Windows has one with a console too
+        windowed = Path(sys.executable).with_name(f"{APP_NAME}.exe")  # Windows also has a console build.
         return [str(windowed) if windowed.exists() else sys.executable]
     without_console = Path(sys.executable).with_name("pythonw.exe")
     # -P: a desktop starts it in the home folder, whose own .py files must not be imported.

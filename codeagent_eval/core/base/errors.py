@@ -1,4 +1,4 @@
-"""Failures that the user is told about. Each message names the cause and the remedy."""
+"""Defines the failures that the user is told about. Each message names the cause and the remedy."""
 
 _CAUSES_FOLLOWED = 12
 
@@ -8,7 +8,7 @@ class AppError(Exception):
 
 
 class InputError(AppError):
-    """Wrong usage or unreadable input. The command line exits with status 2."""
+    """The usage is wrong, or the input cannot be read. The command line exits with status 2."""
 
 
 class LockedError(InputError):
@@ -20,7 +20,7 @@ class Cancelled(Exception):
 
 
 def causes_of(error: BaseException) -> list[BaseException]:
-    """It, and then what led to it. Libraries wrap the error that says what happened."""
+    """Returns the error followed by its chain of causes, since libraries wrap the error that says what happened."""
     found = [error]
     while len(found) < _CAUSES_FOLLOWED and (cause := found[-1].__cause__ or found[-1].__context__):
         found.append(cause)

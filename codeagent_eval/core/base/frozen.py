@@ -1,4 +1,4 @@
-"""Mends a bundle's process, where the app or the programs that it starts would suffer."""
+"""Prepares the process of a PyInstaller bundle, so that the app and the programs that it starts work as usual."""
 
 import io
 import os
@@ -7,19 +7,20 @@ from pathlib import Path
 
 
 def settle() -> None:
-    """The first thing that every process of a bundle does."""
+    """Repairs the environment and the standard streams. Every process of a bundle calls this first."""
     _restore_environment()
     if sys.platform == "darwin":
         _extend_finders_path()
-    # A windowed program on Windows has no streams. Its null device would pass for a terminal.
-    sys.stdout, sys.stderr = sys.stdout or _Nowhere(), sys.stderr or _Nowhere()
+    # A windowed program on Windows has no streams. Its null device would be mistaken for a terminal.
+    sys.stdout = sys.stdout or _NullStream()
+    sys.stderr = sys.stderr or _NullStream()
 
 
 def _restore_environment() -> None:
-    """Otherwise a browser, git or the user's own agent would load the bundle's libraries in place of the system's.
+    """Keeps a browser, git or the user's own agent from loading the bundle's libraries in place of the system's.
 
     This process is not affected, since the loader has already read the variable. A copy of the app that it starts
-    finds no `_PYI_` variables, and so sets itself up afresh.
+    finds no `_PYI_` variables, and so sets itself up from the start.
 
     On macOS and Windows, programs still inherit Qt's plugin path, and on Windows the search for DLLs: the app itself
     may need those later.
@@ -34,12 +35,15 @@ def _restore_environment() -> None:
 
 
 def _extend_finders_path() -> None:
-    """The Finder passes on only the system's folders, in which there is neither node nor the user's agent."""
+    """Adds the usual folders to `PATH`.
+
+    The Finder passes on only the system's, which have neither node nor any agent.
+    """
     usual = ["/opt/homebrew/bin", "/usr/local/bin", str(Path.home() / ".local" / "bin")]
     os.environ["PATH"] = os.pathsep.join(dict.fromkeys([*os.get_exec_path(), *usual]))
 
 
-class _Nowhere(io.TextIOBase):
+class _NullStream(io.TextIOBase):
     encoding = "utf-8"
 
     def write(self, text: str) -> int:

@@ -1,4 +1,4 @@
-"""Where the app keeps its own files, and where its bundled resources are."""
+"""Says where the app keeps its own files, and where its bundled resources are."""
 
 import os
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ APP_ID = "codeagent-eval"
 
 @dataclass(frozen=True)
 class AppPaths:
+    """Locates the app's files in the user's data and settings folders, or in `CODEAGENT_EVAL_HOME` if that is set."""
+
     data: Path
     config: Path
 
@@ -33,12 +35,12 @@ class AppPaths:
 
     @property
     def trials(self) -> Path:
-        """The sessions of the Lab's trials."""
+        """Returns the folder that holds the sessions of the Lab's trials."""
         return self.data / "trials"
 
     @property
     def cases(self) -> Path:
-        """The test cases that were made in the window."""
+        """Returns the folder that holds the test cases that were made in the window."""
         return self.data / "cases"
 
     @property
@@ -47,7 +49,7 @@ class AppPaths:
 
     @property
     def price_update(self) -> Path:
-        """The prices that the user last fetched."""
+        """Returns the file of the prices that the user last fetched."""
         return self.data / "prices.json"
 
     @property
@@ -56,13 +58,14 @@ class AppPaths:
 
 
 def absolute(path: str | Path) -> Path:
-    """One spelling for a path that a user typed. Never raises, even on a symlink loop."""
+    """Returns the canonical form of a path that a user typed. It never raises, even on a symlink loop."""
     return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
 
 
 def abbreviate(path: str | Path) -> str:
-    """A path for display, with the home folder as `~`."""
-    text, home = str(path), str(Path.home())
+    """Returns a path for display, with the home folder as `~`."""
+    text = str(path)
+    home = str(Path.home())
     return "~" + text[len(home) :] if text == home or text.startswith(home + os.sep) else text
 
 

@@ -23,7 +23,7 @@ def make_private_folder(folder: Path) -> None:
 
 def make_private(path: Path) -> bool:
     """Takes away all access but the owner's, and returns whether there was any. Links are not followed."""
-    with suppress(OSError):  # it is gone, or its file system has no modes
+    with suppress(OSError):  # It is gone, or its file system has no modes.
         mode = path.lstat().st_mode
         if os.name == "posix" and mode & _OTHERS and not stat.S_ISLNK(mode):
             path.chmod(stat.S_IMODE(mode) & ~_OTHERS)
@@ -32,17 +32,17 @@ def make_private(path: Path) -> bool:
 
 
 def protect_stored_files(paths: AppPaths) -> None:
-    """Closes whatever an earlier version, a copy or a restored backup left open to other users."""
+    """Makes private whatever an earlier version, a copy or a restored backup left open to other users."""
     for home in {paths.data, paths.config}:
         try:
             children = list(home.iterdir())
         except OSError:
             continue
-        own = [each for each in children if each.name in _OWN_FOLDERS or each.name.startswith(_OWN_NAMES)]
-        were_open = [each for each in own if make_private(each)]
+        own = [child for child in children if child.name in _OWN_FOLDERS or child.name.startswith(_OWN_NAMES)]
+        were_open = [child for child in own if make_private(child)]
         if len(own) == len(children) or home.name == APP_ID:
             make_private(Path(os.path.realpath(home)))
-        if were_open:  # the walk is too slow for every start, with thousands of trials
-            for folder in (each for each in own if each.name in _OWN_FOLDERS and not each.is_symlink()):
+        if were_open:  # With thousands of trials, this walk is too slow for every start.
+            for folder in (child for child in own if child.name in _OWN_FOLDERS and not child.is_symlink()):
                 for inner in folder.rglob("*"):
                     make_private(inner)

@@ -1,1 +1,1 @@
-"""The user's settings."""
+"""Holds the user's settings."""

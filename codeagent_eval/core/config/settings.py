@@ -1,4 +1,4 @@
-"""The settings file. Keys never go in it: they live in the keyring."""
+"""Reads and writes the settings file. API keys never go in it, since they are kept in the keyring."""
 
 import json
 import sys
@@ -18,7 +18,8 @@ from codeagent_eval.core.text.output_files import replace_file
 
 Price = Annotated[float, Meta(ge=0)]
 THEMES = ("system", "light", "dark")
-MOST_AT_ONCE, LONGEST_TIMEOUT = 64, 3600
+MOST_AT_ONCE = 64
+LONGEST_TIMEOUT = 3600
 REVIEWER_IDS = ("task_analyst", "code_reviewer", "security_auditor", "ux_expert")
 # On Windows, Ctrl+Alt is AltGr, with which many layouts type letters.
 _GLOBAL_SHORTCUT = "Meta+Shift+E" if sys.platform == "win32" else "Ctrl+Alt+Shift+E"
@@ -39,7 +40,7 @@ class Depth(StrEnum):
 
 
 class ModelChoice(Struct, frozen=True, kw_only=True, rename="camel"):
-    """A model beside the judge. With no `provider`, its name tells."""
+    """Names a model other than the main judge. With no `provider`, the model's name decides it."""
 
     provider: str = ""
     model: str
@@ -47,28 +48,30 @@ class ModelChoice(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class Budgets(Struct, frozen=True, kw_only=True, rename="camel"):
-    """For our own calls to models. `None` is no limit."""
+    """Limits what our own calls to models may cost. `None` means no limit."""
 
     per_request_usd: Limit = 2.0
     per_day_usd: Limit = 10.0
 
 
 class SpendLimits(Struct, frozen=True, kw_only=True, rename="camel"):
-    """`None` is no limit."""
+    """Limits what agents spend in a day and in a month. `None` means no limit."""
 
     per_day_usd: Limit = None
     per_month_usd: Limit = None
 
 
 class AgentBudgets(SpendLimits, frozen=True, kw_only=True, rename="camel"):
-    """For what the agents spend, in all and by project: a path that holds it, or its folder's name."""
+    """Limits what the agents spend, in all and by project. A project is named by a path or by its folder's name."""
 
     projects: dict[str, SpendLimits] = {}
 
 
 class JudgeSettings(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Says which model judges sessions, and how it is called."""
+
     provider: str = "custom"
-    """A preset's id, which is also the name of its key in the keyring."""
+    """This is a preset's id, which is also the name of its key in the keyring."""
     model: str = ""
     api_base: str = ""
     timeout_seconds: Annotated[float, Meta(gt=0, le=LONGEST_TIMEOUT)] = 120
@@ -84,7 +87,7 @@ class JudgeSettings(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class PriceOverride(Struct, frozen=True, kw_only=True, rename="camel"):
-    """US dollars per million tokens. A cache price that is left out is the input price."""
+    """Gives a model's prices in US dollars per million tokens. A cache price that is left out is the input price."""
 
     input: Price
     output: Price
@@ -93,8 +96,10 @@ class PriceOverride(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class Settings(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Holds everything in `settings.json`. See docs/reference/settings.md."""
+
     version: int = 2
-    """The version of the file's format. A file without one is of format 1."""
+    """This is the version of the file's format. A file without one is of format 1."""
     sources: tuple[str, ...] = ()
     disabled_agents: tuple[str, ...] = ()
     write_back: bool = False
@@ -108,12 +113,13 @@ class Settings(Struct, frozen=True, kw_only=True, rename="camel"):
     theme: str = "system"
     language: str = SYSTEM
     global_shortcut: str = _GLOBAL_SHORTCUT
-    """Evaluates the current session from any other app. Empty for none."""
+    """This shortcut evaluates the current session from any other app. An empty string turns it off."""
     otlp_url: str = ""
-    """What the window offers when a trace is to be sent. Nothing is sent there unasked."""
+    """The window suggests this address when a trace is to be sent. Nothing is sent there unless the user asks."""
 
 
 def load_settings(path: Path) -> Settings:
+    """Returns the settings, or the defaults if there is no file. It raises `InputError` if the file is not valid."""
     try:
         settings = msgspec.convert(_in_lower_case(_migrated(_stored(path))), Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -131,7 +137,10 @@ def load_settings(path: Path) -> Settings:
 
 
 def unknown_keys_warning(path: Path) -> str | None:
-    """They are kept, as a later version's may be. But a misspelt address or budget must not pass unseen."""
+    """Returns a warning that names the file's unknown keys, if it has any.
+
+    They are kept, since they may be a later version's. But a misspelt address or budget must not go unnoticed.
+    """
     unknown = list(_unknown_keys(_stored(path), Settings, ""))
     words = tr("{path} has keys that are not known, and are ignored: {keys}", path=path, keys=", ".join(unknown[:8]))
     return words if unknown else None
@@ -146,7 +155,9 @@ def _unknown_keys(stored: object, shape: type[Struct], prefix: str) -> Iterator[
         "cheaper": ModelChoice,
     }
     by_name: dict[str, type[Struct]] = {"reviewers": ModelChoice, "projects": SpendLimits}
-    for key, value in stored.items() if isinstance(stored, dict) else ():
+    if not isinstance(stored, dict):
+        return
+    for key, value in stored.items():
         if key not in shape.__struct_encode_fields__:
             yield prefix + key
         elif key in inner:
@@ -157,8 +168,9 @@ def _unknown_keys(stored: object, shape: type[Struct], prefix: str) -> Iterator[
 
 
 def save_settings(path: Path, settings: Settings) -> None:
-    """Replace the file in one step. Keys that this version does not know are kept."""
-    stored, ours = _stored(path), msgspec.to_builtins(settings)
+    """Replaces the file in one step. Keys that this version does not know are kept."""
+    stored = _stored(path)
+    ours = msgspec.to_builtins(settings)
     for section in ("judge", "judgeBudgets", "budgets"):
         if isinstance(stored.get(section), dict):
             ours[section] = stored[section] | ours[section]
@@ -176,7 +188,7 @@ def save_settings(path: Path, settings: Settings) -> None:
 
 
 def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
-    """Format 1's window saved every key, so its `keepTranscripts: false` was that version's default, not a choice."""
+    """Drops format 1's `keepTranscripts` if the window saved every key, since it was then only the default."""
     if "version" not in stored and stored.keys() >= _ALWAYS_SAVED_IN_FORMAT_1:
         del stored["keepTranscripts"]
     return stored

@@ -5,7 +5,7 @@ import sys
 import threading
 from contextlib import suppress
 from functools import cached_property
-from traceback import clear_frames, walk_tb
+from traceback import clear_frames
 from types import TracebackType
 from typing import TYPE_CHECKING
 
@@ -19,21 +19,21 @@ if TYPE_CHECKING:
 _UNEXPECTED = phrase(mark("Something unexpected went wrong."))
 
 
-class _Redacting(logging.Formatter):
+class _RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        from codeagent_eval.core.redaction.scrubbing import Scrubber  # most runs log nothing
+        from codeagent_eval.core.redaction.scrubbing import Scrubber  # Most runs log nothing.
 
         return Scrubber().text(super().format(record))
 
 
-class _Handler(logging.StreamHandler):  # type: ignore[type-arg]
+class _StderrHandler(logging.StreamHandler):  # type: ignore[type-arg]
     def handleError(self, record: logging.LogRecord) -> None:
-        """The usual report would print the record's arguments as they are."""
+        """Reports the failure briefly, since the usual report would print the record's arguments unredacted."""
         if sys.stderr:
             print(tr("A log record from {name} could not be written.", name=record.name), file=sys.stderr)
 
 
-class _ToFile(logging.Handler):
+class _FileHandler(logging.Handler):
     def __init__(self, with_messages: bool) -> None:
         super().__init__()
         self._with_messages = with_messages
@@ -45,24 +45,18 @@ class _ToFile(logging.Handler):
         return Log(AppPaths.from_environment().log)
 
     def emit(self, record: logging.LogRecord) -> None:
-        with suppress(Exception):  # stderr has the record, and there is nowhere else to tell
+        with suppress(Exception):  # The record is on stderr, and there is nowhere else to report this.
             self._log.record(record, with_message=self._with_messages)
 
 
-def fault_of(record: logging.LogRecord) -> object:
-    """The same for each time that one thing goes wrong in one place."""
-    kind, _, traceback = record.exc_info or (None, None, None)
-    if record.name == "py.warnings":  # all are logged from one line, and begin with their own place
-        return record.getMessage().partition(": ")[0]
-    places = [(frame.f_code.co_filename, line) for frame, line in walk_tb(traceback)]
-    return kind, tuple(places[-3:]) or (record.pathname, record.lineno)
-
-
 def redact_logs(*, is_child: bool = False) -> None:
-    """Call once in each process. A child's messages stay out of the file, since litellm's can quote a prompt."""
-    handler = _Handler()
-    handler.setFormatter(_Redacting())
-    logging.basicConfig(handlers=[handler, _ToFile(with_messages=not is_child)], force=True)
+    """Installs the log handlers and the exception hooks. Each process calls it once.
+
+    A child process's messages stay out of the file, since litellm's can quote a prompt.
+    """
+    handler = _StderrHandler()
+    handler.setFormatter(_RedactingFormatter())
+    logging.basicConfig(handlers=[handler, _FileHandler(with_messages=not is_child)], force=True)
     logging.captureWarnings(True)
     sys.excepthook = _uncaught  # Qt's slots report here too
     threading.excepthook = lambda failed: _uncaught(failed.exc_type, failed.exc_value, failed.exc_traceback)

@@ -1,4 +1,4 @@
-"""A rotating file of JSON lines that any number of processes can write at once, with no lock to wait for."""
+"""Appends to a rotating file of JSON lines, which any number of processes can write at once without a lock."""
 
 import os
 import time
@@ -9,19 +9,23 @@ import msgspec
 
 from codeagent_eval.core.base.private_files import make_private_folder
 
-FILE_BYTES, OLD_BYTES = 1_000_000, 4_500_000
+FILE_BYTES = 1_000_000
+OLD_BYTES = 4_500_000
 _FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
 def append(path: Path, line: dict[str, object]) -> None:
-    """A line that cannot be written is lost, since no operation may fail for its log."""
+    """Appends one line. One that cannot be written is dropped, since logging must never fail an operation."""
     with suppress(OSError):
         if _write(path, msgspec.json.encode(line) + b"\n") >= FILE_BYTES:
             _rotate(path)
 
 
 def _write(path: Path, data: bytes) -> int:
-    """Returns the file's size. It is opened for each line, as another process may have rotated it."""
+    """Appends the data and returns the file's size.
+
+    It opens the file each time, as another process may have rotated it.
+    """
     try:
         file = os.open(path, _FLAGS, 0o600)
     except FileNotFoundError:
@@ -40,7 +44,10 @@ def _write(path: Path, data: bytes) -> int:
 
 
 def _rotate(path: Path) -> None:
-    """Each old file has a name of its own, so two processes that rotate at once overwrite nothing."""
+    """Renames the file and deletes the oldest ones.
+
+    Each gets a unique name, so two processes that rotate at once overwrite nothing.
+    """
     seconds, nanoseconds = divmod(time.time_ns(), 10**9)
     moment = time.strftime("%Y%m%dT%H%M%S", time.gmtime(seconds))
     path.rename(path.with_stem(f"{path.stem}-{moment}-{nanoseconds:09}-{os.getpid()}"))

@@ -1,4 +1,7 @@
-"""What goes into a line of the log. Any text may be a session's, so text is left out unless it is known not to be."""
+"""Decides what goes into a line of the log.
+
+Any text may be a session's, so it is left out unless it is known not to be.
+"""
 
 import logging
 import re
@@ -17,8 +20,12 @@ from codeagent_eval.core.text.phrases import Phrase
 
 _NAMING_FIELDS = ("session_id", "kind", "agent", "model")
 _NAME = r"[\w.:/@+-]{1,160}"
-_DEEPEST, _MOST_FIELDS, _MOST_FRAMES, _MOST_CAUSES, _LONGEST_TEXT = 2, 30, 25, 4, 500
-# These word their messages from names in the code. Others, such as `ValueError`, quote the data.
+_DEEPEST = 2
+_MOST_FIELDS = 30
+_MOST_FRAMES = 25
+_MOST_CAUSES = 4
+_LONGEST_TEXT = 500
+# The messages of these errors hold only names from the code. Others, such as `ValueError`, quote the data.
 _ABOUT_CODE = (ImportError, NameError, UnboundLocalError, RecursionError, ZeroDivisionError, ModuleNotFoundError)
 
 
@@ -29,7 +36,10 @@ def event_name(kind: type[Event]) -> str:
 
 @in_english()
 def event_data(event: Event, *, is_plain: bool = False) -> dict[str, object]:
-    """Numbers, flags, enumerations, names and the lengths of lists. If it `is_plain`, also every string."""
+    """Returns the event's numbers, flags, enumerations, names and list lengths.
+
+    If it `is_plain`, meaning that it quotes no session, every string is included too.
+    """
     match event:
         case OperationFinished():
             return {"status": event.status} | ({"error": event.error} if event.error else {})
@@ -51,7 +61,7 @@ def record_data(record: logging.LogRecord, *, with_message: bool) -> dict[str, o
 
 
 def session_name(session_id: str) -> str:
-    """An id can look like a key, and is none."""
+    """Returns a session's id for the log. It is not fully redacted, since an id can look like a key."""
     return one_line(without_own_keys(session_id), _LONGEST_TEXT)
 
 
@@ -77,23 +87,25 @@ def _fields(value: Struct, is_plain: bool, depth: int) -> dict[str, object]:
 def _without_text_arguments(template: str, arguments: tuple[object, ...] | Mapping[str, object] | None) -> str:
     if not arguments or not isinstance(arguments, tuple):
         return template
-    shown = (
-        each.__name__ if isinstance(each, type) else each if isinstance(each, int | float) else "…"
-        for each in arguments
-    )
     try:
-        return template % tuple(shown)
+        return template % tuple(map(_safe_argument, arguments))
     except (TypeError, ValueError):
         return template
 
 
+def _safe_argument(argument: object) -> object:
+    if isinstance(argument, type):
+        return argument.__name__
+    return argument if isinstance(argument, int | float) else "…"
+
+
 def _errors(first: BaseException) -> list[dict[str, object]]:
-    """It, and then its causes."""
+    """Describes the error, and then its causes."""
     found: list[dict[str, object]] = []
     error: BaseException | None = first
     while error is not None and len(found) < _MOST_CAUSES:
         frames = [
-            (each.f_code.co_filename, n, each.f_code.co_name) for each, n in traceback.walk_tb(error.__traceback__)
+            (frame.f_code.co_filename, n, frame.f_code.co_name) for frame, n in traceback.walk_tb(error.__traceback__)
         ]
         if type(error).__name__ == "_RemoteTraceback":  # a child process's, which arrives as text
             frames = re.findall(r'^  File "(.+\.py)", line (\d+), in (\S+)$', str(error), re.MULTILINE)
@@ -113,7 +125,7 @@ def _safe_message(error: BaseException) -> str | None:
 
 
 def _module(path: str) -> str:
-    """Without the folders above its package, which name the user."""
+    """Returns a source file's path without the folders above its package, which name the user."""
     return without_surrogates("/".join(path.replace("\\", "/").split("/")[-3:]))
 
 

@@ -9,16 +9,19 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from codeagent_eval.core.logs import fault_of, file, lines, operations
+from codeagent_eval.core.logs import file, lines, operations
+from codeagent_eval.core.logs.faults import fault_of
 from codeagent_eval.core.logs.operations import Operation
 from codeagent_eval.core.model import events
 from codeagent_eval.core.model.events import Event, OperationFinished
 from codeagent_eval.core.model.judge_events import CacheHit, JudgeCall, JudgeEvent
 
 LEVEL_VARIABLE = "CODEAGENT_EVAL_LOG_LEVEL"
-_PERIOD_SECONDS, _SLOW_MS = 300, 2000
-_EVENTS_A_PERIOD, _RECORDS_A_PERIOD = 30, 3
-# Each is told by a line of another kind, or says only that work is about to begin.
+_PERIOD_SECONDS = 300
+_SLOW_MS = 2000
+_EVENTS_PER_PERIOD = 30
+_RECORDS_PER_PERIOD = 3
+# Each of these repeats a line of another kind, or says only that work is about to begin.
 _MINOR = (
     events.SourceChanged,
     events.ScanFinished,
@@ -37,6 +40,8 @@ class _Quota(Struct):
 
 
 class Log:
+    """Writes events and log records to the app's log file, at most a few of each kind in five minutes."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         asked = os.environ.get(LEVEL_VARIABLE, "").strip().upper()
@@ -48,44 +53,50 @@ class Log:
         operation = operations.current()
         if operation and _is_progress(event):
             operation.items = getattr(event, "done")  # noqa: B009
-        level, name = level_of(event, operation), lines.event_name(type(event))
+        level = level_of(event, operation)
+        name = lines.event_name(type(event))
         kind: object = name
-        most: int | None = _EVENTS_A_PERIOD
+        limit: int | None = _EVENTS_PER_PERIOD
         if isinstance(event, OperationFinished) and operation:
-            kind, most = (operation.name, event.status), 1 if operation.is_routine else None
+            kind = (operation.name, event.status)
+            limit = 1 if operation.is_routine else None
         elif isinstance(event, JudgeEvent | events.EvaluationFinished):
-            most = None  # each was paid or asked for
-        if (skipped := self._admit(level, kind, most)) is None:
+            limit = None  # The user paid or asked for each of these.
+        if (skipped := self._use_quota(level, kind, limit)) is None:
             return
         data = lines.event_data(event, is_plain=isinstance(event, JudgeEvent))
         duration = data.pop("durationMs", None)
         if isinstance(event, OperationFinished) and operation:
             duration = event.duration_ms
-            data |= {"items": operation.items} if operation.items else {}
+            if operation.items:
+                data["items"] = operation.items
         self._write(level, name, operation, data, skipped, duration)
 
     def record(self, record: logging.LogRecord, *, with_message: bool) -> None:
         error = record.exc_info[1] if record.exc_info else None
-        if (skipped := self._admit(record.levelno, fault_of(record), _RECORDS_A_PERIOD)) is not None:
+        if (skipped := self._use_quota(record.levelno, fault_of(record), _RECORDS_PER_PERIOD)) is not None:
             operation = (operations.failed_in(error) if error else None) or operations.current()
             data = lines.record_data(record, with_message=with_message)
             self._write(record.levelno, "exception" if error else "record", operation, data, skipped)
 
-    def _admit(self, level: int, kind: object, most: int | None) -> int | None:
-        """How many of its kind were skipped since the last that was written. `None` if this one is skipped too."""
+    def _use_quota(self, level: int, kind: object, limit: int | None) -> int | None:
+        """Returns how many lines of this kind were skipped since the last one, or `None` if this one is skipped too."""
         if level < self._lowest:
             return None
-        if most is None or self._lowest <= logging.DEBUG:
+        if limit is None or self._lowest <= logging.DEBUG:
             return 0
         with self._lock:
             now = time.monotonic()
             quota = self._quotas.setdefault(kind, _Quota(now))
             if now - quota.since >= _PERIOD_SECONDS:
-                quota.since, quota.used = now, 0
-            if quota.used >= most:
+                quota.since = now
+                quota.used = 0
+            if quota.used >= limit:
                 quota.skipped += 1
                 return None
-            skipped, quota.skipped, quota.used = quota.skipped, 0, quota.used + 1
+            skipped = quota.skipped
+            quota.skipped = 0
+            quota.used += 1
             return skipped
 
     def _write(

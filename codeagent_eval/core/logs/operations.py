@@ -1,4 +1,4 @@
-"""An operation, such as a scan or an evaluation, gives one trace id to all that is logged on its way."""
+"""Tracks the current operation, such as a scan or an evaluation, so that all that it logs has one trace id."""
 
 import os
 import time
@@ -15,16 +15,18 @@ from codeagent_eval.core.model.events import OperationFinished
 
 
 class Operation(Struct, kw_only=True):
+    """Identifies one piece of work in the log. The `operation` context manager starts one."""
+
     name: str
     trace_id: str = field(default_factory=lambda: os.urandom(16).hex())
     parent_trace_id: str | None = None
     library: Path | None = None
-    """Where its judges' events are kept."""
+    """This is the library in which its judges' events are kept."""
     session_id: str | None = None
     is_routine: bool = False
     """It may run every few seconds, so it is worth a line only if something came of it."""
     items: int = 0
-    """How far its progress got."""
+    """This is the last count that its progress events reported."""
     has_parts: bool = False
 
 
@@ -32,18 +34,21 @@ _current: ContextVar[Operation | None] = ContextVar("operation", default=None)
 
 
 def current() -> Operation | None:
-    """A new thread has none, unless it is started through `contextvars.copy_context().run`."""
+    """Returns the running operation.
+
+    A new thread has none, unless it is started through `contextvars.copy_context().run`.
+    """
     return _current.get()
 
 
 def failed_in(error: BaseException) -> Operation | None:
-    """By the time that an error is logged, its operation has ended."""
+    """Returns the operation in which the error was raised, which has ended by the time that the error is logged."""
     return vars(error).get("_operation")
 
 
 @contextmanager
 def within(operation: Operation | None) -> Iterator[None]:
-    """Carries on an operation that another process began."""
+    """Continues an operation that another process began."""
     token = _current.set(operation)
     try:
         yield
@@ -61,11 +66,15 @@ def operation(
     routine: bool = False,
     expected: type[Exception] = AppError,
 ) -> Iterator[None]:
+    """Runs the block as a new operation, and publishes `OperationFinished` when it ends."""
     own = Operation(name=name, library=library, session_id=session_id, is_routine=routine)
     if parent := current():
         parent.has_parts = True
-        own.parent_trace_id, own.library = parent.trace_id, library or parent.library
-    started, status, kind = time.monotonic(), "ok", None
+        own.parent_trace_id = parent.trace_id
+        own.library = library or parent.library
+    started = time.monotonic()
+    status = "ok"
+    error_name = None
     with within(own):
         try:
             yield
@@ -73,16 +82,14 @@ def operation(
             status = "cancelled"
             raise
         except BaseException as error:
-            status, kind = (
-                "failed" if isinstance(error, (AppError, BrokenPipeError, expected)) else "crashed",
-                type(error).__name__,
-            )
+            status = "failed" if isinstance(error, (AppError, BrokenPipeError, expected)) else "crashed"
+            error_name = type(error).__name__
             vars(error).setdefault("_operation", own)
             raise
         finally:
-            bus.publish(OperationFinished(status, elapsed_ms(started), kind))
+            bus.publish(OperationFinished(status, elapsed_ms(started), error_name))
 
 
 def elapsed_ms(started: float) -> int:
-    """Since a reading of `time.monotonic`."""
+    """Returns the milliseconds since a reading of `time.monotonic`."""
     return round((time.monotonic() - started) * 1000)

@@ -1,4 +1,4 @@
-"""An unexpected error in full, for the user to read and pass on."""
+"""Describes an unexpected error in full, for the user to read and pass on."""
 
 import os
 import re
@@ -13,7 +13,7 @@ _LONGEST = 12_000
 
 
 def report(error: BaseException) -> str:
-    """Redacted. Unlike the log it has the error's message, which may quote a session."""
+    """Returns the redacted traceback. Unlike the log it has the error's message, which may quote a session."""
     text = Scrubber().text("".join(traceback.format_exception(error)))
     text = re.sub(r"(?m)^ +[~^]+\n", "", text)  # these marks point at nothing once a line wraps
     if len(home := str(Path.home())) > 1:

@@ -1,1 +1,1 @@
-"""The typed data that every layer shares, and the event bus."""
+"""Defines the typed data that every layer shares, and the event bus."""

@@ -1,4 +1,4 @@
-"""What the user is told without asking."""
+"""Defines alerts, which tell the user of a problem without being asked for."""
 
 from enum import StrEnum
 
@@ -9,7 +9,7 @@ from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.text.phrases import Wording, Words, wordings
 
 CLOCKS_APART_MS = 300_000
-"""What bears a time further ahead than this has a wrong clock, and is no news."""
+"""A record that is dated further ahead than this comes from a wrong clock, and raises no alert."""
 
 
 class AlertKind(StrEnum):
@@ -20,8 +20,10 @@ class AlertKind(StrEnum):
 
 
 class Alert(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Describes one problem that monitoring found, such as a spent budget or an agent in a loop."""
+
     key: str
-    """The same whenever the same thing is found, so that it fires once. It holds no session's text."""
+    """It is the same whenever the same thing is found, so that the alert fires once. It holds no session's text."""
     kind: AlertKind
     timestamp: int
     title: str
@@ -32,8 +34,8 @@ class Alert(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 def new_alert(key: str, kind: AlertKind, timestamp: int, title: Words, text: Words) -> Alert:
-    said = wordings([title, text])
-    return Alert(key=key, kind=kind, timestamp=timestamp, title=str(title), text=str(text), wordings=said)
+    saved_wordings = wordings([title, text])
+    return Alert(key=key, kind=kind, timestamp=timestamp, title=str(title), text=str(text), wordings=saved_wordings)
 
 
 class AlertRaised(Event, frozen=True):

@@ -1,4 +1,4 @@
-"""A typed event bus. Handlers run on the publisher's thread."""
+"""Provides a typed event bus, whose handlers run on the publisher's thread."""
 
 import logging
 import threading
@@ -21,12 +21,17 @@ class _Subscription:
 
 
 class EventBus:
+    """Carries progress and notices from the lower layers to the window, the command line and the log.
+
+    Any thread may publish or subscribe. Subscribing returns a function that unsubscribes.
+    """
+
     def __init__(self) -> None:
         self._subscriptions: list[_Subscription] = []
         self._lock = threading.Lock()
 
     def subscribe(self, kind: type[E], handler: Callable[[E], object]) -> Unsubscribe:
-        """Call `handler` for each event of this class or a subclass."""
+        """Calls `handler` for each event of this class or a subclass."""
         return self._add(_Subscription(kind, handler, once=False))
 
     def subscribe_all(self, handler: Callable[[Event], object]) -> Unsubscribe:
@@ -36,12 +41,12 @@ class EventBus:
         return self._add(_Subscription(kind, handler, once=True))
 
     def publish(self, event: Event) -> None:
-        """Deliver in order of subscription. A handler that raises is logged, and harms no other."""
+        """Delivers the event in order of subscription. A handler that raises is logged, and affects no other."""
         with self._lock:
-            matching = [each for each in self._subscriptions if isinstance(event, each.kind)]
+            matching = [subscription for subscription in self._subscriptions if isinstance(event, subscription.kind)]
         for subscription in matching:
             if subscription.once and not self._remove(subscription):
-                continue  # another thread delivered first
+                continue  # Another thread delivered first.
             try:
                 subscription.handler(event)
             except Exception:

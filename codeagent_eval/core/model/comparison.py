@@ -1,4 +1,4 @@
-"""Candidate solutions, and the result of comparing them, whose JSON is a public contract."""
+"""Defines candidate solutions, and the result of comparing them, whose JSON is a public contract."""
 
 from collections.abc import Collection
 from enum import StrEnum
@@ -11,9 +11,10 @@ from codeagent_eval.core.model.events import EvaluationEvent
 from codeagent_eval.core.text.formatting import listed
 from codeagent_eval.core.text.i18n import mark, tr
 
-FEWEST_CANDIDATES, MOST_CANDIDATES = 2, 6
+FEWEST_CANDIDATES = 2
+MOST_CANDIDATES = 6
 LONGEST_TASK = 8000
-# id: (title, weight in percent)
+# This maps each criterion's id to its title and its weight in percent.
 CRITERIA = {
     "correctness": (mark("Correctness"), 25),
     "efficiency": (mark("Efficiency"), 15),
@@ -33,15 +34,17 @@ class Strategy(StrEnum):
 
 
 class Candidate(Struct, frozen=True):
+    """Holds one of the solutions to compare, which is a text or a session."""
+
     name: str
-    """For the user. The judge never sees it."""
+    """This is shown to the user. The judge never sees it."""
     text: str
     session_id: str | None = None
-    """With it, `text` is only a preview: the digest is made anew to fit its room."""
+    """If it is set, `text` is only a preview, and the session's digest is made again to fit the prompt."""
 
 
 class OrderAnswered(EvaluationEvent, frozen=True):
-    """The call for one order has ended, well or not."""
+    """The judge's call for one ordering of the candidates has ended, successfully or not."""
 
     name: str
     done: int
@@ -49,11 +52,11 @@ class OrderAnswered(EvaluationEvent, frozen=True):
 
 
 class CandidateResult(Struct, frozen=True, kw_only=True, rename="camel"):
-    """Each figure is over all the orders, and `None` in a comparison that is unscored."""
+    """Holds one candidate's figures over all the orderings. They are `None` in an unscored comparison."""
 
     name: str
     score: float | None = None
-    """The weighted sum."""
+    """This is the weighted sum of `scores`."""
     scores: dict[str, float | None]
     dimensions_won: list[str] | None = None
     times_named: int | None = None
@@ -62,14 +65,16 @@ class CandidateResult(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class Comparison(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Holds the result of judging several candidates against each other."""
+
     winner: str | None
     status: Literal["winner", "tie", "unscored"]
     tied: list[str] = []
     strategy: Strategy
     reason: str
-    """How the strategy came to this."""
+    """This says how the strategy reached the result."""
     judge_reason: str | None = None
-    """The judge's own words for the winner."""
+    """This is the judge's own explanation of why the winner won."""
     followed_position: bool = False
     candidates: list[CandidateResult]
     notes: list[str] = []
@@ -83,7 +88,7 @@ class Comparison(Struct, frozen=True, kw_only=True, rename="camel"):
 
     @property
     def method(self) -> str:
-        """How it was made, in one line."""
+        """Returns one line that says how the comparison was made."""
         if (judging := self.judging) is None:
             return ""
         orders = tr("Judged anonymously, in {n} orders", n=len(self.candidates))
@@ -99,6 +104,6 @@ def orders_finished(done: int, total: int) -> str:
 
 
 def free_name(wanted: str, taken: Collection[str]) -> str:
-    """A result tells candidates apart by name."""
+    """Returns `wanted`, with a number after it if that name is already taken."""
     names = (wanted, *(f"{wanted} ({n + 2})" for n in range(len(taken))))
     return next(name for name in names if name not in taken)

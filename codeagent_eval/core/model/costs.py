@@ -1,4 +1,4 @@
-"""An amount of money with what is uncertain about it, and the one way in which it is shown."""
+"""Defines an amount of money with what is uncertain about it, and the one way in which it is shown."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -10,12 +10,13 @@ from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import dollars, listed
 from codeagent_eval.core.text.i18n import tr
 
-CAUTIOUS_INPUT, CAUTIOUS_OUTPUT = 10.0, 50.0
-"""Dollars for a million tokens of a hosted model that we call, and of which nothing is known."""
+# A hosted model that we call, and of which nothing is known, is counted at these dollars for a million tokens.
+CAUTIOUS_INPUT = 10.0
+CAUTIOUS_OUTPUT = 50.0
 
 
 class Basis(StrEnum):
-    """Where a cost came from when the model had no listed price."""
+    """Says where a cost came from when the model had no listed price."""
 
     LOGGED = "logged"
     SIMILAR_MODEL = "similar_model"
@@ -24,15 +25,19 @@ class Basis(StrEnum):
 
 
 class PriceEstimate(Struct, frozen=True, rename="camel", gc=False):
+    """Records that a model's cost is an estimate, and how it was made."""
+
     model: str
     basis: Basis
     priced_as: str | None = None
-    """The listed model whose price was used."""
+    """This is the listed model whose price was used."""
 
 
 class Cost(Struct, frozen=True, rename="camel", gc=False):
+    """Holds an amount in dollars, which may be an estimate or may leave out requests that have no price."""
+
     usd: float | None
-    """The part that is known. It is `None` if there were requests and none has a price."""
+    """This is the part that is known. It is `None` if there were requests and none has a price."""
     is_estimate: bool = False
     is_partial: bool = False
 
@@ -43,14 +48,16 @@ class Cost(Struct, frozen=True, rename="camel", gc=False):
     @property
     def marks(self) -> str:
         """Explains the marks in `text`, for where there is no room to name the models."""
-        words = [tr("estimated")] * self.is_estimate + [tr("partly priced")] * (
-            self.is_partial and self.usd is not None
-        )
+        words = []
+        if self.is_estimate:
+            words.append(tr("estimated"))
+        if self.is_partial and self.usd is not None:
+            words.append(tr("partly priced"))
         return listed(words)
 
     @property
     def text(self) -> str:
-        """Reads `$6.91`, with `~` before an estimate and `+` after a sum that lacks some requests."""
+        """Returns text such as `$6.91`, with `~` before an estimate and `+` after a sum that lacks some requests."""
         if self.usd is None:
             return tr("unpriced")
         return f"{'~' * self.is_estimate}{dollars(self.usd)}{'+' * self.is_partial}"
@@ -62,10 +69,10 @@ class Cost(Struct, frozen=True, rename="camel", gc=False):
 
     @classmethod
     def sum(cls, parts: Iterable["Cost"]) -> "Cost":
-        every = list(parts)
-        known = round(math.fsum(each.usd or 0 for each in every), 10)
-        is_partial = any(each.is_partial or each.usd is None for each in every)
-        return cls(None if is_partial and not known else known, any(each.is_estimate for each in every), is_partial)
+        costs = list(parts)
+        known = round(math.fsum(cost.usd or 0 for cost in costs), 10)
+        is_partial = any(cost.is_partial or cost.usd is None for cost in costs)
+        return cls(None if is_partial and not known else known, any(cost.is_estimate for cost in costs), is_partial)
 
 
 def total_cost(costs: Iterable[float | None]) -> float | None:
@@ -75,19 +82,19 @@ def total_cost(costs: Iterable[float | None]) -> float | None:
 
 def cost_legend(costs: Iterable[Cost]) -> list[str]:
     """Explains the marks that a table of these costs shows."""
-    known = [each for each in costs if each.usd is not None]
+    known = [cost for cost in costs if cost.usd is not None]
     lines = []
-    if any(each.is_estimate for each in known):
+    if any(cost.is_estimate for cost in known):
         lines.append(tr("A cost with ~ is an estimate, since a model has no listed price."))
-    if any(each.is_partial for each in known):
+    if any(cost.is_partial for cost in known):
         lines.append(tr("A cost with + leaves out requests that have no price."))
     return lines
 
 
 def cost_notes(estimates: Sequence[PriceEstimate], unpriced_models: Sequence[str] = ()) -> list[str]:
     """Says why a cost is marked with `~` or `+`. The models' names come from logs, and so are untrusted."""
-    unpriced = [tr("{model} has no price, so its requests are left out.", model=each) for each in unpriced_models]
-    return [one_line(each) for each in (*map(_estimate_note, estimates), *unpriced)]
+    unpriced = [tr("{model} has no price, so its requests are left out.", model=model) for model in unpriced_models]
+    return [one_line(note) for note in (*map(_estimate_note, estimates), *unpriced)]
 
 
 def _estimate_note(estimate: PriceEstimate) -> str:

@@ -1,4 +1,4 @@
-"""The result of grading a session. Its JSON is a public contract, and is what the library stores."""
+"""Defines the result of grading a session. Its JSON is a public contract, and is what the library stores."""
 
 from enum import StrEnum
 
@@ -11,11 +11,13 @@ from codeagent_eval.core.text.phrases import Wording
 
 
 class Tier(StrEnum):
+    """Says what graded a session: a panel of reviewers, a single judge, or the rules."""
+
     PANEL = "panel"
     SINGLE = "single"
     RULES = "rules"
     HOST = "host"
-    """Stored by Code Agent's own evaluator."""
+    """The result was stored by Code Agent's own evaluator."""
 
 
 class Dimension(StrEnum):
@@ -32,20 +34,22 @@ class _Part(Struct, kw_only=True, rename="camel"):
 
 
 class SubMetric(_Part, kw_only=True):
+    """Holds one measurement behind a dimension's score."""
+
     id: str | None = None
     name: str
     value: int | float | None
     unit: str = ""
-    """Never translated."""
+    """It is never translated."""
     score: int | None = None
-    """What the value earned. `None` where it only informs, or was never recorded."""
+    """This is what the value earned. It is `None` where the value only informs, or was never recorded."""
     steps: list[int] = []
-    """The steps that it rests on."""
+    """These are the steps that it is based on."""
 
 
 class DimensionScore(_Part, kw_only=True):
     dimension: str
-    """A `Dimension`, but for the further ids that Code Agent's results may hold."""
+    """It is a `Dimension`, or one of the further ids that Code Agent's results may hold."""
     score: int | None
     weight: float
     source: Tier = Tier.RULES
@@ -59,7 +63,7 @@ class Statistics(_Part, kw_only=True):
     turn_count: int | None = None
     tool_call_count: int | None = None
     input_tokens: int | None = None
-    """Cached tokens included."""
+    """It includes cached tokens."""
     output_tokens: int | None = None
     total_cost: float | None = None
     known_cost_usd: float | None = None
@@ -75,7 +79,7 @@ class Statistics(_Part, kw_only=True):
 
 
 class Remark(_Part, kw_only=True):
-    """Something that a reviewer said, and the steps that it cited of those it was shown."""
+    """Holds something that a reviewer said, with the steps that it cited among those that it was shown."""
 
     text: str
     steps: list[int] = []
@@ -83,7 +87,7 @@ class Remark(_Part, kw_only=True):
 
 
 class Review(_Part, kw_only=True):
-    """One reviewer's answer. A reviewer that failed has an `error` and no numbers."""
+    """Holds one reviewer's answer. A reviewer that failed has an `error` and no numbers."""
 
     id: str
     name: str
@@ -96,7 +100,7 @@ class Review(_Part, kw_only=True):
     concerns: list[Remark] = []
     summary: str | None = None
     dropped_citations: int = 0
-    """Of steps that it was not shown."""
+    """This counts its citations of steps that it was not shown."""
 
 
 class Agreement(StrEnum):
@@ -111,7 +115,7 @@ class Consensus(_Part, kw_only=True):
     answered: int
     incomplete: bool
     spread: int
-    """Points between the highest and the lowest reviewer."""
+    """This is the difference in points between the highest and the lowest reviewer."""
 
 
 class CodeStatus(StrEnum):
@@ -121,7 +125,7 @@ class CodeStatus(StrEnum):
 
 
 class CodeCheck(_Part, kw_only=True):
-    """The syntax of one written file, or of one fenced block where `path` is `None`."""
+    """Holds the syntax check of one written file, or of one fenced block if `path` is `None`."""
 
     step: int
     path: str | None = None
@@ -130,18 +134,20 @@ class CodeCheck(_Part, kw_only=True):
     line: int | None = None
     message: str | None = None
     cause: str | None = None
-    """A `Cause`, unless another release saved it."""
+    """It is a `Cause`, unless another release saved it."""
     detail: str | None = None
-    """What the `message` quotes."""
+    """This is the text that `message` quotes."""
 
 
 class Fallback(_Part, kw_only=True):
+    """Records that a tier failed, and why, so that the next one was tried."""
+
     tier: Tier
     reason: str
 
 
 class Judging(_Part, kw_only=True):
-    """What the judges took, failed tiers included."""
+    """Records the calls, tokens and cost of the judges, including those of tiers that failed."""
 
     models: list[str]
     prompt_hash: str
@@ -151,9 +157,9 @@ class Judging(_Part, kw_only=True):
     cost_usd: float | None
     cost_is_estimate: bool = False
     cached: int = 0
-    """Answers that came from the cache, and so cost nothing."""
+    """This counts the answers that came from the cache, and so cost nothing."""
     notes: list[str] = []
-    """What did not go as set up: a second model, a shortened digest, a budget nearly spent."""
+    """These say what did not go as configured, such as a fallback model or a shortened digest."""
     prompt_version: int | None = None
     depth: str | None = None
     dropped_citations: int = 0
@@ -168,7 +174,7 @@ class Judging(_Part, kw_only=True):
 
 
 class Coverage(_Part, kw_only=True):
-    """How far the session had got when it was graded."""
+    """Records how far the session had got when it was graded."""
 
     steps: int
     last_step_id: str | None
@@ -176,6 +182,11 @@ class Coverage(_Part, kw_only=True):
 
 
 class Evaluation(_Part, kw_only=True):
+    """Holds one grading of one session: its scores, its findings, and what any judges said.
+
+    Every tier returns this type. Call `public` before printing it as JSON.
+    """
+
     id: str
     session_id: str
     session_title: str = ""
@@ -199,19 +210,24 @@ class Evaluation(_Part, kw_only=True):
     outcome: Outcome | None = None
     findings: list[Finding] = []
     capped_by: str | None = None
-    """The kind of finding that limits the grade."""
+    """This is the kind of finding that limits the grade."""
     wordings: list[Wording] = []
-    """For those of our own sentences that no id, kind or cause stands for. Not in the public JSON."""
+    """These let us translate those of our own sentences that no id, kind or cause identifies. They are not public."""
 
     def public(self) -> "Evaluation":
-        """A copy that is fit only to be encoded."""
+        """Returns a copy without the private fields, which can only be encoded."""
         return structs.replace(self, wordings=UNSET)
 
     @property
     def counted_findings(self) -> list[Finding]:
-        """For showing: a finding took no points from a dimension that a judge scored."""
-        judged = {each.dimension for each in self.metrics if each.source is not Tier.RULES}
-        return [structs.replace(each, points=0) if each.dimension in judged else each for each in self.findings]
+        """Returns the findings for display.
+
+        One in a dimension that a judge scored shows no points, since it took none.
+        """
+        judged = {metric.dimension for metric in self.metrics if metric.source is not Tier.RULES}
+        return [
+            structs.replace(finding, points=0) if finding.dimension in judged else finding for finding in self.findings
+        ]
 
     def score_of(self, dimension: str) -> int | None:
         return next((metric.score for metric in self.metrics if metric.dimension == dimension), None)

@@ -1,4 +1,4 @@
-"""What travels on the event bus."""
+"""Defines the events that travel on the event bus."""
 
 from msgspec import Struct
 
@@ -7,7 +7,7 @@ from codeagent_eval.core.text.phrases import Words
 
 
 class Event(Struct, frozen=True):
-    pass
+    """This is the base class of everything that an `EventBus` carries."""
 
 
 class _Progress(Event, frozen=True):
@@ -61,7 +61,7 @@ class Notice(Event, frozen=True):
 
     message: str
     words: Words | None = None
-    """The same, from which the log takes it in English."""
+    """This is the same message as a phrase, so that the log can write it in English."""
 
     @classmethod
     def of(cls, words: Words) -> "Notice":
@@ -70,7 +70,7 @@ class Notice(Event, frozen=True):
 
 class EvaluationEvent(Event, frozen=True):
     subject: str
-    """A session's id, or what else the judges are asked about."""
+    """This is a session's id, or names whatever else the judges are asked about."""
 
 
 class CallWaiting(EvaluationEvent, frozen=True):
@@ -103,10 +103,10 @@ class EvaluationFinished(EvaluationEvent, frozen=True):
 
 
 class OperationFinished(Event, frozen=True):
-    """Published from within the operation, which `core.operations.current` gives."""
+    """An operation has ended. It is published while `core.logs.operations.current` still returns that operation."""
 
     status: str
-    """`ok`, `cancelled`, `failed` or, for an error that was not foreseen, `crashed`."""
+    """It is `ok`, `cancelled`, `failed` or, for an unexpected error, `crashed`."""
     duration_ms: int
     error: str | None = None
-    """The name of its class."""
+    """This is the name of the error's class."""

@@ -1,4 +1,4 @@
-"""What the `evidence` rubric finds in a session, and how the session ended. Their JSON is a public contract."""
+"""Defines what the `evidence` rubric finds in a session, and how the session ended. Their JSON is a public contract."""
 
 from enum import StrEnum
 
@@ -20,22 +20,25 @@ _RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 
 
 class Finding(Struct, kw_only=True, rename="camel", gc=False):
-    """A detector gives the kind, severity, steps and parameters. The rubric fills in the rest."""
+    """Describes one thing that went wrong in a session, at certain steps.
+
+    A detector gives the kind, severity, steps and parameters. The rubric fills in the rest.
+    """
 
     id: str = ""
-    """Stays the same as the session grows or is renumbered, so that a dismissal holds."""
+    """It stays the same as the session grows or is renumbered, so that a dismissed finding stays dismissed."""
     kind: str
     dimension: str = ""
     severity: Severity
     steps: list[int]
-    """Numbered from 1 over the whole session. The first is the one to show."""
+    """They are numbered from 1 over the whole session. The first is the one to show."""
     step_ids: list[str] = []
     params: dict[str, str | int] = {}
-    """What the wording names. `subject` tells apart two findings of one kind at one step."""
+    """These fill in the message. `subject` tells apart two findings of one kind at one step."""
     message: str = ""
     suggestion: str = ""
     points: float = 0
-    """What it took from its dimension's score."""
+    """This is what it took from its dimension's score."""
     dismissed: bool = False
 
 
@@ -59,12 +62,17 @@ class Band(StrEnum):
 
 
 class Outcome(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
+    """Says how a session ended, and how likely it is to have done what was asked."""
+
     status: Status
     likelihood: float
-    """That the last request was achieved, among sessions of which half were. It ranks; it is no real-world rate."""
+    """This is the probability that the last request was achieved.
+
+    It is calibrated on sessions of which half succeeded, so it ranks sessions and is not a real-world rate.
+    """
     band: Band
     step: int | None = None
-    """The step that shows the status best."""
+    """This is the step that shows the status best."""
 
 
 class Verdict(StrEnum):
@@ -73,7 +81,7 @@ class Verdict(StrEnum):
 
 
 class Mark(Struct, frozen=True, kw_only=True, gc=False):
-    """What the user says of a session."""
+    """Holds the user's own verdict on a session."""
 
     verdict: Verdict
     note: str = ""

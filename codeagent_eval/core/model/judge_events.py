@@ -1,4 +1,4 @@
-"""Our own use of models, as the library's `session_events` table keeps it.
+"""Defines the events about our own calls to models, which the library's `session_events` table keeps.
 
 Names and fields are public. Every string is logged, so none may quote a session or a provider's answer.
 """
@@ -17,7 +17,7 @@ class JudgeCall(JudgeEvent, frozen=True):
     model: str
     host: str
     duration_ms: int
-    """With its retries, and the wait for its turn."""
+    """It includes retries, and the time spent in the queue."""
     tokens: Tokens | None = None
     cost_usd: float | None = None
     error: str | None = None

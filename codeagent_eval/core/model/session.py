@@ -1,4 +1,4 @@
-"""The one shape that every source yields. Times are Unix milliseconds; `None` is "not recorded"."""
+"""Defines `Session`, which every reader produces. Times are Unix milliseconds, and `None` means "not recorded"."""
 
 from collections.abc import Collection, Iterable
 from enum import StrEnum
@@ -44,14 +44,14 @@ class StepKind(StrEnum):
     COMPACTION = "compaction"
     ERROR = "error"
     HARNESS = "harness"
-    """A message to the agent that no person typed, such as a notification or a hook's feedback."""
+    """This is a message to the agent that no person typed, such as a notification or a hook's feedback."""
 
 
 _MESSAGE_KINDS = (StepKind.PROMPT, StepKind.REPLY)
 
 
 class Listing(StrEnum):
-    """How the agent itself files a session. Only `LISTED` ones are in the everyday list."""
+    """Says how the agent itself files a session. Only `LISTED` ones are in the default list."""
 
     LISTED = "listed"
     ARCHIVED = "archived"
@@ -62,12 +62,16 @@ class Listing(StrEnum):
 
 
 class Replacement(Struct, frozen=True):
+    """Describes one edit of a file, in which `old` is replaced by `new`."""
+
     old: str
     new: str
     everywhere: bool = False
 
 
 class ToolCall(Struct, kw_only=True, gc=False):
+    """Holds one call of a tool with its result, in terms that are the same for every agent."""
+
     id: str
     name: str
     kind: ToolKind
@@ -75,7 +79,7 @@ class ToolCall(Struct, kw_only=True, gc=False):
     command: str | None = None
     paths: tuple[str, ...] = ()
     content: str | None = None
-    """What a write puts in the file: all of it, unless `appends`."""
+    """This is what a write puts in the file. It is the whole file, unless `appends` is true."""
     appends: bool = False
     replacements: tuple[Replacement, ...] = ()
     status: CallStatus = CallStatus.UNKNOWN
@@ -83,23 +87,23 @@ class ToolCall(Struct, kw_only=True, gc=False):
     started_at: int | None = None
     duration_ms: int | None = None
     ends_turn: bool = False
-    """Whether it hands the work, or a question, to the user, so that no reply need follow."""
+    """It is true if the call hands the work, or a question, to the user, so that no reply need follow."""
 
     @property
     def has_ended(self) -> bool:
-        """Some logs hold a call's output without saying whether it worked."""
+        """Tells whether the call has a result. Some logs hold its output without saying whether it worked."""
         return self.status is not CallStatus.UNKNOWN or bool(self.output)
 
     @property
     def target(self) -> str:
-        """What the call acts on, for one-line descriptions."""
+        """Returns what the call acts on, for one-line descriptions."""
         if self.command or self.paths:
             return self.command or self.paths[0]
         return next((value for value in self.arguments.values() if isinstance(value, str)), "")
 
 
 class Step(Struct, kw_only=True, gc=False):
-    """A prompt, one model reply with the calls that it made, or something that happened between."""
+    """Holds a prompt, one model reply with the calls that it made, or something that happened between them."""
 
     id: str
     kind: StepKind
@@ -108,14 +112,17 @@ class Step(Struct, kw_only=True, gc=False):
     thinking: str = ""
     calls: list[ToolCall] = []
     request: str | None = None
-    """The `Usage.request` that paid for this step, where the source links them."""
+    """This is the `Usage.request` that paid for the step, where the source links them."""
     started_at: int | None = None
     ended_at: int | None = None
-    """As in `Usage`, which a reply may lack. `timestamp` is anywhere between the two, by source."""
+    """The start and end mean what they do in `Usage`, which a reply may lack.
+
+    `timestamp` lies anywhere between the two, depending on the source.
+    """
 
 
 class Tokens(Struct, frozen=True, rename="camel", gc=False):
-    """Four buckets that do not overlap."""
+    """Counts tokens in four categories that do not overlap."""
 
     input: int = 0
     output: int = 0
@@ -136,61 +143,65 @@ class Tokens(Struct, frozen=True, rename="camel", gc=False):
 
 
 class Usage(Struct, kw_only=True, gc=False):
-    """What one model request spent."""
+    """Records what one model request spent."""
 
     request: str
-    """The same in every file that holds a copy of the request."""
+    """This id is the same in every file that holds a copy of the request."""
     tokens: Tokens
     model: str | None = None
     provider: str | None = None
     timestamp: int | None = None
     cache_write_1h: int = 0
-    """The part of `tokens.cache_write` that was kept for an hour, which costs more."""
+    """This is the part of `tokens.cache_write` that was kept for an hour, which costs more."""
     tier: str | None = None
-    """The speed that it was served at, if not the standard one: `fast`, `priority`, `flex` or `batch`, say."""
+    """This is the service tier, such as `fast`, `priority`, `flex` or `batch`, if it is not the standard one."""
     region: str | None = None
-    """Where it had to be processed, such as `us`, if not anywhere."""
+    """This is where the request had to be processed, such as `us`, if that was restricted."""
     searches: int = 0
-    """The web searches that the provider ran for it, each of which has a fee."""
+    """This counts the web searches that the provider ran for it, each of which has a fee."""
     logged_cost: float | None = None
-    """What the agent says that its tokens cost, in dollars. It is used only where the model has no listed price."""
+    """This is what the agent says that the tokens cost, in dollars.
+
+    It is used only where the model has no listed price.
+    """
     companion: str | None = None
-    """The file that it came from, if not the session's own. An agent's clean-up may remove that one first."""
+    """This is the file that it came from, if not the session's own. An agent's clean-up may remove that file first."""
     started_at: int | None = None
+    """This is when its last attempt was sent, if the log shows that."""
     ended_at: int | None = None
-    """When its last attempt was sent, and when the answer was whole, where the log shows."""
+    """This is when the answer was complete, if the log shows that."""
     is_start_inferred: bool = False
-    """Whether `started_at` is only the time of the record that it answers."""
+    """It is true if `started_at` is only the time of the record that the request answers."""
     step_id: str | None = None
-    """The reply that it wrote, where only their times link them, and so `Step.request` does not."""
+    """This is the reply that it wrote, where only their times link them and so `Step.request` is not set."""
     subagent: str | None = None
-    """The `Subagent.id` that made it, if not the main agent."""
+    """This is the `Subagent.id` that made it, if the main agent did not."""
     is_aside: bool = False
-    """Set by the index, if it is no step's and no sub-agent's. It may then be the sum of many requests."""
+    """The index sets this if the usage belongs to no step or sub-agent. It may then be the sum of many requests."""
 
 
 class RequestFailure(Struct, kw_only=True, gc=False):
-    """A model request that failed once or more. All its attempts are one record."""
+    """Records a model request that failed once or more. All its attempts are one record."""
 
     text: str
-    """The last error, with the provider's type or code where the log has one."""
+    """This is the last error, with the provider's type or code where the log has one."""
     timestamp: int | None = None
     status: int | None = None
     model: str | None = None
     retries: int = 0
-    """The attempts after the first. One that was only announced does not count."""
+    """This counts the attempts after the first. One that was only announced does not count."""
     recovered: bool = False
-    """Whether a retry was answered."""
+    """It is true if a retry was answered."""
     step_id: str | None = None
-    """The step that shows it, or else the last before it. That step may have been rewound since."""
+    """This is the step that shows it, or else the last one before it. That step may have been rewound since."""
     subagent: str | None = None
 
 
 class PlanLimit(Struct, kw_only=True, rename="camel", gc=False):
-    """How much of one window of a subscription was used, as the agent last logged it."""
+    """Says how much of one usage window of a subscription was used, as the agent last logged it."""
 
     name: str
-    """Tells the windows of one account apart, and is the same in every session."""
+    """It tells the windows of one account apart, and is the same in every session."""
     timestamp: int
     used_percent: float
     window_minutes: int | None = None
@@ -199,6 +210,8 @@ class PlanLimit(Struct, kw_only=True, rename="camel", gc=False):
 
 
 class Subagent(Struct, kw_only=True):
+    """Holds the task and the tool calls of an agent to which the main agent delegated work."""
+
     id: str
     parent_call_id: str | None = None
     task: str = ""
@@ -206,16 +219,20 @@ class Subagent(Struct, kw_only=True):
 
 
 class FindingChanges(Struct, frozen=True):
-    """How the findings of a redacted session differ from those of the original."""
+    """Records how the findings of a redacted session differ from those of the original."""
 
     hidden: list[Finding]
-    """The original's findings that can no longer be detected."""
+    """These are the original's findings that can no longer be detected."""
     false_ids: list[str]
-    """The ids of the findings that only the masks cause."""
+    """These are the ids of the findings that only the masks cause."""
 
 
 class Session(Struct, kw_only=True):
-    """The library keeps these as JSON, so a field can be added, with a default, but never renamed."""
+    """Holds one conversation with a coding agent: its steps, its tool calls and what it spent.
+
+    Each reader turns its agent's log into this type, which analysis, grading and the window then work on. The library
+    keeps sessions as JSON, so a field can be added, with a default, but never renamed.
+    """
 
     agent: str
     native_id: str
@@ -224,29 +241,29 @@ class Session(Struct, kw_only=True):
     project: str | None = None
     parent_id: str | None = None
     copy_of: str | None = None
-    """The id of the session that this was imported from, until it has turns of its own."""
+    """This is the id of the session that it was imported from, until it has turns of its own."""
     listing: Listing = Listing.LISTED
     automated: bool = False
-    """Started by a schedule rather than a person."""
+    """It is true if a schedule started it, and not a person."""
     is_over: bool = False
-    """Whether its source knows that nothing more will come."""
+    """It is true if the source knows that nothing more will come."""
     created_at: int | None = None
     updated_at: int | None = None
     steps: list[Step] = []
-    """The main agent's visible conversation."""
+    """These are the main agent's visible conversation."""
     copied_steps: int = 0
-    """How many leading steps a fork copied from its parent."""
+    """This counts the first steps that a fork copied from its parent."""
     is_within_parent: bool = False
-    """Whether its parent's session holds its calls too."""
+    """It is true if its parent's session holds its calls too."""
     hidden_calls: list[ToolCall] = []
-    """Calls that ran, but were rewound or compacted out of the conversation."""
+    """These calls ran, but were rewound or compacted out of the conversation."""
     subagents: list[Subagent] = []
     usage: list[Usage] = []
-    """Everything spent, hidden runs and sub-agents included."""
+    """It covers everything that was spent, including by rewound turns and sub-agents."""
     failures: list[RequestFailure] = []
     plan_limits: list[PlanLimit] = []
     warnings: list[Words] = []
-    """What could not be read."""
+    """These say what could not be read."""
     finding_changes: FindingChanges | None = None
     """It is set only in the library's redacted copy, so that the copy is graded as the log was."""
 
@@ -264,7 +281,7 @@ class Session(Struct, kw_only=True):
 
     @property
     def own_failures(self) -> list[RequestFailure]:
-        """Without those that a fork copied."""
+        """Returns the failures, without those that a fork copied."""
         copied = {step.id for step in self.steps[: self.copied_steps]}
         return [failure for failure in self.failures if failure.step_id not in copied]
 
@@ -277,7 +294,7 @@ class Session(Struct, kw_only=True):
 
     @property
     def is_mid_turn(self) -> bool:
-        """Whether the log ends with the agent still to answer."""
+        """Tells whether the log ends with the agent still to answer."""
         if self.is_over:
             return False
         turns = (StepKind.PROMPT, StepKind.REPLY, StepKind.INTERRUPT)
@@ -290,12 +307,12 @@ class Session(Struct, kw_only=True):
 
     @property
     def span(self) -> tuple[int, int] | None:
-        """The first and last message times. Clocks can run backwards, so these are the extremes."""
+        """Returns the earliest and latest message times, which are not the first and last if a clock ran backwards."""
         times = [step.timestamp for step in self.messages if step.timestamp is not None]
         return (min(times), max(times)) if times else None
 
     def inheriting(self, requests: Collection[str]) -> "Session":
-        """This session as a fork, whose parent paid for `requests`."""
+        """Returns this session as a fork whose parent paid for `requests`."""
         if not requests:
             return self
         copied = max((n for n, step in enumerate(self.steps, 1) if step.request in requests), default=0)
@@ -303,7 +320,7 @@ class Session(Struct, kw_only=True):
         return structs.replace(self, copied_steps=max(copied, self.copied_steps), usage=usage)
 
     def own_part(self) -> "Session":
-        """What is graded: a fork's own turns, or the copied history until it has some."""
+        """Returns the part that is graded: a fork's own turns, or the copied history until it has some."""
         if not self.copied_steps:
             return self
         own = structs.replace(self, steps=self.steps[self.copied_steps :], copied_steps=0)

@@ -1,4 +1,4 @@
-"""A session's row in the list, which is also the `sessions --json` shape."""
+"""Defines a session's row in the list, which is also what `sessions --json` prints."""
 
 from collections.abc import Iterable
 
@@ -13,9 +13,12 @@ from codeagent_eval.core.text.cleaning import file_name
 from codeagent_eval.core.text.i18n import tr
 
 SILENCE_MS = 600_000
+"""A session that has logged nothing for this long no longer counts as running."""
 
 
 class Summary(Struct, kw_only=True, rename="camel", gc=False):
+    """Holds what the list shows of one session. The library stores it, so that listing reads no log."""
+
     id: str
     native_id: str
     agent: str
@@ -44,18 +47,18 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     grade: str | None = None
     outcome: Outcome | None = None
     finding_kinds: tuple[str, ...] = ()
-    """Of the findings that count against it, the gravest first."""
+    """These are the kinds of the findings that count against it, the most severe first."""
     severity: Severity | None = None
-    """Of the gravest."""
+    """This is the severity of its most severe finding."""
     needs_attention: bool = False
     reviewed: bool = False
-    """Until a serious finding or a bad ending that came after the review."""
+    """It stays true until a serious finding or a bad ending comes after the review."""
     mark: Mark | None = None
     warnings: tuple[str, ...] = ()
     transcript_lost: bool = False
-    """Whether its log is gone and no copy was kept, so that it cannot be opened or graded again."""
+    """It is true if the log is gone and no copy was kept, so that it cannot be opened or graded again."""
     snippet: str | None = None
-    """Where a search matched."""
+    """This is the text around the place where a search matched."""
 
     @property
     def display_title(self) -> str:
@@ -67,7 +70,7 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
 
     @property
     def is_running(self) -> bool:
-        """In the middle of a turn, and not gone silent."""
+        """Tells whether the session is in the middle of a turn, and has logged something recently."""
         return self.mid_turn and now_ms() - (self.updated_at or 0) < SILENCE_MS
 
     @property
@@ -85,9 +88,9 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
 
 def redundant_copies(summaries: Iterable[Summary]) -> set[str]:
     """Returns the ids of the imported sessions that add nothing, because their original can be read."""
-    every = list(summaries)
-    copies = {each.id: each.copy_of for each in every if each.copy_of}
+    rows = list(summaries)
+    copies = {row.id: row.copy_of for row in rows if row.copy_of}
     if not copies:
         return set()
-    readable = {each.id for each in every if each.listing is not Listing.DELETED and not each.transcript_lost}
+    readable = {row.id for row in rows if row.listing is not Listing.DELETED and not row.transcript_lost}
     return {copy for copy, original in copies.items() if original in readable}

@@ -22,15 +22,15 @@ MAKERS = {
     "llama": ("meta_llama",),
     **dict.fromkeys(("mistral", "codestral", "devstral", "magistral", "ministral"), ("mistral",)),
 }
-"""For each family, the prefixes under which litellm lists its maker's own prices."""
+"""For each family, these are the prefixes under which litellm lists its maker's own prices."""
 LOOPBACK = "loopback"
-"""The provider of a model that we call on this machine, and that may or may not pass the call on."""
+"""This is the provider of a model that we call on this machine, whose server may or may not pass the call on."""
 REMOTE = "remote"
 """This is the provider of a model that we call on another machine, although its name suggests a local or free one."""
 
 _LOCAL_PROVIDERS = {"ollama", "ollama_chat", "lmstudio", "lm_studio", "llamacpp", "llama_cpp", "llamafile", "oss"}
 _LOCAL_PROVIDERS |= {"local", "localai", "jan", "mlx", "vllm", "docker_model_runner"}
-# The names that agents give to providers, where litellm has another.
+# This maps the names that agents give to providers to litellm's names.
 _PROVIDERS = {
     "amazon_bedrock": "bedrock",
     "google": "gemini",
@@ -61,16 +61,16 @@ _TOKEN = re.compile(r"(?:a|\d+x)?\d+(?:\.\d+)?[bk](?![a-z])|[a-z]+|\d+")
 
 
 class ModelName(NamedTuple):
-    """The parts of a name. Two spellings of one model have equal parts."""
+    """Holds the parts of a model's name. Two spellings of one model have equal parts."""
 
     family: str
     version: tuple[int, int] | None
     sizes: frozenset[str]
-    """Words such as `opus`, `mini` or `70b`, which decide the price more than the version does."""
+    """These are words such as `opus`, `mini` or `70b`, which decide the price more than the version does."""
     variants: frozenset[str]
-    """The other words, such as `codex`."""
+    """These are the other words, such as `codex`."""
     stages: frozenset[str]
-    """Words such as `preview`, which rarely change the price."""
+    """These are words such as `preview`, which rarely change the price."""
 
 
 def provider_name(provider: str | None) -> str:
@@ -116,7 +116,8 @@ def has_closed_weights(model: str) -> bool:
 
 def spellings(model: str, provider: str | None) -> Iterator[str]:
     """Yields the keys that a model may be listed under, the most exact first."""
-    model, provider = _CONTEXT_SUFFIX.sub("", model.lower()), provider_name(provider)
+    model = _CONTEXT_SUFFIX.sub("", model.lower())
+    provider = provider_name(provider)
     bare = model.rpartition("/")[2]
     makers = MAKERS.get(parse(model).family, ())
     for name in dict.fromkeys((model, bare, _DATE.sub("", _REVISION.sub("", bare)))):
@@ -139,13 +140,15 @@ def parse(model: str) -> ModelName:
     bare = _ANY_DATE.sub("", _REVISION.sub("", _CONTEXT_SUFFIX.sub("", bare)))
     bare = re.sub(r"(?<=\d)p(?=\d)", ".", bare)  # Fireworks writes 4.6 as 4p6.
     tokens = _TOKEN.findall(bare)
-    numbers = [int(each) for each in tokens if each.isdigit()]
-    family, *words = [each for each in tokens if not each.isdigit() and each != "v"] or [""]
+    numbers = [int(token) for token in tokens if token.isdigit()]
+    family, *words = [token for token in tokens if not token.isdigit() and token != "v"] or [""]
     if family in _CLAUDE_SIZES:
-        family, words = "claude", [family, *words]
+        words.insert(0, family)
+        family = "claude"
     elif family in _SHORT_NAMES and (numbers or family == "codex"):
-        family, words = _SHORT_NAMES[family], [family, *words]
-    sizes = {each for each in words if each in _SIZES or _PARAMETER_COUNT.fullmatch(each)}
+        words.insert(0, family)
+        family = _SHORT_NAMES[family]
+    sizes = {word for word in words if word in _SIZES or _PARAMETER_COUNT.fullmatch(word)}
     if "codex" in words:
         sizes.discard("max")  # Codex Max costs what its base model does.
     major, minor = [*numbers, 0, 0][:2]
@@ -162,7 +165,8 @@ def parse(model: str) -> ModelName:
 
 def distance(wanted: ModelName, listed: ModelName, is_resold: bool) -> tuple[int, ...]:
     """Says how badly a listed model of the same family stands in for the wanted one. Less is better."""
-    version, target = listed.version or (0, 0), wanted.version or (1000, 0)
+    version = listed.version or (0, 0)
+    target = wanted.version or (1000, 0)
     is_later = version > target
     # A size that we have never heard of must not match a model from before the family had sizes.
     is_ancient = not wanted.sizes and wanted.version is not None and target[0] - version[0] > 2
@@ -171,7 +175,7 @@ def distance(wanted: ModelName, listed: ModelName, is_resold: bool) -> tuple[int
         len(wanted.sizes ^ listed.sizes),
         is_resold and listed.version != wanted.version,
         # The letters of `k2` and `r1` are no variant, and a name with no version has none of them.
-        sum(len(each) > 1 for each in listed.variants - wanted.variants),
+        sum(len(variant) > 1 for variant in listed.variants - wanted.variants),
         listed.version is None and wanted.version is not None,
         is_later,
         *(part if is_later else -part for part in version),

@@ -41,11 +41,14 @@ _FIELD_TYPES: dict[str, Any] = {
 class CheckedTable(NamedTuple):
     models: dict[str, Raw]
     skipped: int
-    """The number of rows with a value that cannot be right."""
+    """This counts the rows with a value that cannot be right."""
 
 
 def check_table(data: bytes, source: str) -> CheckedTable:
-    """Raises `InputError` unless `data` is in litellm's format, and prices at least one model."""
+    """Returns the usable rows.
+
+    It raises `InputError` unless `data` is in litellm's format and prices at least one model.
+    """
     try:
         listed = msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"), type=dict[str, Raw])
     except (ValueError, RecursionError):
@@ -69,13 +72,13 @@ def check_table(data: bytes, source: str) -> CheckedTable:
 
 
 def _checked_row(name: str, raw: Raw) -> Row:
-    """Raises `ValueError` or `KeyError`."""
+    """Returns the fields that we price by, or raises `ValueError` or `KeyError`."""
     if not name.isprintable() or len(name) > _LONGEST_NAME:
         raise ValueError(name)
     given = msgspec.json.decode(raw, type=Row)
     row = _checked_fields(given)
     if bands := given.get("tiered_pricing"):
-        row["tiered_pricing"] = [_checked_fields(each) for each in msgspec.convert(bands, list[Row])]
+        row["tiered_pricing"] = [_checked_fields(band) for band in msgspec.convert(bands, list[Row])]
     if off_peak := given.get("off_peak_pricing"):
         row["off_peak_pricing"] = _checked_fields(msgspec.convert(off_peak, Row))
     if specific := given.get("provider_specific_entry"):

@@ -17,16 +17,21 @@ Row = dict[str, Any]
 
 
 class PriceUpdate(Struct, rename="camel"):
-    """The file that `prices --update` writes."""
+    """Describes the file that `prices --update` writes."""
 
     source: str
     updated_at: int
     models: dict[str, Raw]
     bundled_version: str | None = None
-    """For litellm's own table, the bundled one that it replaced. A later release's table wins over it again."""
+    """For litellm's own table, this identifies the bundled one that it replaced.
+
+    A later release's table wins over it again.
+    """
 
 
 class PriceMatch(NamedTuple):
+    """Holds the row of the table that prices a model."""
+
     name: str
     row: Row
     is_exact: bool
@@ -39,6 +44,8 @@ class TokenLimits(NamedTuple):
 
 
 class PriceTable:
+    """Looks up models' prices and token limits. A row is decoded only when it is needed."""
+
     def __init__(self, rows: dict[str, Raw]) -> None:
         self._rows = rows
         self._matches: dict[tuple[str, str | None], PriceMatch | None] = {}
@@ -76,9 +83,9 @@ class PriceTable:
         nearest = [name for name in relatives if distances[name] == least]
         # The shortest name has no date, and so has the model's current price.
         nearest.sort(key=lambda name: (len(wanted.stages ^ model_names.parse(name).stages), len(name), name))
-        for each in preferred:
+        for preferred_seller in preferred:
             for name in nearest:
-                if model_names.seller_of(name) == each:
+                if model_names.seller_of(name) == preferred_seller:
                     is_exact = model_names.parse(name) == wanted and not model_names.has_date(name)
                     return PriceMatch(name, relatives[name], is_exact)
         # Resellers differ, and the price that most of them ask is usually the maker's.
@@ -89,7 +96,8 @@ class PriceTable:
 
     def _relatives(self, wanted: model_names.ModelName) -> dict[str, Row]:
         """Returns the family's text models that cost something: a 0 is often a placeholder or a free trial."""
-        family, is_known = wanted.family, wanted.family in model_names.MAKERS
+        family = wanted.family
+        is_known = family in model_names.MAKERS
         # Any word could start a private model's name, so an unknown family needs a version on both sides.
         if not is_known and (wanted.version is None or len(family) < 3):
             return {}
@@ -109,7 +117,8 @@ def has_price(row: Row) -> bool:
 
 def load(update: Path | None = None) -> PriceTable:
     """Returns the bundled prices with those of the `update` file, which need not exist."""
-    return _load(update, stamp) if (stamp := update_stamp(update)) else _load(None, "")
+    stamp = update_stamp(update)
+    return _load(update if stamp else None, stamp)
 
 
 def read_update(path: Path) -> PriceUpdate | None:
@@ -121,6 +130,7 @@ def read_update(path: Path) -> PriceUpdate | None:
 
 
 def update_stamp(path: Path | None) -> str:
+    """Returns text that changes whenever the file does. It is empty if there is no file."""
     try:
         stat = path.stat() if path else None
     except OSError:
@@ -146,7 +156,7 @@ def _load(path: Path | None, _stamp: str) -> PriceTable:
 
 def _bundled_tables() -> list[Path]:
     tables = [resource("older-prices.json")]
-    # Found without importing litellm, which takes seconds.
+    # The table is found without importing litellm, which takes seconds.
     spec = importlib.util.find_spec("litellm")
     if spec and spec.origin:
         tables.append(Path(spec.origin).with_name("model_prices_and_context_window_backup.json"))

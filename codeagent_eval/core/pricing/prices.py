@@ -13,7 +13,8 @@ from codeagent_eval.core.model.session import Tokens, Usage
 from codeagent_eval.core.pricing import model_names, price_table, tariffs
 from codeagent_eval.core.pricing.price_table import PriceMatch
 
-FLAT_INPUT_RATE, FLAT_OUTPUT_RATE = 0.00003, 0.00006
+FLAT_INPUT_RATE = 0.00003
+FLAT_OUTPUT_RATE = 0.00006
 _RULES_VERSION = 3
 """Raise it when the same request would get another cost."""
 _FREE = tariffs.tariff_of(tariffs.row_of(PriceOverride(input=0, output=0)))
@@ -22,11 +23,11 @@ _UNKNOWN_MODEL = "unknown"
 
 
 class Charge(NamedTuple):
-    """What one request cost."""
+    """Holds what one request cost."""
 
     usd: float | None
     saving: float = 0.0
-    """How much more it would have cost with no cache. A write that is never read is a loss."""
+    """This is how much more it would have cost with no cache. A write that is never read is a loss."""
     estimate: PriceEstimate | None = None
 
     @property
@@ -35,22 +36,27 @@ class Charge(NamedTuple):
 
 
 class Spend(Struct, frozen=True):
+    """Holds the tokens and the cost of a list of requests, usually one session's."""
+
     tokens: Tokens | None
-    """`None` if the source recorded no usage."""
+    """It is `None` if the source recorded no usage."""
     known_cost_usd: float | None
-    """The cost of the requests that have a price or an estimate. `None` if that says nothing of the whole."""
+    """This is the cost of the requests that have a price or an estimate.
+
+    It is `None` if that says nothing of the whole.
+    """
     unpriced_models: tuple[str, ...] = ()
     estimates: tuple[PriceEstimate, ...] = ()
     charges: Sequence[Charge] = ()
 
     @property
     def cost_usd(self) -> float | None:
-        """Is `None` unless every request is counted, since a partial sum would pass for the whole."""
+        """Returns `None` unless every request is counted, since a partial sum would be mistaken for the whole."""
         return None if self.unpriced_models else self.known_cost_usd
 
     @property
     def flat_rate_usd(self) -> float | None:
-        """The `classic` rubric scores this figure. It is not what anything cost."""
+        """Returns the figure that the `classic` rubric scores. It is not what anything cost."""
         if self.tokens is None:
             return None
         return round(self.tokens.prompt * FLAT_INPUT_RATE + self.tokens.output * FLAT_OUTPUT_RATE, 10)
@@ -71,14 +77,17 @@ class _Quote(NamedTuple):
 
 
 class PriceBook:
+    """Prices usage records. Call `charge` for one request, or `spend` for a session's requests."""
+
     def __init__(self, overrides: Mapping[str, PriceOverride] | None = None, update: Path | None = None) -> None:
-        """`update` is the file of updated prices, which need not exist."""
+        """Takes the user's own prices, and the file of updated prices, which need not exist."""
         self._overrides = {model.lower(): price for model, price in (overrides or {}).items()}
-        self._update, self._is_cautious = update, False
+        self._update = update
+        self._is_cautious = False
         self._quotes: dict[tuple[str | None, ...], _Quote] = {}
 
     def version(self) -> str:
-        """Changes whenever a price may have, so that stored costs are worked out again."""
+        """Returns text that changes whenever a price may have, so that stored costs are worked out again."""
         tables = price_table.bundled_version(), price_table.update_stamp(self._update)
         return f"{_RULES_VERSION}{tables}{sorted(self._overrides.items())}"
 
@@ -89,16 +98,20 @@ class PriceBook:
         return book
 
     def spend(self, usage: Sequence[Usage], *, recorded: bool = False) -> Spend:
-        """No usage means unknown, unless it is `recorded` that there was none, as for a fresh fork."""
+        """Adds up the requests. With none the cost is unknown, unless it is `recorded` that there were none."""
         if not usage and not recorded:
             return Spend(None, None)
         charges = [self.charge(record) for record in usage]
-        unpriced = {each.model or _UNKNOWN_MODEL for each, it in zip(usage, charges, strict=True) if it.usd is None}
-        known = round(math.fsum(each.usd or 0 for each in charges), 10)
-        estimates = dict.fromkeys(each.estimate for each in charges if each.estimate)
-        tokens = Tokens.sum(record.tokens for record in usage)
+        unpriced = {
+            record.model or _UNKNOWN_MODEL for record, charge in zip(usage, charges, strict=True) if charge.usd is None
+        }
+        known = round(math.fsum(charge.usd or 0 for charge in charges), 10)
         return Spend(
-            tokens, None if unpriced and not known else known, tuple(sorted(unpriced)), tuple(estimates), charges
+            tokens=Tokens.sum(record.tokens for record in usage),
+            known_cost_usd=None if unpriced and not known else known,
+            unpriced_models=tuple(sorted(unpriced)),
+            estimates=tuple(dict.fromkeys(charge.estimate for charge in charges if charge.estimate)),
+            charges=charges,
         )
 
     def cost(self, usage: Usage) -> float | None:
@@ -146,14 +159,12 @@ class PriceBook:
 def _quote_of(
     model: str, priced: PriceMatch, listed: PriceMatch | None, tier: str | None, region: str | None
 ) -> _Quote:
-    """The rates are those of `priced`. What a tier or a region adds to them is taken from `listed`."""
+    """Returns a quote at the rates of `priced`. What a tier or a region adds to them is taken from `listed`."""
     name, row = (listed.name, listed.row) if listed else (model, {})
     estimate = None if priced.is_exact else PriceEstimate(model, Basis.SIMILAR_MODEL, priced.name)
     tier_factor = tariffs.listed_tier_factor(name, row, tier) if tier else 1.0
     if tier_factor is None:
-        tier_factor, estimate = (
-            tariffs.usual_tier_factor(tier or ""),
-            estimate or PriceEstimate(model, Basis.USUAL_TIER),
-        )
+        tier_factor = tariffs.usual_tier_factor(tier or "")
+        estimate = estimate or PriceEstimate(model, Basis.USUAL_TIER)
     region_factor = tariffs.region_factor(row, region) if region else 1.0
     return _Quote(tariffs.tariff_of(priced.row, tier, tier_factor, region_factor), estimate)

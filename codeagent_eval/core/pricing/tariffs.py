@@ -15,12 +15,13 @@ _TIER_SUFFIXES = {"fast": "_priority", "batch": "_batches"}
 _USUAL_FACTORS = {"fast": 2.0, "priority": 2.0, "ultrafast": 3.0, "flex": 0.5, "batch": 0.5}
 # The table has dropped these, since the models no longer offer fast mode.
 _FORMER_FAST_FACTORS = {"claude-opus-4-6": 6.0, "claude-opus-4-7": 6.0}
-_MINUTES_IN_A_DAY, _THURSDAY = 1440, 4
+_MINUTES_IN_A_DAY = 1440
+_THURSDAY = 4  # Unix time starts on a Thursday.
 _EVERY_DAY = range(1, 8)
 
 
 class Rates(NamedTuple):
-    """Dollars per token, for a request whose prompt is longer than `above_tokens`."""
+    """Holds the dollars per token for a request whose prompt is longer than `above_tokens`."""
 
     above_tokens: int
     input: float
@@ -30,32 +31,36 @@ class Rates(NamedTuple):
     cache_write_1h: float
 
 
-class Window(NamedTuple):
-    """A span of a day in UTC, in minutes. It runs past midnight if it does not end after it starts."""
+class OffPeakHours(NamedTuple):
+    """Describes a part of a day in UTC, in minutes. It runs past midnight if it does not end after it starts."""
 
     weekdays: frozenset[int]
     start: int
     end: int
 
-    def holds(self, timestamp: int) -> bool:
+    def contains(self, timestamp: int) -> bool:
         day, minute = divmod(timestamp // 60_000, _MINUTES_IN_A_DAY)
         is_in_hours = self.start <= minute < self.end if self.start < self.end else not self.end <= minute < self.start
         return is_in_hours and (day + _THURSDAY - 1) % 7 + 1 in self.weekdays
 
 
 class Tariff(NamedTuple):
+    """Holds all the rates of one model, in one service tier and one region."""
+
     rates: tuple[Rates, ...]
-    """Those for the longest prompts come first."""
+    """The rates for the longest prompts come first."""
     search_fee: float = 0.0
     off_peak_rates: tuple[Rates, ...] = ()
-    off_peak_windows: tuple[Window, ...] = ()
+    off_peak_windows: tuple[OffPeakHours, ...] = ()
 
     def token_cost(self, usage: Usage) -> tuple[float, float]:
         """Returns what the tokens cost, and how much more they would have cost with no cache."""
-        tokens, at = usage.tokens, usage.timestamp
-        is_off_peak = self.off_peak_windows and at and any(each.holds(at) for each in self.off_peak_windows)
+        tokens = usage.tokens
+        at = usage.timestamp
+        is_off_peak = self.off_peak_windows and at and any(window.contains(at) for window in self.off_peak_windows)
         prompt = tokens.prompt
-        for rates in self.off_peak_rates if is_off_peak else self.rates:
+        bands = self.off_peak_rates if is_off_peak else self.rates
+        for rates in bands:
             if prompt > rates.above_tokens:
                 break
         cached = (
@@ -78,7 +83,7 @@ def row_of(price: PriceOverride) -> Row:
 
 
 def tariff_of(row: Row, tier: str | None = None, tier_factor: float = 1, region_factor: float = 1) -> Tariff:
-    """A rate that the row does not list for the tier is the standard one times `tier_factor`."""
+    """Builds the row's tariff. A rate that it does not list for the tier is the standard one times `tier_factor`."""
     suffix = _tier_suffix(tier) if tier else None
 
     def rates(prices: Row) -> tuple[Rates, ...]:
@@ -107,7 +112,7 @@ def usual_tier_factor(tier: str) -> float:
 
 
 def region_factor(row: Row, region: str) -> float:
-    """A model with no listed surcharge costs the same everywhere."""
+    """Returns the region's surcharge as a factor. A model with none listed costs the same everywhere."""
     return _specific(row, region) or float(row.get(f"regional_processing_uplift_multiplier_{region}") or 1)
 
 
@@ -123,7 +128,7 @@ def _tier_suffix(tier: str) -> str:
 def _bands(row: Row) -> list[tuple[Row, int, str]]:
     """Returns the prices, the least prompt size and the keys' suffix of each band, the longest prompts first."""
     if _INPUT not in row:
-        bands = [(each, int(each["range"][0]) or -1, "") for each in row["tiered_pricing"]]
+        bands = [(band, int(band["range"][0]) or -1, "") for band in row["tiered_pricing"]]
     else:
         bands = [(row, int(found[2]) * 1000, found[1]) for key in row if (found := _LONG_CONTEXT.fullmatch(key))]
         bands.append((row, -1, ""))
@@ -145,12 +150,13 @@ def _rates(row: Row, above_tokens: int, band: str, tier: str | None, tier_factor
     return Rates(above_tokens, base, rate("output_cost_per_token"), read, write, hour_write)
 
 
-def _windows(off_peak: dict[str, Any]) -> tuple[Window, ...]:
+def _windows(off_peak: dict[str, Any]) -> tuple[OffPeakHours, ...]:
     found = []
     for window in off_peak.get("windows") or [off_peak]:
         hours = window.get("hours_utc", [])
-        for span in [hours] if isinstance(hours, str) else hours:
+        spans = [hours] if isinstance(hours, str) else hours
+        for span in spans:
             start_hour, start_minute, end_hour, end_minute = map(int, re.split("[-:]", span))
             weekdays = frozenset(window.get("weekdays", _EVERY_DAY))
-            found.append(Window(weekdays, 60 * start_hour + start_minute, 60 * end_hour + end_minute))
+            found.append(OffPeakHours(weekdays, 60 * start_hour + start_minute, 60 * end_hour + end_minute))
     return tuple(found)

@@ -1,6 +1,6 @@
 """Removes secrets from text before it is sent to a judge, stored in a result or exported.
 
-These rules see one text at a time. `core.scrubbing` adds what the rest of a session shows to be secret.
+These rules see one text at a time. The `scrubbing` package adds what the rest of a session shows to be secret.
 """
 
 from collections.abc import Callable
@@ -11,10 +11,10 @@ import msgspec
 from codeagent_eval.core.redaction.commands import command_secrets
 from codeagent_eval.core.redaction.literals import to_its_end
 from codeagent_eval.core.redaction.logins import login_secrets
-from codeagent_eval.core.redaction.named import named_secrets
+from codeagent_eval.core.redaction.named_values import named_secrets
 from codeagent_eval.core.redaction.names import names_secret
 from codeagent_eval.core.redaction.own_keys import own_keys
-from codeagent_eval.core.redaction.scan import MASK, Scan, Span, masked
+from codeagent_eval.core.redaction.scan import MASK, IndexedText, Span, masked
 from codeagent_eval.core.redaction.shapes import shaped_secrets
 from codeagent_eval.core.text.cleaning import one_line, printable
 
@@ -25,6 +25,7 @@ _SHORTEST_TEXT = 8  # Anything shorter has no room for both a secret and a sign 
 
 
 def redact(text: str) -> str:
+    """Returns the text with each secret replaced by `MASK`."""
     text = without_own_keys(text)
     return masked(text, secret_spans(text))
 
@@ -33,24 +34,28 @@ def secret_spans(text: str) -> list[Span]:
     """Returns where the secrets are. The spans may overlap, and are in no order."""
     if len(text) < _SHORTEST_TEXT and text.isascii():
         return []
-    scan = Scan(text)
+    scan = IndexedText(text)
     rules = (shaped_secrets, named_secrets, command_secrets, login_secrets)
     return [to_its_end(text, span) for rule in rules for span in rule(scan)]
 
 
 def without_own_keys(text: str) -> str:
+    """Masks only the API keys that this process holds."""
     for key in own_keys():
         text = text.replace(key, MASK)
     return text
 
 
 def excerpt(text: str, limit: int) -> str:
-    """The start of `text` as one redacted line. Redacting first keeps a cut from hiding a secret's shape."""
+    """Returns the start of `text` as one redacted line.
+
+    It redacts before it shortens, because a secret that is cut in two may no longer be recognised.
+    """
     return one_line(redact(printable(text.lstrip()[: limit + 600])), limit)
 
 
 def map_strings(value: T, change: Callable[[str], str], keep: frozenset[str]) -> T:
-    """A copy of a struct with every string changed, but for the fields named in `keep`."""
+    """Returns a copy of a struct with every string changed, except in the fields that `keep` names."""
     return msgspec.convert(_map_strings(msgspec.to_builtins(value), change, keep), type(value))
 
 

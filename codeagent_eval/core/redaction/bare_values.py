@@ -13,7 +13,7 @@ from codeagent_eval.core.redaction.looks import (
 )
 from codeagent_eval.core.redaction.names import Mention, Strength
 from codeagent_eval.core.redaction.scan import GUTTER, Span, line_end, line_start, pattern
-from codeagent_eval.core.redaction.verdicts import is_secret_value
+from codeagent_eval.core.redaction.secret_values import is_secret_value
 
 _IDENTIFIER = r"[&*!(\[{]*(?:\.\.\.)?[A-Za-z_$][\w$]*+"
 _EXPRESSION = rf"{_IDENTIFIER}(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*+)*+[!?]?(?P<arguments>[(\[<{{|,;)].*)?"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from codeagent_eval.core.redaction.literals import Literal, quoted_at
 from codeagent_eval.core.redaction.looks import is_distinctive, is_mixed
 from codeagent_eval.core.redaction.names import USAGE_PLACEHOLDER, Strength
-from codeagent_eval.core.redaction.scan import Scan, Span, line_start, pattern
-from codeagent_eval.core.redaction.verdicts import is_secret_value
+from codeagent_eval.core.redaction.scan import IndexedText, Span, line_start, pattern
+from codeagent_eval.core.redaction.secret_values import is_secret_value
 
-# One command's further words. A quoted word may hold anything, and a backslash joins the next line.
+# This matches one command's further words. A quoted word may hold anything, and a backslash joins the next line.
 _ANY = (
     r"""(?>\\\r?\n| '[^'\n|;&]{0,200}+[|;&][^'\n]{0,200}+'| "[^"\n|;&]{0,200}+[|;&][^"\n]{0,200}+"|[^\n|;&]){0,300}?"""
 )
@@ -26,8 +26,8 @@ def _joined(flags: str) -> str:
     return rf"""\b{_ANY}(?: ?["']| )(?:{flags})(?![\s=])"""
 
 
-# For each program, what stands between its name and a password.
-_LEADS: dict[str, tuple[str, ...]] = {
+# For each program, these match what comes between its name and a password.
+_PREFIXES: dict[str, tuple[str, ...]] = {
     "mysql mysqldump mysqladmin mysqlimport mysqlsh mariadb 7z 7za rar unrar": (_joined("-p"),),
     "mysqladmin": (_flag("password"),),
     "sshpass": (rf"{_FLAGS} -p ?",),
@@ -85,15 +85,15 @@ _PIPED = rf"(?m){_PRINTS}(?={_WORD} *(?:\\\n *)?\|(?!\|)[^\n;&]{{0,200}}?{_READS
 _AFTER_A_USER = r" -(?:[uU]|-user(?:name)?)[ =]\S{1,100}(?: -\w \S{1,100}){0,3}? -[pP] (?![\d.]+[:/])"
 _FLAG_OR_BLANK = rf"-[\w-]*|{USAGE_PLACEHOLDER}"
 _LOGIN_PROGRAM = r"\b(?:docker|podman|az|oc|cf|registry) $"
-_HERE = r"<<(?:< *|-? ?['\"]?\w{1,20}['\"]?[^\n]{0,200}\n)"
+_HEREDOC = r"<<(?:< *|-? ?['\"]?\w{1,20}['\"]?[^\n]{0,200}\n)"
 _BARE = r"""(?:[^\s"'`;|&\\]|[;|&](?=[^\s;|&])|\\[^\snrt"]){1,4000}+"""
 
 
 def _by_word() -> dict[bytes, list[tuple[str, str]]]:
     table: dict[bytes, list[tuple[str, str]]] = {}
-    for programs, leads in _LEADS.items():
+    for programs, prefixes in _PREFIXES.items():
         for program in programs.split():
-            table.setdefault(program.partition("_")[0].encode(), []).extend((program, lead) for lead in leads)
+            table.setdefault(program.partition("_")[0].encode(), []).extend((program, prefix) for prefix in prefixes)
     return table
 
 
@@ -102,27 +102,43 @@ _PROGRAMS = frozenset(_BY_WORD)
 _PRINTERS = frozenset({b"echo", b"printf", b"yes"})
 
 
-def command_secrets(scan: Scan) -> Iterator[Span]:
+def command_secrets(scan: IndexedText) -> Iterator[Span]:
     text = scan.text
     for word in scan.words & _PROGRAMS:
         for at in scan.word_places(word):
             yield from _given_to(text, at, word)
-    for word in scan.words & _PRINTERS if "|" in text else ():
+    if "|" in text:
+        yield from _piped_passwords(scan)
+    if " -p " in text or " -P " in text:
+        yield from _passwords_after_users(text)
+    if "<<" in text:
+        yield from _heredoc_passwords(text)
+
+
+def _piped_passwords(scan: IndexedText) -> Iterator[Span]:
+    for word in scan.words & _PRINTERS:
         for at in scan.word_places(word):
-            if piped := pattern(_PIPED).match(text, at):
-                yield from _input_lines(text, piped.end())
-    for user in pattern(_AFTER_A_USER).finditer(text) if " -p " in text or " -P " in text else ():
+            if piped := pattern(_PIPED).match(scan.text, at):
+                yield from _input_lines(scan.text, piped.end())
+
+
+def _passwords_after_users(text: str) -> Iterator[Span]:
+    for user in pattern(_AFTER_A_USER).finditer(text):
         if (value := _word_at(text, user.end())) and is_distinctive(value.value):
             yield value.span
-    for here in pattern(_HERE).finditer(text) if "<<" in text else ():
-        if pattern(_READS_A_PASSWORD).search(text, line_start(text, here.start(), 200), here.end()):
-            yield from _input_lines(text, here.end())
+
+
+def _heredoc_passwords(text: str) -> Iterator[Span]:
+    for heredoc in pattern(_HEREDOC).finditer(text):
+        if pattern(_READS_A_PASSWORD).search(text, line_start(text, heredoc.start(), 200), heredoc.end()):
+            yield from _input_lines(text, heredoc.end())
 
 
 def _given_to(text: str, at: int, word: bytes) -> Iterator[Span]:
-    for program, lead in _BY_WORD[word]:
+    """Yields the passwords in the arguments of the program whose name starts at `at`."""
+    for program, prefix in _BY_WORD[word]:
         end = at + len(program)
-        if text[end : end + 1] not in " \"'-_." or not (match := pattern(lead).match(text, end)):
+        if text[end : end + 1] not in " \"'-_." or not (match := pattern(prefix).match(text, end)):
             continue
         if value := _word_at(text, match.end()):
             start, end = value.span
@@ -146,7 +162,8 @@ def _is_clearly_a_command(text: str, at: int, program: str) -> bool:
 
 
 def _word_at(text: str, at: int) -> Literal | None:
-    opener = next((each for each in text[max(0, at - 200) : at].rpartition(" ")[2][:1] if each in "\"'"), "")
+    """Returns the shell word at `at`, or the rest of the quoted word that `at` is inside."""
+    opener = next((first for first in text[max(0, at - 200) : at].rpartition(" ")[2][:1] if first in "\"'"), "")
     if opener and (rest := pattern(rf"[^{opener}\n]{{1,200}}(?={opener})").match(text, at)):
         return Literal(rest[0], rest.span(), True)
     if quoted := quoted_at(text, at):
@@ -162,7 +179,10 @@ def _is_password(value: str, is_sure: bool) -> bool:
 
 
 def _input_lines(text: str, at: int) -> Iterator[Span]:
-    """Input may repeat the password on a second line, or put `user:` before it, as `chpasswd` takes it."""
+    """Yields the passwords in a program's input.
+
+    It may repeat one on a second line, or put `user:` before it for `chpasswd`.
+    """
     if not (value := _word_at(text, at)):
         return
     takes_user = "chpasswd" in text[max(0, at - 40) : value.span[1] + 80]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from codeagent_eval.core.redaction.scan import MASK, Span, pattern
 
 LONGEST_LITERAL = 4000
-"""No more of one literal is read, which bounds the work for each name."""
+"""At most this much of one literal is read, which bounds the work for each name."""
 # A quote that is never closed, as in text that was cut short, runs to the end of its line.
 QUOTED = (
     r"""(?:[bruf@$]|N(?='))?(?:"{3}\s{0,20}([^\n"]{1,4000})|'{3}\s{0,20}([^\n']{1,4000})|\\"([^"\n]{0,4000}?)\\\""""
@@ -22,6 +22,8 @@ _WITH_SYMBOLS = r"""(?=[^\s"'`]{0,80}[!#^*(@])[^\s"'`]{1,200}"""
 
 
 class Literal(NamedTuple):
+    """Holds a value as it is written in a text, without its quotes."""
+
     value: str
     span: Span
     is_quoted: bool
@@ -35,6 +37,7 @@ def quoted_at(text: str, at: int) -> Literal | None:
 
 
 def literal_at(text: str, at: int) -> Literal | None:
+    """Returns the quoted string or the bare word that starts at `at`, without any punctuation after it."""
     if quoted := quoted_at(text, at):
         return quoted
     if not (bare := pattern(_BARE).match(text, at, at + LONGEST_LITERAL)):
@@ -49,7 +52,7 @@ def literal_at(text: str, at: int) -> Literal | None:
 
 
 def to_its_end(text: str, span: Span) -> Span:
-    """Takes in the rest of a secret that was too long to read whole."""
+    """Extends a span over the rest of a secret that was too long to read whole."""
     start, end = span
     rest = pattern(r"""[^\s"']+""").match(text, end) if end - start >= LONGEST_LITERAL - 10 else None
     return (start, rest.end()) if rest else span

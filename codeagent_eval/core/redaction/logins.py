@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from codeagent_eval.core.redaction.literals import QUOTED, literal_at
-from codeagent_eval.core.redaction.looks import is_distinctive, is_generated, is_stand_in, is_strong
+from codeagent_eval.core.redaction.looks import is_distinctive, is_generated, is_placeholder, is_strong
 from codeagent_eval.core.redaction.names import Strength
-from codeagent_eval.core.redaction.scan import Scan, Span, line_end, line_start, pattern
-from codeagent_eval.core.redaction.verdicts import is_secret_value
+from codeagent_eval.core.redaction.scan import IndexedText, Span, line_end, line_start, pattern
+from codeagent_eval.core.redaction.secret_values import is_secret_value
 
 _CALL_STEMS = (b"login", b"logon", b"signin", b"sign in", b"auth", b"credential", b"connect", b"hmac", b"hashpw")
 _CALL_WORDS = frozenset(b"pdo mysqli ldap bind bcrypt argon2 jwt fernet signup".split())
@@ -22,13 +22,13 @@ _CALL = (
 _SENTENCE_WORDS = frozenset(
     b"login logins log logged logging sign signin creds credentials account authenticate ssh unlock".split()
 )
-_INVITATION = (
+_LOGIN_PHRASE = (
     r"(?i)(?:log(?:ged|ging)?[ -]?(?:in|on)(?:to|s)?|sign[ -]?in|creds|credentials|account|authenticate"
     r"|ssh|unlock)(?=[ ,]|\.?$|\.?\n|\**:\**\s)"
 )
 _REST_OF_SENTENCE = r"(?::\**\s{1,4})?(?:(?!\. |\":)[^\n{}]){0,120}"
 _WEAK_PASSWORD = r"[A-Za-z]{4,}\d+[!@#$]*|\w+(?:-\w+){2,}|\w{16,}"
-_CHINESE_INVITATION = r"登[录陆入錄]|[账帐][号户]|帳號|用户名"
+_CHINESE_LOGIN_PHRASE = r"登[录陆入錄]|[账帐][号户]|帳號|用户名"
 _ACCOUNT = r"""[`"']?[\w.+\\-]{2,60}(?:@[\w.-]{1,80})?[`"']?"""
 _PAIR = (
     rf"(?<![\w./:@-])(?!(?i:https?|ssh|id|commit|h1)\b){_ACCOUNT}(?P<sign> ?[/／] ?| ?: ?|,? (?:and|with"
@@ -43,7 +43,7 @@ _COOKIE_FIELD = r"""(?i)(?:sess(?:ion)?(?:_?id)?|sid)["']?(?:: ?|, ?(?:["']?valu
 _SESSION_COOKIE = r"(?i)sess|sid$|token|auth|jwt|remember|login"
 
 
-def login_secrets(scan: Scan) -> Iterator[Span]:
+def login_secrets(scan: IndexedText) -> Iterator[Span]:
     yield from _in_calls(scan)
     yield from _in_sentences(scan)
     yield from _in_cookies(scan)
@@ -51,55 +51,68 @@ def login_secrets(scan: Scan) -> Iterator[Span]:
         yield from _in_basic_auth(scan.text)
 
 
-def _in_calls(scan: Scan) -> Iterator[Span]:
+def _in_calls(scan: IndexedText) -> Iterator[Span]:
     """Reads `login("me", "…")`, `auth=("me", "…")`, `getConnection(url, "me", "…")` and `jwt.sign(claims, "…")`."""
     text = scan.text
     if "'" not in text and '"' not in text:
         return
     places = [at for stem in _CALL_STEMS for at in scan.places(stem)]
     places += [at for word in scan.words & _CALL_WORDS for at in scan.word_places(word)]
-    done = 0
+    read_to = 0
     for at in sorted(places):
-        if at >= done and (call := pattern(_CALL).match(text, at)):
-            done = call.end()
-            yield from _in_arguments(text, call.start("arguments"), done, is_login=bool(call["login"]))
+        if at >= read_to and (call := pattern(_CALL).match(text, at)):
+            read_to = call.end()
+            yield from _in_arguments(text, call.start("arguments"), read_to, is_login=bool(call["login"]))
 
 
 def _in_arguments(text: str, start: int, end: int, is_login: bool) -> Iterator[Span]:
     # The last string may hold a bracket, at which the call only seemed to end.
-    strings = [each for each in pattern(QUOTED).finditer(text, start, line_end(text, end, 200)) if each.start() < end]
+    strings = [
+        string for string in pattern(QUOTED).finditer(text, start, line_end(text, end, 200)) if string.start() < end
+    ]
     for string in strings:
         group = string.lastindex or 0
-        value, before = string[group], text[max(start, string.start() - 40) : string.start()].rstrip()
+        value = string[group]
+        before = text[max(start, string.start() - 40) : string.start()].rstrip()
         if before.endswith((":", "=")):  # It has a name of its own, which decides.
             continue
         is_later = before.endswith(",")
         is_after_account = is_login and len(strings) == 2 and before.endswith(("',", '",')) and " " not in value
-        looks_the_part = is_distinctive(value) if is_later or "hash" in text[start - 12 : start] else is_strong(value)
-        if looks_the_part or (is_after_account and is_secret_value(value, Strength.PASSWORD)):
+        looks_secret = is_distinctive(value) if is_later or "hash" in text[start - 12 : start] else is_strong(value)
+        if looks_secret or (is_after_account and is_secret_value(value, Strength.PASSWORD)):
             yield string.span(group)
 
 
-def _in_sentences(scan: Scan) -> Iterator[Span]:
+def _in_sentences(scan: IndexedText) -> Iterator[Span]:
     """Reads "log in with me@shop.test / …" and "账号 admin/…"."""
     text = scan.text
-    places = [at for word in scan.words & _SENTENCE_WORDS for at in scan.word_places(word)]
-    invitations = [match for at in places if (match := pattern(_INVITATION).match(text, at))]
-    starts = [each.end() for each in invitations]
-    for each in invitations:  # "admin / … is the login"
-        if pattern(r" (?:is|are|as) (?:the|my|our)(?: \w+)? $").search(text, max(0, each.start() - 30), each.start()):
-            starts.append(line_start(text, each.start(), 100))
-    if not text.isascii():
-        starts += [max(0, each.start() - 50) for each in pattern(_CHINESE_INVITATION).finditer(text)]
-    done = 0
-    for start in sorted(starts):
-        start, done = max(start, done - 60), next(pattern(_REST_OF_SENTENCE).finditer(text, start)).end()
-        for pair in pattern(f"(?=({_PAIR}))").finditer(text, start, done):
+    read_to = 0
+    for start in _login_sentence_starts(scan):
+        unread = max(start, read_to - 60)
+        read_to = next(pattern(_REST_OF_SENTENCE).finditer(text, start)).end()
+        for pair in pattern(f"(?=({_PAIR}))").finditer(text, unread, read_to):
             if (value := literal_at(text, pair.end(1))) and _follows_account(value.value, pair["sign"]):
                 yield value.span
-    for pair in pattern(_ADDRESS_PAIR).finditer(text) if "@" in text else ():
-        if (value := literal_at(text, pair.end())) and is_strong(value.value) and "/" not in value.value:
-            yield value.span
+    if "@" in text:
+        for pair in pattern(_ADDRESS_PAIR).finditer(text):
+            if (value := literal_at(text, pair.end())) and is_strong(value.value) and "/" not in value.value:
+                yield value.span
+
+
+def _login_sentence_starts(scan: IndexedText) -> list[int]:
+    """Returns, in order, the places from which a sentence may give an account and its password."""
+    text = scan.text
+    places = [at for word in scan.words & _SENTENCE_WORDS for at in scan.word_places(word)]
+    phrases = [match for at in places if (match := pattern(_LOGIN_PHRASE).match(text, at))]
+    starts = [phrase.end() for phrase in phrases]
+    for phrase in phrases:
+        at = phrase.start()
+        # The account comes first in "admin / … is the login".
+        if pattern(r" (?:is|are|as) (?:the|my|our)(?: \w+)? $").search(text, max(0, at - 30), at):
+            starts.append(line_start(text, at, 100))
+    if not text.isascii():
+        starts += [max(0, phrase.start() - 50) for phrase in pattern(_CHINESE_LOGIN_PHRASE).finditer(text)]
+    return sorted(starts)
 
 
 def _follows_account(value: str, sign: str) -> bool:
@@ -117,24 +130,24 @@ def _in_basic_auth(text: str) -> Iterator[Span]:
             yield match.span(1)
 
 
-def _in_cookies(scan: Scan) -> Iterator[Span]:
+def _in_cookies(scan: IndexedText) -> Iterator[Span]:
     text = scan.text
     places = list(scan.places(b"cookie"))
     if b"curl" in scan.words:
-        places += [each.start() + 1 for each in pattern(" -b ").finditer(text)]
-    done = 0
+        places += [flag.start() + 1 for flag in pattern(" -b ").finditer(text)]
+    read_to = 0
     for at in sorted(places):
-        if at < done:
+        if at < read_to:
             continue
         if header := pattern(_COOKIES).match(text, at):
-            done = header.end()
-            while cookie := pattern(_COOKIE).match(text, done):
+            read_to = header.end()
+            while cookie := pattern(_COOKIE).match(text, read_to):
                 if _is_secret_cookie(cookie[1], cookie[2]):
                     yield cookie.span(2)
-                done = cookie.end()
+                read_to = cookie.end()
             continue
-        done = line_end(text, at, 160)
-        for field in pattern(_COOKIE_FIELD).finditer(text, at, done):
+        read_to = line_end(text, at, 160)
+        for field in pattern(_COOKIE_FIELD).finditer(text, at, read_to):
             if (value := literal_at(text, field.end())) and is_distinctive(value.value):
                 yield value.span
 
@@ -142,4 +155,4 @@ def _in_cookies(scan: Scan) -> Iterator[Span]:
 def _is_secret_cookie(name: str, value: str) -> bool:
     if pattern(_SESSION_COOKIE).search(name):
         return is_secret_value(value, Strength.TOKEN)
-    return not is_stand_in(value) and (is_generated(value) or is_distinctive(value))
+    return not is_placeholder(value) and (is_generated(value) or is_distinctive(value))

@@ -1,4 +1,4 @@
-"""Tells from its looks whether a value can be a secret."""
+"""Tells from a value's characters whether it is random, code, a path, a placeholder or a likely password."""
 
 from functools import lru_cache
 
@@ -17,7 +17,7 @@ _BLANK = (
     r"[\W_]{0,7}|(\W)\1+|\\(?:033|e|x1b)\[.*"  # punctuation, or a terminal colour
     r"|[\w.-]{0,16}(?:\*{3}|•{3}|[xX]{5}|_xxx)[*•xX_-]*|.{0,16}(?:\.\.\.|…).{0,4}"  # already masked or shortened
 )
-_STAND_IN_WORD = (
+_PLACEHOLDER_WORD = (
     r"tests?|testing|fake|mock(?:ed)?|dummy|example|sample|your|placeholder|here|invalid|valid|wrong|bad|expired"
     r"|redacted|stub|some|todo|xxx+|foo|bar|replace"
 )
@@ -41,7 +41,7 @@ _TECHNICAL = (
     r"|\b\d+-?(?:bits?|bytes?|chars?|characters?|digits?|days?|hours?|minutes?|min|seconds?|ms|[kmg]b|px|[smhdkx])\b"
     r"|\b\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?"
 )
-# These mix letters with digits or symbols too.
+# These notations mix letters with digits or symbols, and are still no secrets.
 _NOTATION = (
     r"--?[a-z][a-z-]*(?:=.*)?|(?:[a-z_.-]+|[A-Z\d_]+)=[\w.@-]+"  # a flag, or a setting
     r"|.*(?:\]\(|://|&(?:#\d+|#x[\da-f]+|quot|amp|lt|gt)\b).*|//.*|#[0-9a-f]{3,8}"  # links, entities and colours
@@ -64,8 +64,8 @@ _ABBREVIATION = (
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
-def is_stand_in(value: str) -> bool:
-    """Tells whether it refers to a secret or marks its place, as `$TOKEN`, `<key>` and `your-key-here` do."""
+def is_placeholder(value: str) -> bool:
+    """Tells whether the value is a reference or a placeholder, as `$TOKEN`, `<key>` and `your-key-here` are."""
     if value.startswith(MASK):
         return not value[len(MASK) :][:1].isalnum()
     if len(value) > 200:
@@ -78,8 +78,8 @@ def is_stand_in(value: str) -> bool:
         return reads_as_words(value) or bool(pattern(r"\$\{?[A-Z0-9]*_|\$?\{\{ |\$\(\w+ |arn:|op://").match(value))
     if not pattern(r"[A-Za-z_ .:-]+(?:(?<=[_-])(?:[12]|123(?:45?6?)?|456|789))?").fullmatch(value):
         return False
-    words = [each.lower() for each in pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(value)]
-    if not any(map(pattern(_STAND_IN_WORD).fullmatch, words)) or is_generated(value):
+    words = [word.lower() for word in pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall(value)]
+    if not any(map(pattern(_PLACEHOLDER_WORD).fullmatch, words)) or is_generated(value):
         return False
     is_for_tests = len(words) == 2 and words[0] in ("test", "mock", "fake", "dummy", "sk")
     return len(words) == 1 or is_for_tests or mentions_secret(value)
@@ -95,8 +95,8 @@ def reads_as_words(value: str) -> bool:
     parts = pattern(_WORD_PART).findall(pattern(_TECHNICAL).sub(" ", value[:300]))
     if any(pattern(_UNPRONOUNCEABLE).search(part) for part in parts if len(part) > 5):
         return False
-    scraps = [part for part in parts if not _is_word(part)]
-    return len(scraps) <= 1 or len(parts) - len(scraps) >= 1.5 * len(scraps) or len(value) < 8
+    non_words = [part for part in parts if not _is_word(part)]
+    return len(non_words) <= 1 or len(parts) - len(non_words) >= 1.5 * len(non_words) or len(value) < 8
 
 
 def _is_word(part: str) -> bool:
@@ -113,7 +113,7 @@ def is_random_letters(value: str) -> bool:
 
 
 def is_hex(value: str) -> bool:
-    """Commits, checksums and ids look like this too, so it takes a closer name to call one a secret."""
+    """Tells whether the value is hexadecimal or a UUID, as commits, checksums and ids are too."""
     return bool(pattern(rf"{_UUID}|(?:0x)?(?=\d*[a-f])[0-9a-f]{{16,}}").fullmatch(value))
 
 
@@ -134,16 +134,20 @@ def is_generated(value: str) -> bool:
 
 
 def _is_random(run: str) -> bool:
-    in_words = sum(len(each) for each in pattern(r"[A-Z]?[a-z]{3,}").findall(run) if pattern("[aeiouy]").search(each))
-    changes = len(pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+").findall(run))
+    in_words = sum(len(word) for word in pattern(r"[A-Z]?[a-z]{3,}").findall(run) if pattern("[aeiouy]").search(word))
+    part_count = len(pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+").findall(run))
     if run.islower() or run.isupper():
-        return changes >= min(5, len(run) // 3)
+        return part_count >= min(5, len(run) // 3)
     is_camel_case = pattern(_CAMEL_CASE).fullmatch(run)
-    return not is_camel_case and changes >= 0.3 * len(run) and (in_words < 0.5 * len(run) or changes > 0.4 * len(run))
+    return (
+        not is_camel_case
+        and part_count >= 0.3 * len(run)
+        and (in_words < 0.5 * len(run) or part_count > 0.4 * len(run))
+    )
 
 
 def _has_three_classes(value: str) -> bool:
-    return all(pattern(each).search(value) for each in ("[a-z]", "[A-Z]", r"\d"))
+    return all(pattern(character_class).search(value) for character_class in ("[a-z]", "[A-Z]", r"\d"))
 
 
 def is_code(value: str) -> bool:
@@ -167,7 +171,7 @@ def is_place(value: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_mixed(value: str) -> bool:
     """Tells whether it is one word that mixes letters with digits or symbols, as passwords and keys do."""
-    if len(value) < 6 or not pattern(r"[!-~¡-ɏ]+").fullmatch(value) or is_stand_in(value) or is_place(value):
+    if len(value) < 6 or not pattern(r"[!-~¡-ɏ]+").fullmatch(value) or is_placeholder(value) or is_place(value):
         return False
     if pattern(_NOTATION).fullmatch(value[:300]):
         return False
@@ -195,9 +199,9 @@ def is_passphrase(value: str) -> bool:
     if not pattern(r"[A-Za-z]{2,}(?:[ ._-][A-Za-z]{2,}){2,11}|(?:[A-Z][a-z]{2,}){4,}").fullmatch(value):
         return False
     is_sentence = pattern(PROSE).search(value) if " " in value else mentions_secret(value.replace("-secret-", "-"))
-    return not (is_sentence or value.isupper() or is_stand_in(value) or is_place(value))
+    return not (is_sentence or value.isupper() or is_placeholder(value) or is_place(value))
 
 
 def is_distinctive(value: str) -> bool:
-    """Tells whether it can be taken for a secret where ordinary words and names could stand too."""
+    """Tells whether the value looks like a secret even where ordinary words and names could occur."""
     return is_mixed(value) or (is_passphrase(value) and len(pattern(r"[ A-Z-]+").split(value)) >= 4)

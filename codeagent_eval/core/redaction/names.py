@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 
 class Strength(IntEnum):
+    """Says how strongly a name implies that its value is a secret."""
+
     NONE = 0
     WEAK = 1
     """Only a value that looks generated is a secret, as under `key` or `signature`."""
     LIKELY = 2
-    """So is one that mixes letters with digits or symbols, as under `STRIPE_KEY` or `PASSWORD_FOR_CI`."""
+    """A value that mixes letters with digits or symbols is a secret too, as under `STRIPE_KEY`."""
     TOKEN = 3
     """The name is that of a secret which a program made."""
     PASSWORD = 4
@@ -19,14 +21,14 @@ class Strength(IntEnum):
 
 
 class Mention(NamedTuple):
-    """A secret's name where it stands in a text."""
+    """Locates one occurrence of a secret's name in a text."""
 
     word: str
     start: int
     end: int
     strength: Strength
     is_short: bool
-    """Whether it is a word such as `pass`, which usually means something else."""
+    """It is true for a word such as `pass`, which usually means something else."""
 
 
 STEMS = (b"pass", b"pw", b"secret", b"token", b"key", b"cred", b"auth")

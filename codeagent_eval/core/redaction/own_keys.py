@@ -1,9 +1,9 @@
-"""The API keys that this process holds. They need not look like keys, so they are masked by value."""
+"""Remembers the API keys that this process holds. They need not look like keys, so they are masked by value."""
 
 import os
 from collections.abc import Iterable
 
-# One set for the process, as its environment and its log are. It is replaced, never changed, so threads can read it.
+# This is process-wide, like the environment and the log. It is replaced and never changed, so threads can read it.
 _keys: tuple[str, ...] = ()
 
 
@@ -12,11 +12,16 @@ def own_keys() -> tuple[str, ...]:
 
 
 def remember_keys(keys: Iterable[str | None]) -> None:
-    """A stand-in for a local server, such as `not-needed` or `12345678`, is no secret."""
+    """Adds the keys to those that are always masked."""
     global _keys
-    given = (each.strip() for each in keys if each and not each.strip().isdigit())
-    real = {each for each in given if len(each) >= (8 if any(map(str.isdigit, each)) else 12)}
-    _keys = tuple(sorted(real.union(_keys), key=len, reverse=True))
+    given = (key.strip() for key in keys if key)
+    _keys = tuple(sorted({*_keys, *filter(_is_real_key, given)}, key=len, reverse=True))
+
+
+def _is_real_key(key: str) -> bool:
+    """Tells a key from a dummy for a local server, such as `not-needed` or `12345678`."""
+    shortest = 8 if any(map(str.isdigit, key)) else 12
+    return len(key) >= shortest and not key.isdigit()
 
 
 remember_keys(value for name, value in os.environ.items() if name.upper().endswith("_API_KEY"))

@@ -1,4 +1,4 @@
-"""Prepares a text so that each rule runs only where one of its words stands."""
+"""Prepares a text so that each rule runs only where one of its words occurs."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,7 @@ from functools import cache
 MASK = "[REDACTED]"
 Span = tuple[int, int]
 GUTTER = r"(?: {0,8}\d{1,6}(?:[→\t]|[:|] ?))?[-+]?[ \t]{0,60}+"
-"""Matches what stands before the text of a line: its number, the sign of a diff, and indentation."""
+"""This matches what comes before the text of a line: its number, the sign of a diff, and indentation."""
 
 _FOLDED = bytes(ord(chr(code).lower()) if code < 128 and chr(code).isalnum() else ord(" ") for code in range(256))
 _ESCAPED_SPACE = re.compile(rb"\\[nrt]")
@@ -15,17 +15,19 @@ _ESCAPED_SPACE = re.compile(rb"\\[nrt]")
 
 @cache
 def pattern(source: str) -> re.Pattern[str]:
-    """Patterns are compiled at first use, since most runs need only a few of them."""
+    """Compiles a pattern at its first use, since most runs need only a few of them."""
     return re.compile(source, re.ASCII)
 
 
-class Scan:
+class IndexedText:
+    """Holds a text with a lower-case index of its words, in which the rules look for their trigger words."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         # Each character becomes one byte, so that a place in this copy is the same place in the text.
         self._folded = _ESCAPED_SPACE.sub(b"  ", text.encode("ascii", "replace")).translate(_FOLDED)
         self.words = frozenset(self._folded.split())
-        """The runs of letters and digits, in lower case."""
+        """These are the runs of letters and digits, in lower case."""
 
     def places(self, piece: bytes) -> Iterator[int]:
         """Yields each place where `piece` starts, in any case, even inside a longer word."""
@@ -34,6 +36,7 @@ class Scan:
             yield at
 
     def word_places(self, word: bytes) -> Iterator[int]:
+        """Yields each place where `word` starts as a whole word, in any case."""
         for at in self.places(word):
             end = at + len(word)
             if not (self._folded[at - 1 : at].strip() or self._folded[end : end + 1].strip()):
@@ -54,9 +57,9 @@ def line_end(text: str, at: int, reach: int) -> int:
 def masked(text: str, spans: Iterable[Span]) -> str:
     """Puts one mask in the place of each run of spans that touch or overlap."""
     pieces: list[str] = []
-    done = 0
+    copied_to = 0
     for start, end in sorted(spans):
-        if start > done or not pieces:
-            pieces += [text[done:start], MASK]
-        done = max(done, end)
-    return "".join([*pieces, text[done:]]) if pieces else text
+        if start > copied_to or not pieces:
+            pieces += [text[copied_to:start], MASK]
+        copied_to = max(copied_to, end)
+    return "".join([*pieces, text[copied_to:]]) if pieces else text

@@ -52,17 +52,20 @@ LABEL_HINTS = (
     *(".env", "secret", "credentials", "password", "token.", "token:", "rc:", ".pgpass", "vars", ".ssh/", "shadow"),
     *(".key", ".pem", ".cnf", "kube", "auth.json", "config.json", "hosts.yml", "account"),
 )
-"""Pieces of the names of those that a search or a diff is likely to show."""
+"""These are pieces of the names of the secrets files that a search or a diff is likely to show."""
 
 
 class Secrecy(IntEnum):
+    """Says how likely a file of some name is to hold secrets."""
+
     NONE = 0
     POSSIBLE = 1
-    """Files of this name hold a secret or not, as `.npmrc` and `.pem` files do. Redaction assumes that they do."""
+    """Such a file may hold a secret or not, as `.npmrc` and `.pem` files do. Redaction assumes that it does."""
     CERTAIN = 2
 
 
 def may_be_secret(path: str) -> bool:
+    """Tells quickly whether the path is worth passing to `secrecy`."""
     return not path.endswith(_SOURCE) and bool(_HINT.search(path[-80:].lower()))
 
 
@@ -90,6 +93,7 @@ def is_template(path: str) -> bool:
 
 
 def is_secrets_file(path: str) -> bool:
+    """Tells whether redaction masks every value in the file."""
     return _secrecy_for_redaction(path) is not Secrecy.NONE
 
 
@@ -103,7 +107,9 @@ def is_plainly_secrets_file(word: str) -> bool:
 def names_secrets_file(text: str) -> bool:
     """Tells whether a command or a sentence names a file such as `.env`, in which any value may be a secret."""
     lowered = text.lower()
-    for match in re.finditer(_WORD, lowered) if _HINT.search(lowered) else ():
+    if not _HINT.search(lowered):
+        return False
+    for match in re.finditer(_WORD, lowered):
         word = match[0].rstrip(".:").rpartition(":")[2]
         if not (_HINT.search(word) and is_secrets_file(word)):
             continue

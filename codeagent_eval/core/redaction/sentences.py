@@ -1,4 +1,4 @@
-"""Finds secrets that a sentence gives away, in English or Chinese, and those that merely stand near their name."""
+"""Finds secrets that a sentence states, in English or Chinese, and those that merely occur near their name."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ from codeagent_eval.core.redaction.looks import (
 )
 from codeagent_eval.core.redaction.names import Mention, Strength
 from codeagent_eval.core.redaction.scan import Span, line_end, line_start, pattern
-from codeagent_eval.core.redaction.verdicts import is_secret_value
+from codeagent_eval.core.redaction.secret_values import is_secret_value
 
 _OWNER = r"(?: (?:for|of|on|to|in|at|from|I|we|you|that|which)(?: [^\s:,]{1,60}){1,6}?| \([^()\n]{1,40}\))?"
 _VERB = (
@@ -61,15 +61,16 @@ _ASSIGNED = r"""(?i)(?:value"?[:=] ?| = |\(|enter |type )["']$"""
 _IDENTIFIES = (
     r"(?i)(?:commit|sha\d*|hash|id|checksum|digest|version|rev|ref|run|request|branch|integrity)(?: \w+\))?\W{1,5}$"
 )
-_BEHIND, _AHEAD = 60, 140
+_CHARACTERS_BEHIND = 60
+_CHARACTERS_AHEAD = 140
 
 
-def told_values(text: str, name: Mention) -> Iterator[Span]:
+def stated_values(text: str, name: Mention) -> Iterator[Span]:
     """Reads "the password for staging is …", "API key …", "密码是…" and "use … as the password"."""
     for form in (_STATED, _STATED_IN_CHINESE, _ADJACENT):
         match = pattern(form).match(text, name.end)
         value = literal_at(text, match.end()) if match else None
-        if value and _is_told(text, value, name, is_stated=form != _ADJACENT):
+        if value and _is_secret_in_sentence(text, value, name, is_stated=form != _ADJACENT):
             start, end = value.span
             yield start, end - 2 * (value.value.endswith("**") and text[start - 2 : start] == "**")
             return
@@ -82,10 +83,11 @@ def told_values(text: str, name: Mention) -> Iterator[Span]:
         if later and (value := literal_at(text, later.end())) and is_strong(value.value):
             yield value.span
     if name.strength >= Strength.TOKEN or name.is_short:
-        yield from _told_first(text, name)
+        yield from _stated_before_name(text, name)
 
 
-def _told_first(text: str, name: Mention) -> Iterator[Span]:
+def _stated_before_name(text: str, name: Mention) -> Iterator[Span]:
+    """Reads "use … as the password"."""
     if not (link := pattern(_BEFORE).search(text, line_start(text, name.start, 50), name.start)):
         return
     start = line_start(text, link.start(), 200)
@@ -95,7 +97,7 @@ def _told_first(text: str, name: Mention) -> Iterator[Span]:
             yield at, at + len(word)
 
 
-def _is_told(text: str, value: Literal, name: Mention, is_stated: bool) -> bool:
+def _is_secret_in_sentence(text: str, value: Literal, name: Mention, is_stated: bool) -> bool:
     word = value.value
     if name.strength is Strength.WEAK:
         is_plain_key = (
@@ -125,9 +127,10 @@ def _is_told(text: str, value: Literal, name: Mention, is_stated: bool) -> bool:
     return (is_in_quotes or not name.word.isascii()) and word.isascii() and is_secret_value(word, name.strength)
 
 
-def in_company(text: str, name: Mention, done: int) -> tuple[list[Span], int]:
+def nearby_secrets(text: str, name: Mention, read_to: int) -> tuple[list[Span], int]:
     """Returns the literals near a name that look like nothing but a secret, and how far the text has been read."""
-    start, end = max(done, line_start(text, name.start, _BEHIND)), line_end(text, name.end, _AHEAD)
+    start = max(read_to, line_start(text, name.start, _CHARACTERS_BEHIND))
+    end = line_end(text, name.end, _CHARACTERS_AHEAD)
     if below := pattern(_ALONE_BELOW).match(text, end):
         end = below.end()
     spans = []
@@ -137,13 +140,13 @@ def in_company(text: str, name: Mention, done: int) -> tuple[list[Span], int]:
             break
         word = match[0] if match["quoted"] else match[0].rstrip(".:")
         is_plain = word.isalpha() and (word.islower() or word.istitle())
-        if not is_plain and _keeps_company(text, word, match.start(), name):
+        if not is_plain and _is_nearby_secret(text, word, match.start(), name):
             spans.append((match.start(), match.start() + len(word)))
-        done = match.end()
-    return spans, max(done, start)
+        read_to = match.end()
+    return spans, max(read_to, start)
 
 
-def _keeps_company(text: str, word: str, at: int, name: Mention) -> bool:
+def _is_nearby_secret(text: str, word: str, at: int, name: Mention) -> bool:
     end = at + len(word)
     if at <= name.start < end or pattern(r"[\w/.\\#@$:-]").match(text[at - 1 : at]) or text[end : end + 1] == "(":
         return False

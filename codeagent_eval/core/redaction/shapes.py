@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from codeagent_eval.core.redaction.looks import is_stand_in
-from codeagent_eval.core.redaction.scan import Scan, Span, pattern
+from codeagent_eval.core.redaction.looks import is_placeholder
+from codeagent_eval.core.redaction.scan import IndexedText, Span, pattern
 
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
-    # To its end or, where it was cut short or only mentioned, as far as its lines go.
+    # The match runs to the end marker. If there is none, it runs as far as the lines of base64 go.
     r"(?:(?:(?!-----BEGIN)[^;|&$]){0,7000}?-----END [A-Z0-9 ]{0,60}-----"
     r"|(?:(?:\\[nr]|\s|\d+[→\t])++[A-Za-z0-9+/=]{16,}+)*)"
 )
-# Beside a key's marker, what is left of it where its lines were numbered, or its start was cut off.
+# This matches the lines of a private key that were numbered, or whose start was cut off.
 _KEY_LINES = (
     r"(?m)(?:(?<![A-Za-z0-9+/\\])|(?<=\\n))(?:(?=[a-z0-9+/]{0,80}[A-Z])(?=[A-Z0-9+/]{0,80}[a-z])[A-Za-z0-9+/]{32,}+=*+"
     r"(?=\r?$|\\[nr])|[A-Za-z0-9+/]++=*+(?=(?:\r?\n|\\n)[^\n]{0,80}?-{4,5} ?END [A-Z0-9 ]{0,40}PRIVATE KEY))"
@@ -62,7 +62,7 @@ _BY_PIECE = {hint: shape for hint, shape in _BY_HINT.items() if hint.encode() no
 _WORDS = frozenset(_BY_WORD)
 
 
-def shaped_secrets(scan: Scan) -> Iterator[Span]:
+def shaped_secrets(scan: IndexedText) -> Iterator[Span]:
     text = scan.text
     shapes = {_BY_WORD[word] for word in scan.words & _WORDS}
     shapes.update(shape for piece, shape in _BY_PIECE.items() if piece in text)
@@ -70,16 +70,17 @@ def shaped_secrets(scan: Scan) -> Iterator[Span]:
         shapes.add(_LONG_TOKENS)
     for shape in shapes:
         found = pattern(f"{_TOKEN_START}(?:{shape})").finditer(text)
-        yield from (each.span() for each in found if not pattern(_BLANK).search(each[0]))
+        yield from (match.span() for match in found if not pattern(_BLANK).search(match[0]))
     if b"private" in scan.words:
         yield from _private_keys(text)
     if "$" in text:
-        yield from (each.span() for each in pattern(_PASSWORD_HASH).finditer(text))
-    for shape in _BEFORE_A_HOST if "@" in text else ():
-        yield from (each.span(1) for each in pattern(shape).finditer(text) if not is_stand_in(each[1]))
+        yield from (match.span() for match in pattern(_PASSWORD_HASH).finditer(text))
+    if "@" in text:
+        for shape in _BEFORE_A_HOST:
+            yield from (match.span(1) for match in pattern(shape).finditer(text) if not is_placeholder(match[1]))
 
 
 def _private_keys(text: str) -> Iterator[Span]:
-    yield from (each.span() for each in pattern(_PRIVATE_KEY).finditer(text))
+    yield from (match.span() for match in pattern(_PRIVATE_KEY).finditer(text))
     if pattern(r"PRIVATE KEY ?--|Private-Lines:").search(text):
-        yield from (each.span() for each in pattern(_KEY_LINES).finditer(text))
+        yield from (match.span() for match in pattern(_KEY_LINES).finditer(text))

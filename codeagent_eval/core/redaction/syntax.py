@@ -7,7 +7,7 @@ from codeagent_eval.core.redaction.literals import Literal, literal_at
 from codeagent_eval.core.redaction.looks import is_distinctive, reads_as_words
 from codeagent_eval.core.redaction.names import USAGE_PLACEHOLDER, Mention, Strength, assigned_strength
 from codeagent_eval.core.redaction.scan import GUTTER, Span, line_end, line_start, pattern
-from codeagent_eval.core.redaction.verdicts import is_secret_value
+from codeagent_eval.core.redaction.secret_values import is_secret_value
 
 _MOST_LINES = 60
 _OPENS = r"""(?=(?:[bru@$N])?\\?["'`])"""
@@ -52,7 +52,7 @@ _OWN_VALUES = (
     rf"""[^\n()]{{0,40}}\){{1,2}}\s{{0,20}}\.(?i:fill|type|send_?keys|set_?value|press_?sequentially|set)\({_OPENS}""",
     rf"(?i:_?(?:field|input|box))?\.(?i:fill|type|send_?keys|set_?text|set_?value)\({_OPENS}",
 )
-# These may, so the value must look the part: the next argument, a comparison, a setter's argument.
+# These may give the name a value, so it must look like a secret: the next argument, a comparison, a setter's argument.
 _NEAR_VALUES = (
     rf"""[\\"'\])]{{0,6}},(?:{_NEXT_LINE}| ?)(?:with: )?{_OPENS}""",
     rf"""["'\])]{{0,2}}(?: ?[=!]==? ?|\.(?:equals|toBe|toEqual)\(|\.value ?= ?)[ ]?{_OPENS}""",
@@ -74,7 +74,7 @@ def assigned_value(text: str, name: Mention) -> list[Span]:
         return []
     if name.word.startswith("-"):
         is_help = not value.is_quoted and pattern(_HELP_TEXT).match(text, name.end)
-        return [] if is_help else _judged(value, name.strength)
+        return [] if is_help else _span_if_secret(value, name.strength)
     is_directive = pattern(_DIRECTIVE).search(text, line_start(text, name.start, 220), name.start)
     is_keyword = (
         name.word.isupper()
@@ -82,7 +82,7 @@ def assigned_value(text: str, name: Mention) -> list[Span]:
         or pattern(r"login \S+\s+$").match(is_directive[0] if is_directive else "")
     )
     is_sql = name.word == "PASSWORD" and text[gap.end()] == "'"
-    return _judged(value, name.strength) if is_sql or (is_directive and is_keyword) else []
+    return _span_if_secret(value, name.strength) if is_sql or (is_directive and is_keyword) else []
 
 
 def linked_values(text: str, name: Mention) -> Iterator[Span]:
@@ -96,7 +96,7 @@ def linked_values(text: str, name: Mention) -> Iterator[Span]:
         is_own = form in _OWN_VALUES or (name.word.isupper() and _is_looked_up(text, name))
         is_plain_markup = text[match.end() - 1] == ">" and text[name.start - 1] != "<" and text[name.end] != "<"
         if (is_own and not is_plain_markup) or is_distinctive(value.value):
-            yield from _judged(value, name.strength)
+            yield from _span_if_secret(value, name.strength)
 
 
 def _is_looked_up(text: str, name: Mention) -> bool:
@@ -110,28 +110,35 @@ def _linked_literal(text: str, at: int) -> Literal | None:
     return literal_at(text, at)
 
 
-def _judged(value: Literal, strength: Strength) -> list[Span]:
+def _span_if_secret(value: Literal, strength: Strength) -> list[Span]:
     return [value.span] if is_secret_value(value.value, strength) else []
 
 
 def _after_sign(text: str, name: Mention, sign: str, at: int) -> list[Span]:
+    """Returns the secrets in the value that starts at `at`, just after the assignment's sign."""
     if name.strength >= Strength.LIKELY and (block := pattern(_BLOCK).match(text, at)):
         return list(_block_lines(text, name, block.end()))
     is_expansion = text[max(0, name.start - 2) : name.start] == "${"
     if is_expansion and (default := pattern(r"-?([^}\n]{1,200})\}").match(text, at)):
         is_default = sign in (":", ":=") and not pattern(r"[?+].*|\d+(?::\d+)?\}").fullmatch(default[0])
-        return _judged(Literal(default[1].strip("\"'"), default.span(1), True), name.strength) if is_default else []
+        return (
+            _span_if_secret(Literal(default[1].strip("\"'"), default.span(1), True), name.strength)
+            if is_default
+            else []
+        )
     if pattern(_LIST).match(text, at):
         return list(_list_items(text, name, at))
     if not (value := literal_at(text, at)):
         return []
     if scheme := pattern(_SCHEME).match(text, value.span[0]):
         token = literal_at(text, scheme.end())
-        return _judged(token, Strength.TOKEN) if token and _is_credential(text, name, token) else []
+        if token and _is_credential(text, name, token):
+            return _span_if_secret(token, Strength.TOKEN)
+        return []
     if value.is_quoted:
         # The quote may only close a string that held the name, as in `"Password: " + hint`.
         is_closer = pattern(r"\s|[,;)+]+(?:[\s\\]|\w{0,20}[+,]?$)").match(value.value) and reads_as_words(value.value)
-        return [] if is_closer else _judged(value, name.strength)
+        return [] if is_closer else _span_if_secret(value, name.strength)
     return bare_secret(text, name, sign, value)
 
 
@@ -147,11 +154,12 @@ def _list_items(text: str, name: Mention, at: int) -> Iterator[Span]:
     """Yields the secrets in `["…", "…"]`, or in a YAML list."""
     form = _LIST
     for _ in range(_MOST_LINES):
-        if not (lead := pattern(form).match(text, at)) or not (item := literal_at(text, lead.end())):
+        if not (prefix := pattern(form).match(text, at)) or not (item := literal_at(text, prefix.end())):
             return
         if is_distinctive(item.value):
-            yield from _judged(item, name.strength)
-        form, at = _NEXT_ITEM, item.span[1]
+            yield from _span_if_secret(item, name.strength)
+        form = _NEXT_ITEM
+        at = item.span[1]
 
 
 def _block_lines(text: str, name: Mention, at: int) -> Iterator[Span]:

@@ -1,1 +1,1 @@
-"""Translating, formatting and cleaning text, and reading and writing text files."""
+"""Translates, formats, cleans and parses text, and reads and writes text files."""

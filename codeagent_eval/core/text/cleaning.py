@@ -1,10 +1,10 @@
-"""Cleaning and shortening text that came from a session."""
+"""Cleans and shortens text that came from a session."""
 
 import re
 from collections.abc import Iterable
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
-# DEL, the C1 controls, and the marks and overrides that reorder text on screen.
+# These are DEL, the C1 controls, and the marks and overrides that reorder text on screen.
 _OTHER_CONTROLS = "\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
 _CONTROL = re.compile(f"[\x00-\x08\x0b-\x1f{_OTHER_CONTROLS}]")
 _RAW_IN_JSON = re.compile(f"[{_OTHER_CONTROLS}\u2028\u2029]")
@@ -12,23 +12,26 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """`text` without anything that a terminal would obey rather than show."""
+    """Returns the text without anything that a terminal would obey rather than show."""
     shown = _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", without_surrogates(text)))
     return shown.replace("\u2028", "\n").replace("\u2029", "\n")
 
 
 def escape_json_controls(json_text: str) -> str:
-    """Escape the controls that JSON allows raw, so that it is safe to print and still decodes to the same value."""
+    """Escapes the controls that JSON allows raw, so that it is safe to print and still decodes to the same value."""
     return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
 def without_surrogates(text: str) -> str:
-    """Replace halves of emoji, which cannot be encoded or stored."""
+    """Replaces halves of emoji, which cannot be encoded or stored."""
     return _SURROGATE.sub("\ufffd", text)
 
 
 def without_leading(pattern: re.Pattern[str], text: str) -> str:
-    """`text`, stripped, after every match of `pattern` at its start. The pattern must not match an empty string."""
+    """Returns the stripped text after every match of `pattern` at its start.
+
+    The pattern must not match an empty string.
+    """
     start = 0
     while match := pattern.match(text, start):
         start = match.end()
@@ -41,7 +44,7 @@ def one_line(text: str, limit: int | None = None) -> str:
 
 
 def clip_middle(text: str, limit: int) -> str:
-    """Shorten to `limit` characters, keeping both ends: conclusions and errors come last."""
+    """Shortens the text to `limit` characters. It keeps both ends, since conclusions and errors come last."""
     if len(text) <= limit:
         return text
     gap = " […] "
@@ -51,7 +54,10 @@ def clip_middle(text: str, limit: int) -> str:
 
 
 def lines_holding(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
-    """Where each such line starts and ends, in order. Ten times as quick as a pattern, so it narrows where one runs."""
+    """Returns where each line that contains one of the words starts and ends, in order.
+
+    This is much quicker than a pattern, so it is used to narrow down where one runs.
+    """
     spans = set()
     for word in words:
         end = 0
@@ -62,10 +68,10 @@ def lines_holding(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
 
 
 def file_name(path: str) -> str:
-    """The last part of a path. Logs may come from another platform, so both separators count."""
+    """Returns the last part of a path. Logs may come from another platform, so both separators count."""
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
 def utf16_length(text: str) -> int:
-    """Length as JavaScript counts it, which the classic formulas were written against."""
+    """Returns the length as JavaScript counts it, which the classic formulas were written against."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2

@@ -1,4 +1,4 @@
-"""Figures, lists and asides as people read them. Unknown is a dash, never 0."""
+"""Formats numbers, times and lists for people to read. An unknown value is a dash, never 0."""
 
 import re
 from collections.abc import Iterable
@@ -19,6 +19,7 @@ def number(value: float | None) -> str:
 
 
 def compact(value: int | None) -> str:
+    """Returns a count in a short form, such as `12.3k` or `4.5M`."""
     if value is None or value < 10_000:
         return number(value)
     for size, suffix in ((1e3, "k"), (1e6, "M")):
@@ -72,20 +73,22 @@ def local_time(timestamp: int | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
 
 
 def day_start(day: date, days_later: int = 0) -> int:
-    """Local midnight. Years that a platform cannot convert are as good as the ends of time."""
+    """Returns the day's local midnight. A year that some platform cannot convert is clamped to one that all can."""
     midnight = datetime(min(max(day.year, 1972), 2996), day.month, day.day) + timedelta(days_later)
     return round(midnight.timestamp() * 1000)
 
 
 def short_time(timestamp: int | None) -> str:
-    """The time for today, the day for this year, otherwise the whole date."""
-    day, today = local_time(timestamp, "%Y-%m-%d"), datetime.now().strftime("%Y-%m-%d")
+    """Returns the time for today, the day for this year, and otherwise the whole date."""
+    day = local_time(timestamp, "%Y-%m-%d")
+    today = datetime.now().strftime("%Y-%m-%d")
     if day == today:
         return local_time(timestamp, "%H:%M")
     return local_time(timestamp, tr("%b %d")) if day[:4] == today[:4] else day
 
 
 def listed(items: Iterable[object]) -> str:
+    """Joins the items with the language's list separator."""
     return tr_in("between the items of a list", ", ").join(map(str, items))
 
 
@@ -94,15 +97,16 @@ def labelled(name: str, text: object) -> str:
 
 
 def with_aside(text: str, aside: object) -> str:
+    """Returns the text followed by `aside` in the language's parentheses."""
     return tr("{text} ({aside})", text=text, aside=aside)
 
 
 def in_sequence(*sentences: str | None) -> str:
-    """Without the empty ones."""
-    said = list(filter(None, sentences))
-    return str(phrases.sentences(*said)) if said else ""
+    """Joins the sentences that are not empty."""
+    present = list(filter(None, sentences))
+    return str(phrases.sentences(*present)) if present else ""
 
 
 def and_then(*clauses: object) -> str:
-    """The parts of one sentence, without the empty ones. Chinese sets them apart unlike the items of a list."""
+    """Joins the clauses that are not empty. Chinese separates clauses with another comma than the items of a list."""
     return tr_in("between the clauses of a sentence", ", ").join(filter(None, map(str, clauses)))

@@ -1,4 +1,4 @@
-"""The grade scale, and the arithmetic that all three tiers share."""
+"""Defines the grade scale, and the arithmetic that all three tiers share."""
 
 import math
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ GRADE_FLOORS = {"S": 95, "A": 80, "B": 70, "C": 60, "D": 50, "F": 0}
 
 
 def round_half_up(value: float) -> int:
-    # Rounding to nine places first keeps 88.49999999999999, a float's idea of 88.5, from going down.
+    # Rounding to nine places first keeps 88.49999999999999, a float's approximation of 88.5, from going down.
     return math.floor(round(value, 9) + 0.5)
 
 
@@ -22,7 +22,7 @@ def grade_of(score: int | None) -> str | None:
 
 
 def weighted_score(parts: Iterable[tuple[float | None, float]]) -> int | None:
-    """Combine (score, weight) pairs. Unscored parts are left out, and the rest share their weight."""
+    """Combines (score, weight) pairs. Unscored parts are left out, and the rest share their weight."""
     known = [(score, weight) for score, weight in parts if score is not None and weight > 0]
     if not known:
         return None

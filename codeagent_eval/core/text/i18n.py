@@ -8,14 +8,14 @@ from contextvars import ContextVar
 from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.text.languages import ENGLISH, NAMES, resolve
 
-# The one piece of process-wide state: every layer words its errors, and none should need handing a catalogue.
+# The language is process-wide state, so that every layer can word its errors without being given a catalogue.
 _catalogue = _UNTRANSLATED = gettext.NullTranslations()
 _code = ENGLISH
 _is_english = ContextVar("is_english", default=False)
 
 
 def use_language(choice: str) -> None:
-    """`choice` is one of `languages.CHOICES`. What is worded already stays as it is."""
+    """Switches to `choice`, which is one of `languages.CHOICES`. Text that is already translated stays as it is."""
     global _catalogue, _code
     _code = resolve(choice)
     _catalogue = _load(_code)
@@ -30,7 +30,7 @@ def _load(code: str) -> gettext.NullTranslations:
 
 @contextmanager
 def in_english() -> Iterator[None]:
-    """On this thread alone, for words that a model or another program reads."""
+    """Turns translation off on this thread, for text that a model or another program reads."""
     token = _is_english.set(True)
     try:
         yield
@@ -47,37 +47,40 @@ def language_code() -> str:
 
 
 def language() -> str:
-    """The interface's language by name, for a model to answer in."""
+    """Returns the English name of the interface's language, for a model to answer in."""
     return tr_in("the language of this catalogue, named in English", "English")
 
 
 def tr(message: str, /, **values: object) -> str:
-    """Translate `message` and fill in its `{placeholders}`."""
+    """Translates `message` and fills in its `{placeholders}`."""
     text = _current().gettext(message) if message else ""  # gettext keeps its own header under ""
     return text.format(**values) if values else text
 
 
 def tr_in(context: str, message: str, /, **values: object) -> str:
-    """Like `tr`, for English that has another meaning elsewhere. `context` tells the translator which."""
+    """Works like `tr`, for English that has another meaning elsewhere.
+
+    `context` tells the translator which is meant.
+    """
     text = _current().pgettext(context, message)
     return text.format(**values) if values else text
 
 
 def trn(singular: str, plural: str, n: int, /, **values: object) -> str:
-    """Like `tr`, choosing the form that suits the count `{n}`."""
+    """Works like `tr`, and chooses the form that suits the count `{n}`."""
     return _current().ngettext(singular, plural, n).format(n=f"{n:,}", **values)
 
 
 def translations(message: str) -> dict[str, str]:
-    """A marked message in each language but English, by code."""
+    """Returns a marked message in each language but English, by language code."""
     return {code: _load(code).gettext(message) for code in NAMES if code != ENGLISH}
 
 
 def mark(message: str) -> str:
-    """Flag a constant for translation; pass it to `tr` when it is shown."""
+    """Flags a constant for translation. Pass it to `tr` when it is shown."""
     return message
 
 
 def mark_plural(singular: str, plural: str) -> tuple[str, str]:
-    """Like `mark`, for `trn`."""
+    """Works like `mark`, for a message that is later passed to `trn`."""
     return singular, plural

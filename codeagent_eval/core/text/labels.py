@@ -19,8 +19,8 @@ class Spellings:
 
     def __init__(self, preferred: Iterable[str] = ()) -> None:
         self._first: dict[str, str] = {}
-        for each in preferred:
-            self.usual(each)
+        for label in preferred:
+            self.usual(label)
 
     def usual(self, label: str) -> str:
         return self._first.setdefault(label_key(label), label)

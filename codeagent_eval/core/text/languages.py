@@ -1,11 +1,13 @@
-"""The languages that the app speaks, and which of them the system asks for."""
+"""Lists the languages that the app supports, and finds which of them the system asks for."""
 
 import os
 import re
 import sys
 from pathlib import Path
 
-SYSTEM, ENGLISH, CHINESE = "system", "en", "zh-CN"
+SYSTEM = "system"
+ENGLISH = "en"
+CHINESE = "zh-CN"
 NAMES = {ENGLISH: "English", CHINESE: "简体中文"}
 CHOICES = (SYSTEM, *NAMES)
 
@@ -19,7 +21,10 @@ def system_language() -> str:
 
 
 def spoken(locale_name: str) -> str | None:
-    """Ours for a name such as `zh_CN.UTF-8` or `zh-Hans-HK`. Traditional Chinese is another language."""
+    """Returns our code for a locale such as `zh_CN.UTF-8`.
+
+    It is `None` for Traditional Chinese and other unsupported ones.
+    """
     language, *rest = re.split(r"[-_.@]", locale_name.strip().lower())
     if language == "zh":
         return CHINESE if "hans" in rest or not {"hant", "tw", "hk", "mo"}.intersection(rest) else None
@@ -27,14 +32,17 @@ def spoken(locale_name: str) -> str | None:
 
 
 def _preferred() -> list[str]:
-    """In gettext's order. An app that is opened by a click on macOS or Windows has none of these variables."""
+    """Returns the user's locales in gettext's order.
+
+    An app that is opened by a click on macOS or Windows has none of these variables.
+    """
     chosen = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
     listed = [] if chosen in ("C", "POSIX") else os.environ.get("LANGUAGE", "").split(":")
     names = [name for name in (*listed, chosen) if name]
-    return names or _of_the_desktop()
+    return names or _desktop_locales()
 
 
-def _of_the_desktop() -> list[str]:
+def _desktop_locales() -> list[str]:
     if sys.platform == "win32":
         import ctypes
         import locale

@@ -19,7 +19,7 @@ _MOST_LINKS = 40
 
 
 def write_file(path: Path, text: str, *, private: bool = False) -> None:
-    """Write UTF-8, or raise `AppError` and leave an earlier file as it was. A pipe or a device is only written to.
+    """Writes UTF-8, or raises `AppError` and leaves an earlier file as it was. A pipe or a device is only written to.
 
     A new file that is `private` is for its owner alone.
     """
@@ -54,32 +54,35 @@ def _descriptor_named_by(path: Path) -> int | None:
 
 
 def replace_file(path: Path, data: bytes, *, private: bool) -> None:
-    """Write a draft beside the file, and rename it once it is complete. Raises `OSError`."""
+    """Writes a temporary file beside the target, and renames it once it is complete. Raises `OSError`."""
     target = absolute(path)
     earlier = target.stat() if target.exists() else None
     if earlier and not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-    draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
+    temporary = target.with_name(f".{os.urandom(8).hex()}.tmp")
     mode = 0o600 if earlier or private else 0o666
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
             if earlier:
                 file.flush()
                 os.fsync(file.fileno())  # so that a power cut cannot lose both versions
-                _copy_permissions(earlier, draft)
-        draft.replace(target)
+                _copy_permissions(earlier, temporary)
+        temporary.replace(target)
     except BaseException:
         with suppress(OSError):
-            draft.unlink()
+            temporary.unlink()
         raise
 
 
-def _copy_permissions(earlier: os.stat_result, draft: Path) -> None:
-    """Copy as much as we may. Only root can give a file away, and some file systems have no modes."""
+def _copy_permissions(earlier: os.stat_result, temporary: Path) -> None:
+    """Copies the owner and the mode where it can.
+
+    Only root can give a file away, and some file systems have no modes.
+    """
     if hasattr(os, "chown"):
         with suppress(OSError):
-            os.chown(draft, -1, earlier.st_gid)
-            os.chown(draft, earlier.st_uid, -1)
+            os.chown(temporary, -1, earlier.st_gid)
+            os.chown(temporary, earlier.st_uid, -1)
     with suppress(OSError):
-        draft.chmod(stat.S_IMODE(earlier.st_mode))
+        temporary.chmod(stat.S_IMODE(earlier.st_mode))

@@ -1,4 +1,4 @@
-"""Our own words in a form that can be stored, and so be shown later in whichever language is then in use."""
+"""Keeps our own messages in a form that can be stored, and shown later in whichever language is then in use."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -12,12 +12,12 @@ from codeagent_eval.core.text.i18n import in_english, language, mark, tr, trn
 
 
 class Phrase(Struct, frozen=True, omit_defaults=True):
-    """A call to `tr` or `trn` that is put off until `str` is called."""
+    """Holds a message and its values, which are translated only when `str` is called. Make one with `phrase`."""
 
     template: str
     values: "dict[str, Phrase | str | int | float]" = {}
     plural: str | None = None
-    """With it, the value `n` chooses the form."""
+    """If it is set, the value `n` chooses between the singular and this form."""
 
     def __str__(self) -> str:
         if self.plural is None:
@@ -27,78 +27,77 @@ class Phrase(Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_translated(self) -> bool:
-        """Whether the present catalogue has each of its templates that holds a word."""
-        has_word = any(each.isalpha() for text, *_ in Formatter().parse(self.template) for each in text)
-        inner = (each.is_translated for each in self.values.values() if isinstance(each, Phrase))
+        """Tells whether the current catalogue has each of its templates that holds a word."""
+        has_word = any(character.isalpha() for text, *_ in Formatter().parse(self.template) for character in text)
+        inner = (value.is_translated for value in self.values.values() if isinstance(value, Phrase))
         return (not has_word or tr(self.template) != self.template) and all(inner)
 
     def changed(self, change: Callable[[str], str]) -> "Phrase":
-        """With each text that it quotes changed, however deep."""
-        values = {
-            name: value.changed(change)
-            if isinstance(value, Phrase)
-            else change(value)
-            if isinstance(value, str)
-            else value
-            for name, value in self.values.items()
-        }
+        """Returns a copy with `change` applied to each text among its values, however deeply nested."""
+        values = dict(self.values)
+        for name, value in self.values.items():
+            if isinstance(value, Phrase):
+                values[name] = value.changed(change)
+            elif isinstance(value, str):
+                values[name] = change(value)
         return Phrase(self.template, values, self.plural)
 
 
 Words = Phrase | str
-"""A plain string is in no language of ours, or is someone else's."""
+"""This is text to show. A phrase is translated, and a plain string is shown as it is."""
 
 
 class Wording(Struct, frozen=True):
-    """Kept beside a field that scripts read as plain text, to say which phrase that text came from."""
+    """Records which phrase a stored text came from. It is kept beside a field that scripts read as plain text."""
 
     text: str
     phrase: Phrase
 
 
 def phrase(template: str | tuple[str, str], /, **values: object) -> Phrase:
-    """`template` comes from `mark`, or from `mark_plural` if there is a count `n`."""
+    """Makes a phrase. `template` comes from `mark`, or from `mark_plural` if there is a count `n`."""
     singular, plural = (template, None) if isinstance(template, str) else template
     return Phrase(singular, {name: _storable(value) for name, value in values.items()}, plural)
 
 
 def words_of(error: BaseException) -> Words:
-    """Its message, as the phrase that it was raised with if there was one."""
+    """Returns the error's message, as the phrase that it was raised with if there was one."""
     return error.args[0] if error.args and isinstance(error.args[0], Phrase) else str(error)
 
 
 def sentences(*parts: Words) -> Words:
-    """One after another. There must be one at least."""
+    """Joins one or more sentences."""
     return reduce(lambda first, second: phrase(mark("{sentence} {next}"), sentence=first, next=second), parts)
 
 
 def english(words: Words) -> str:
-    """For whatever a model or a program reads, which must not depend on the interface's language."""
+    """Returns the words in English, for a model or a program, which must not depend on the interface's language."""
     with in_english():
         return str(words)
 
 
 def joined(separator: Words, parts: Sequence[Words]) -> Phrase:
-    values = {f"p{n}": each for n, each in enumerate(parts)}
+    values = {f"p{n}": part for n, part in enumerate(parts)}
     return phrase("{s}".join(f"{{{name}}}" for name in values), s=separator, **values)
 
 
 def in_a_list(items: Sequence[Words]) -> Words:
+    """Joins the items with the language's list separator, as a phrase that can be stored."""
     return items[0] if len(items) == 1 else joined(phrase(mark("{item}, {next}"), item="", next=""), items)
 
 
 def wordings(parts: Iterable[Words]) -> list[Wording]:
-    found = {str(each): each for each in parts if isinstance(each, Phrase)}
-    return [Wording(*each) for each in found.items()]
+    found = {str(part): part for part in parts if isinstance(part, Phrase)}
+    return [Wording(*pair) for pair in found.items()]
 
 
 def afresh(stored: Iterable[Wording]) -> dict[str, Wording]:
-    """By the text that was stored, its wording in the present language."""
-    return {each.text: Wording(_text_now(each), each.phrase) for each in stored}
+    """Maps each stored text to its wording in the current language."""
+    return {wording.text: Wording(_text_now(wording), wording.phrase) for wording in stored}
 
 
 def _text_now(stored: Wording) -> str:
-    """The stored text stands where a later release no longer knows its phrase."""
+    """Returns the text in the current language, or as it was stored if this release no longer knows its phrase."""
     try:
         fresh = str(stored.phrase)
         would_lose_words = language() != "English" and not stored.phrase.is_translated

@@ -1,4 +1,4 @@
-"""Matching a session's folder to a project that the user names."""
+"""Matches a session's folder to a project that the user names."""
 
 import os
 
@@ -7,9 +7,9 @@ from codeagent_eval.core.text.labels import label_key
 
 
 def is_in(path: str, project: str) -> bool:
-    """`project` is a path that holds the folder, or the folder's own name."""
+    """Tells whether the folder belongs to `project`, which is a path that contains it or the folder's own name."""
     project = project.strip()
     if project.startswith("~"):
         project = os.path.expanduser(project)  # noqa: PTH111  (Path's raises for an unknown user)
-    path, project = (label_key(each.replace("\\", "/").rstrip("/")) for each in (path, project))
+    path, project = (label_key(name.replace("\\", "/").rstrip("/")) for name in (path, project))
     return file_name(path) == project or f"{path}/".startswith(f"{project}/")

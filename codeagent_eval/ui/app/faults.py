@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.logs import fault_of
+from codeagent_eval.core.logs.faults import fault_of
 from codeagent_eval.ui.widgets.theme import Theme
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""One session's text, made fit to leave the machine. See docs/judges.md."""
+"""Removes the secrets from one session's text, so that it can leave the machine. See docs/judges.md."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -19,9 +19,9 @@ from codeagent_eval.core.redaction.scrubbing.discovery import (
     is_secret_argument,
     listed_environment,
     printed_secrets,
-    worth_knowing,
+    values_to_remember,
 )
-from codeagent_eval.core.redaction.scrubbing.lines import Setting
+from codeagent_eval.core.redaction.scrubbing.lines import NamedValue
 from codeagent_eval.core.redaction.scrubbing.values import KnownValues
 from codeagent_eval.core.text.cleaning import printable, without_surrogates
 from codeagent_eval.core.text.phrases import Wording
@@ -40,22 +40,25 @@ class Scrubber:
     """
 
     def __init__(self, *sessions: Session, files: Iterable[str] = ()) -> None:
-        """What the patterns mask in the sessions, or in the text of `files`, is then masked wherever it comes back."""
-        self._plain: set[int] = set()
-        """The hashes of printable texts in which the patterns found nothing, so that none is read twice."""
-        self._known = KnownValues(chain(in_environment(), *map(self._settings, sessions), *map(self._found_in, files)))
+        """Learns the secrets in the sessions and in the text of `files`, to mask them wherever they come back."""
+        self._secret_free: set[int] = set()
+        """These are the hashes of printable texts in which the patterns found nothing, so that none is read twice."""
+        self._known = KnownValues(
+            chain(in_environment(), *map(self._secrets_of, sessions), *map(self._found_in, files))
+        )
 
     def text(self, text: str) -> str:
-        return self._masked(text if hash(text) in self._plain else printable(text))
+        """Returns the text without its secrets or control characters."""
+        return self._masked(text if hash(text) in self._secret_free else printable(text))
 
     def verbatim(self, text: str) -> str:
-        """Like `text`, but one without a secret keeps its colours and line endings."""
-        plain = text if hash(text) in self._plain else printable(text)
+        """Works like `text`, but a text without a secret keeps its colours and line endings."""
+        plain = text if hash(text) in self._secret_free else printable(text)
         cleaned = self._masked(plain)
         return self._masked(without_surrogates(text)) if cleaned == plain != text else cleaned
 
     def call(self, call: ToolCall) -> tuple[str, str]:
-        """What was asked, and what came back. What a secrets file holds need not look like a secret."""
+        """Returns the call's input and its output, scrubbed. The contents of a secrets file are withheld."""
         shown = masked_call(call, [])
         if is_all_secret(call):
             has_failed = call.status is CallStatus.FAILED or call.status.is_denied
@@ -64,27 +67,30 @@ class Scrubber:
         return self.text("\n".join(filter(None, [shown.target, shown.content, *changes]))), self.text(shown.output)
 
     def whole_call(self, call: ToolCall) -> ToolCall:
-        """A copy with every part scrubbed. A secrets file keeps its names, and loses its values."""
-        shown, clean = masked_call(call, []), self.verbatim
+        """Returns a copy with every part scrubbed. A secrets file keeps its names, and loses its values."""
+        shown = masked_call(call, [])
+        clean = self.verbatim
         return structs.replace(
             shown,
             arguments=self._argument("", shown.arguments),
             command=shown.command and clean(shown.command),
             paths=tuple(map(clean, shown.paths)),
             content=shown.content and clean(shown.content),
-            replacements=tuple(Replacement(clean(r.old), clean(r.new), r.everywhere) for r in shown.replacements),
+            replacements=tuple(
+                Replacement(clean(edit.old), clean(edit.new), edit.everywhere) for edit in shown.replacements
+            ),
             output=clean(shown.output),
         )
 
     def result(self, result: Evaluation) -> Evaluation:
-        """A copy with all its text scrubbed, and its ids as they were."""
-        # Apart, since a phrase's placeholders may bear any of the names that are not text.
-        wordings = [Wording(self.text(each.text), each.phrase.changed(self.text)) for each in result.wordings]
+        """Returns a copy with all its text scrubbed, and its ids as they were."""
+        # Wordings are scrubbed separately, since a phrase's placeholder may have one of the names in `_NOT_TEXT`.
+        wordings = [Wording(self.text(wording.text), wording.phrase.changed(self.text)) for wording in result.wordings]
         rest = map_strings(structs.replace(result, wordings=[]), self.text, keep=_NOT_TEXT)
         return structs.replace(rest, wordings=wordings)
 
     def _masked(self, text: str) -> str:
-        found = [] if hash(text) in self._plain else secret_spans(text)
+        found = [] if hash(text) in self._secret_free else secret_spans(text)
         return without_own_keys(masked(text, found + self._known.spans(text)))
 
     def _argument(self, name: str, value: Any) -> Any:
@@ -95,14 +101,15 @@ class Scrubber:
             return {self.verbatim(key): self._argument(argument_name(key, value), item) for key, item in value.items()}
         return [self._argument("", item) for item in value] if isinstance(value, list | tuple) else value
 
-    def _settings(self, session: Session) -> Iterator[Setting]:
+    def _secrets_of(self, session: Session) -> Iterator[NamedValue]:
         for step in session.steps:
             is_typed = step.kind in (StepKind.PROMPT, StepKind.COMMAND)
             yield from self._found_in(step.text, is_typed)
             yield from self._found_in(step.thinking)
-            yield from in_prompt(step.text) if is_typed else ()
-        for call in chain(session.calls, session.hidden_calls, *(each.calls for each in session.subagents)):
-            found: list[Setting] = []
+            if is_typed:
+                yield from in_prompt(step.text)
+        for call in chain(session.calls, session.hidden_calls, *(subagent.calls for subagent in session.subagents)):
+            found: list[NamedValue] = []
             masked_call(call, found)
             yield from found
             yield from in_arguments(call.arguments)
@@ -113,10 +120,10 @@ class Scrubber:
             for text in texts_of(call):
                 yield from self._found_in(text)
 
-    def _found_in(self, text: str, is_typed: bool = False) -> Iterable[Setting]:
-        if hash(text) in self._plain:
+    def _found_in(self, text: str, is_typed: bool = False) -> Iterable[NamedValue]:
+        if hash(text) in self._secret_free:
             return ()
         plain = printable(text)
         if not (spans := secret_spans(plain)):
-            self._plain.add(hash(plain))
-        return worth_knowing(plain, spans, is_typed)
+            self._secret_free.add(hash(plain))
+        return values_to_remember(plain, spans, is_typed)

@@ -9,7 +9,7 @@ from msgspec import structs
 from codeagent_eval.core.model.session import Replacement, ToolCall, ToolKind
 from codeagent_eval.core.redaction import MASK
 from codeagent_eval.core.redaction.scan import masked
-from codeagent_eval.core.redaction.scrubbing.lines import Setting, Share, mask_inline, mask_lines
+from codeagent_eval.core.redaction.scrubbing.lines import NamedValue, Share, mask_inline, mask_lines
 from codeagent_eval.core.redaction.scrubbing.stores import decoded, reads_a_store, stored_secrets
 from codeagent_eval.core.redaction.secret_files import is_secrets_file, names_secrets_file
 from codeagent_eval.core.text.cleaning import file_name, printable
@@ -31,17 +31,18 @@ _ENV_FILE = r"(?i)\.env|\.dev\.vars|environ$"
 
 
 def is_all_secret(call: ToolCall) -> bool:
+    """Tells whether the call only reads or writes secrets files."""
     return bool(call.paths) and not call.command and all(map(is_secrets_file, call.paths))
 
 
-def masked_call(call: ToolCall, found: list[Setting]) -> ToolCall:
-    """`call` without the values of any secrets file, which are added to `found`."""
+def masked_call(call: ToolCall, found: list[NamedValue]) -> ToolCall:
+    """Returns the call without the values of any secrets file, and adds those values to `found`."""
     if call.command:
         return _masked_command(_without_stored(call, call.command, found), call.command, found)
     secret = [is_secrets_file(path) for path in call.paths or _named_paths(call.arguments)]
     if not any(secret):
-        output = mask_lines(call.output, Share.NONE, found) if call.kind is not ToolKind.READ or not secret else None
-        return call if output is None or output is call.output else structs.replace(call, output=output)
+        reads_ordinary_file = call.kind is ToolKind.READ and secret
+        return call if reads_ordinary_file else _without_labelled_secrets(call, found)
     share = Share.ALL if all(secret) else Share.ENV_LINES
 
     def mask(text: str) -> str:
@@ -51,29 +52,36 @@ def masked_call(call: ToolCall, found: list[Setting]) -> ToolCall:
         call,
         arguments=_masked_argument("", call.arguments, share, found),
         content=call.content and mask(call.content),
-        replacements=tuple(Replacement(mask(each.old), mask(each.new), each.everywhere) for each in call.replacements),
+        replacements=tuple(Replacement(mask(edit.old), mask(edit.new), edit.everywhere) for edit in call.replacements),
         output=mask_lines(call.output, share if call.kind is not ToolKind.EDIT else Share.ENV_LINES, found),
     )
 
 
-def _without_stored(call: ToolCall, command: str, found: list[Setting]) -> ToolCall:
+def _without_labelled_secrets(call: ToolCall, found: list[NamedValue]) -> ToolCall:
+    """Masks the lines that the output itself labels as a secrets file's, as a search or a diff does."""
+    output = mask_lines(call.output, Share.NONE, found)
+    return call if output is call.output else structs.replace(call, output=output)
+
+
+def _without_stored(call: ToolCall, command: str, found: list[NamedValue]) -> ToolCall:
     if not reads_a_store(command):
         return call
     output = printable(call.output)
     spans = stored_secrets(command, output)
     values = [output[start:end] for start, end in spans]
-    found += [Setting("password", each) for value in values for each in (value, decoded(value)) if each]
+    found += [NamedValue("password", form) for value in values for form in (value, decoded(value)) if form]
     return structs.replace(call, output=masked(output, spans)) if spans else call
 
 
 def _named_paths(arguments: dict[str, Any]) -> Iterator[str]:
-    """Of a search, or of a tool that the readers do not know."""
+    """Yields the paths in the arguments of a search, or of a tool that the readers do not know."""
     for key, value in arguments.items():
         if _PATH_KEY.search(key):
-            yield from (each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str))
+            paths = value if isinstance(value, list) else [value]
+            yield from (path for path in paths if isinstance(path, str))
 
 
-def _masked_argument(key: str, value: Any, share: Share, found: list[Setting]) -> Any:
+def _masked_argument(key: str, value: Any, share: Share, found: list[NamedValue]) -> Any:
     if isinstance(value, str):
         return mask_lines(value, share, found) if _CONTENT_KEY.search(key) else value
     if isinstance(value, list):
@@ -86,10 +94,9 @@ def _masked_argument(key: str, value: Any, share: Share, found: list[Setting]) -
     return {name: _masked_argument(name, item, share, found) for name, item in value.items()}
 
 
-def _masked_command(call: ToolCall, command: str, found: list[Setting]) -> ToolCall:
+def _masked_command(call: ToolCall, command: str, found: list[NamedValue]) -> ToolCall:
     if not names_secrets_file(command):
-        output = mask_lines(call.output, Share.NONE, found)
-        return call if output is call.output else structs.replace(call, output=output)
+        return _without_labelled_secrets(call, found)
     script = _masked_script(command, found)
     arguments = call.arguments
     if script != command:
@@ -101,10 +108,12 @@ def _masked_command(call: ToolCall, command: str, found: list[Setting]) -> ToolC
 def _with_script(value: Any, script: str, cleaned: str) -> Any:
     if isinstance(value, list):
         return [_with_script(item, script, cleaned) for item in value]
-    return cleaned if value == script else _masked_script(value, []) if isinstance(value, str) else value
+    if value == script:
+        return cleaned
+    return _masked_script(value, []) if isinstance(value, str) else value
 
 
-def _masked_script(script: str, found: list[Setting]) -> str:
+def _masked_script(script: str, found: list[NamedValue]) -> str:
     def heredoc(match: re.Match[str]) -> str:
         opener, _, body, end = match.groups()
         targets = re.findall(r"(?:>|\btee(?: +-a)? ) *[\"']?([^\s\"';|&<>]+)", opener)
@@ -112,26 +121,29 @@ def _masked_script(script: str, found: list[Setting]) -> str:
 
     def substitution(match: re.Match[str]) -> str:
         old = match["old"].partition("=")[2]
-        found.extend(Setting(match["name"], each) for each in (match["value"], old) if each and "*" not in each)
+        found.extend(NamedValue(match["name"], value) for value in (match["value"], old) if value and "*" not in value)
         return f"{match[1]}{match['name']}={MASK}{match[1]}{match['name']}={MASK}{match[1]}"
 
     def echoed(match: re.Match[str]) -> str:
         if not is_secrets_file(match[4].strip("\"';")):
             return match[0]
-        found.append(Setting("", match[3]))
+        found.append(NamedValue("", match[3]))
         return match[1] + MASK
 
     script = mask_lines(re.sub(_HEREDOC, heredoc, script) if "<<" in script else script, Share.NONE, found)
-    if not any(names_secrets_file(line) and re.search(_WRITES, _unsilenced(line)) for line in script.split("\n")):
+    if not any(
+        names_secrets_file(line) and re.search(_WRITES, _without_null_redirects(line)) for line in script.split("\n")
+    ):
         return script
     return re.sub(_ECHOED, echoed, mask_inline(re.sub(_SUBSTITUTED, substitution, script), found))
 
 
-def _unsilenced(script: str) -> str:
+def _without_null_redirects(script: str) -> str:
     return re.sub(r"\d?> ?(?:/dev/null|&\d)", "", script)
 
 
 def _share_of_output(script: str) -> Share:
+    """Returns which lines of the script's output may come from a secrets file."""
     shown: list[str] = []
     runs_more = False
     for program, *operands in _commands(re.sub(_HEREDOC, r"\1", script) if "<<" in script else script):
@@ -139,26 +151,30 @@ def _share_of_output(script: str) -> Share:
         if program in _FILTERS:
             shown += operands[1:]
         elif program in _VIEWERS:
-            shown += [] if program in ("cut", "tr") and not any(map(is_secrets_file, operands)) else operands
+            if program not in ("cut", "tr") or any(map(is_secrets_file, operands)):
+                shown += operands
         else:
             runs_more |= program != "cd"
     secret = list(filter(is_secrets_file, shown))
     if secret and secret == shown and not runs_more:
         return Share.ALL
-    return Share.ENV_LINES if all(re.search(_ENV_FILE, file_name(each)) for each in secret) else Share.SETTINGS
+    return Share.ENV_LINES if all(re.search(_ENV_FILE, file_name(path)) for path in secret) else Share.SETTINGS
 
 
 def _unwrapped(program: str, operands: list[str]) -> list[str]:
-    """A file is shown just the same when the viewer runs in a container or on another machine."""
+    """Returns the viewer and its operands, where a wrapper runs one in a container or on another machine."""
     words = " ".join(operands).split() if program in _WRAPPERS else []
     at = next((n for n, word in enumerate(words) if word in _VIEWERS or word in _FILTERS), None)
     return [program, *operands] if at is None else words[at:]
 
 
 def _commands(script: str) -> Iterator[list[str]]:
-    """Each program with its operands, roughly: a real parser would cost more than all the rest."""
+    """Yields each program with its operands.
+
+    It splits roughly, since a real parser would cost more than all the rest.
+    """
     words: list[str] = []
-    for word in [*re.findall(_WORD, _unsilenced(script)), ";"]:
+    for word in [*re.findall(_WORD, _without_null_redirects(script)), ";"]:
         if word[0] in ";|&\n":
             if words:
                 yield [file_name(words[0]).lower(), *words[1:]]
@@ -169,7 +185,7 @@ def _commands(script: str) -> Iterator[list[str]]:
 
 def texts_of(call: ToolCall) -> set[str]:
     """Returns every distinct text that the call holds."""
-    changes = (text for each in call.replacements for text in (each.old, each.new))
+    changes = (text for edit in call.replacements for text in (edit.old, edit.new))
     return {call.command or "", call.content or "", call.output, *changes, *_strings(call.arguments)}
 
 
@@ -177,5 +193,6 @@ def _strings(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
+        items = value.values() if isinstance(value, dict) else value
+        for item in items:
             yield from _strings(item)

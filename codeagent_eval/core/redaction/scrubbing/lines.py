@@ -10,36 +10,38 @@ from codeagent_eval.core.redaction.secret_files import LABEL_HINTS, is_plainly_s
 from codeagent_eval.core.text.cleaning import lines_holding, printable
 
 
-class Setting(NamedTuple):
+class NamedValue(NamedTuple):
+    """Holds a value that may be a secret, with the name under which it was found."""
+
     name: str
     value: str
 
 
 class Share(IntEnum):
-    """How much of a text comes from a secrets file."""
+    """Says which lines of a text may come from a secrets file."""
 
     NONE = 0
     ENV_LINES = 1
-    """Any line of the form `NAME=value` may."""
+    """Any line of the form `NAME=value` may come from one."""
     SETTINGS = 2
-    """So may a line of JSON, YAML or INI, or a lone token."""
+    """A line of JSON, YAML or INI, or a lone token, may come from one too."""
     ALL = 3
 
 
-# What tools put before a file's line: its number, or a diff's sign.
+# Tools put this before a file's line: its number, or a diff's sign.
 _GUTTER = r"\ufeff?(?: *(?:L|Line )?\d+(?:[→\t]|[:|] ?|-(?=[A-Za-z#]))|[-+](?!-)|[<>] )?\ufeff?"
 _DECLARED = r"(?:# ?)?(?:export +|set +|declare -x +|\$env:)?"
 _ENV_LINE = (
-    rf"(?P<lead>{_GUTTER}(?: ?|\s*(?=export |[A-Z][A-Z0-9_]+=)){_DECLARED}"
+    rf"(?P<prefix>{_GUTTER}(?: ?|\s*(?=export |[A-Z][A-Z0-9_]+=)){_DECLARED}"
     r"(?P<name>[A-Za-z_][\w.]*(?==)|[A-Z][A-Z0-9_]+(?= += *[^\s()\[\]{}]+$)) *=(?!=) *)(?P<value>\S.*)"
 )
 _ANY_SETTING = (
-    rf"(?P<lead>{_GUTTER}\s*+(?:- )?{_DECLARED}[\"']?(?P<name>[\w.@/-]{{1,80}}(?::_\w+)?)[\"']?"
+    rf"(?P<prefix>{_GUTTER}\s*+(?:- )?{_DECLARED}[\"']?(?P<name>[\w.@/-]{{1,80}}(?::_\w+)?)[\"']?"
     r"(?: *=(?!=|$)|:(?= |$)|(?<=\"):) *)(?P<value>.*)"
 )
 _LONE_TOKEN = rf"{_GUTTER}(?:(?=\S*\d)(?=\S*[A-Za-z])[\w+/=-]{{16,}}|[\w.*-]+:[\d*]+:[^:\s]+:[^:\s]+:\S+)"
 _IN_QUOTES = (
-    r"(?P<lead>(?:(?P<opener>[\"'])|\\n|(?P<bare>\becho +(?:-\w+ +)?|^))(?:export )?(?P<name>[A-Z][A-Z0-9_]+)=)"
+    r"(?P<prefix>(?:(?P<opener>[\"'])|\\n|(?P<bare>\becho +(?:-\w+ +)?|^))(?:export )?(?P<name>[A-Z][A-Z0-9_]+)=)"
     r"(?P<value>\\\".*?\\\"|(?(opener)(?!(?P=opener)))(?:\"[^\"\n]+\"|'[^'\n]+')"
     r"|(?(bare)[^\s\"';|&>]+|(?:(?!\\[nr])(?(opener)(?!(?P=opener)).|[^\"'\n]))+))"
 )
@@ -48,7 +50,7 @@ _HEADER = (
     r"|(?:==>|-{3,}(?= \S*[./])|={3,}(?= \S*[./])) (?P<framed>\S+) (?:<==|-{3,}|={3,})|(?P<listed>\S*/[^\s:=]+):"
 )
 _MATCH = r"(?P<path>(?:[A-Za-z]:)?[^\s:=]{1,300}?)(?::(?:\d+:){0,2}(?! \S)|-\d+-)"
-# A tool's own words, and a file's structure.
+# These lines are a tool's own messages, or a file's structure.
 _NOT_CONTENT = (
     r"\s*\d*[\W_]*|\s*\[[\w .-]+\]|</?[\w-]+>|@@ .*|\*\*\* .*|(?:index|new file mode|deleted file mode) [\da-f. ]+"
     r"|total \d+|[-dls][-rwx]{9}[@+.]? .*|--- /dev/null|\\ No newline.*|\(End of file.*|Exit code:? \d+"
@@ -56,47 +58,53 @@ _NOT_CONTENT = (
     r"|[^=]*(?:No such file|[Pp]ermission denied|not (?:exist|found|been read)|Is a directory|doesn't want to)[^=]*"
 )
 _PAIR = r"\"([\w.-]{1,80})\": ?\"((?:[^\"\\]|\\.)+)\""
-_SAYS_NOTHING = r"""[{\[01]?|""|''|(?i:true|false)|<[a-z _-]+>"""
-_LONGEST_VALUE = 200  # lines; a quote that is never closed must not take all that follows
+_TRIVIAL_VALUE = r"""[{\[01]?|""|''|(?i:true|false)|<[a-z _-]+>"""
+_MOST_LINES_IN_A_VALUE = 200  # A quote that is never closed must not take all that follows.
 
 
-def mask_lines(text: str, share: Share, found: list[Setting]) -> str:
-    """`share` holds until the text names its files itself, as diffs, `grep` and `head` do."""
+def mask_lines(text: str, share: Share, found: list[NamedValue]) -> str:
+    """Returns the text with the values of secrets files masked, and adds those values to `found`.
+
+    `share` applies until the text names its files itself, as diffs, `grep` and `head` do.
+    """
     if not text or not (share or _labels_a_secrets_file(text)):
         return text
     plain = printable(text)
-    lines, usual, at = plain.split("\n"), share, 0
+    lines = plain.split("\n")
+    in_file = share
+    at = 0
     while at < len(lines):
-        line, lead, own = lines[at], "", share
-        if (path := _heading(line)) and (usual is not Share.ALL or is_plainly_secrets_file(path)):
-            share = Share.ALL if is_plainly_secrets_file(path) else _beside(usual, line)
+        line = lines[at]
+        if (path := _heading(line)) and (share is not Share.ALL or is_plainly_secrets_file(path)):
+            in_file = Share.ALL if is_plainly_secrets_file(path) else _after_other_file(share, line)
             at += 1
             continue
-        if (match := re.match(_MATCH, line)) and is_plainly_secrets_file(match["path"]):
-            lead, own = match[0], Share.ALL
-        lines[at] = line[len(lead) :]
-        taken = _mask_from(lines, at, own, found) if own else 1
-        lines[at] = lead + lines[at]
+        match = re.match(_MATCH, line)
+        label = match[0] if match and is_plainly_secrets_file(match["path"]) else ""
+        in_line = Share.ALL if label else in_file
+        lines[at] = line[len(label) :]
+        taken = _mask_from(lines, at, in_line, found) if in_line else 1
+        lines[at] = label + lines[at]
         at += taken
     masked = "\n".join(lines)
     return text if masked == plain else masked
 
 
-def mask_inline(text: str, found: list[Setting]) -> str:
-    """Settings inside a string, as in `echo "A=b"` or in JSON."""
+def mask_inline(text: str, found: list[NamedValue]) -> str:
+    """Masks the settings inside a string, as in `echo "A=b"` or in JSON."""
 
     def mask(match: re.Match[str]) -> str:
-        if match["value"].startswith(("$", MASK)) or re.fullmatch(_SAYS_NOTHING, match["value"]):
+        if match["value"].startswith(("$", MASK)) or re.fullmatch(_TRIVIAL_VALUE, match["value"]):
             return match[0]
-        found.append(Setting(match["name"], unquoted(match["value"].replace('\\"', '"'))))
-        return match["lead"] + MASK
+        found.append(NamedValue(match["name"], unquoted(match["value"].replace('\\"', '"'))))
+        return match["prefix"] + MASK
 
     return re.sub(_IN_QUOTES, mask, text, flags=re.MULTILINE)
 
 
-def env_setting(line: str) -> Setting | None:
+def env_setting(line: str) -> NamedValue | None:
     match = re.match(_ENV_LINE, line)
-    return Setting(match["name"], unquoted(match["value"])) if match else None
+    return NamedValue(match["name"], unquoted(match["value"])) if match else None
 
 
 def unquoted(value: str) -> str:
@@ -120,32 +128,36 @@ def _heading(line: str) -> str | None:
     return None if path == "/dev/null" else path
 
 
-def _beside(usual: Share, heading: str) -> Share:
-    """After another file's heading, a later command may print a secrets file with none. A patch and `head` never do."""
+def _after_other_file(usual: Share, heading: str) -> Share:
+    """Returns which lines may be secret after the heading of an ordinary file.
+
+    A later command may print a secrets file with no heading, but a patch and `head` never do.
+    """
     return Share.NONE if heading.startswith(("*** ", "==> ")) else min(usual, Share.ENV_LINES)
 
 
-def _mask_from(lines: list[str], at: int, share: Share, found: list[Setting]) -> int:
-    """Masks the line at `at`, with those that its value goes on to. Returns how many that was."""
+def _mask_from(lines: list[str], at: int, share: Share, found: list[NamedValue]) -> int:
+    """Masks the line at `at` and any further lines of its value, and returns how many lines that was."""
     line = lines[at]
     match = re.match(_ENV_LINE, line) or (share >= Share.SETTINGS and re.match(_ANY_SETTING, line))
-    if share is Share.ALL and not (match and "=" in match["lead"]) and _is_message(line):
+    if share is Share.ALL and not (match and "=" in match["prefix"]) and _is_message(line):
         return 1
     if share >= Share.SETTINGS:
-        found += [Setting(*pair) for pair in re.findall(_PAIR, line)]
+        found += [NamedValue(*pair) for pair in re.findall(_PAIR, line)]
     if not match:
         if share is Share.ALL or (share is Share.SETTINGS and re.fullmatch(_LONE_TOKEN, line)):
             lines[at] = _mask_whole(line, "", found)
         elif "=" in line:
             lines[at] = mask_inline(line, found)
         return 1
-    name, value = match["name"], match["value"].rstrip()
+    name = match["name"]
+    value = match["value"].rstrip()
     is_printed_record = share is Share.ENV_LINES and name.islower() and re.match(r"\d+ \w+=", value)
-    if is_printed_record or re.fullmatch(_SAYS_NOTHING, value):
+    if is_printed_record or re.fullmatch(_TRIVIAL_VALUE, value):
         return 1
     mask_inline(value, found)
-    found.append(Setting(name, unquoted(value)))
-    lines[at] = match["lead"] + MASK
+    found.append(NamedValue(name, unquoted(value)))
+    lines[at] = match["prefix"] + MASK
     more = _continued(lines, at, value)
     for row in range(at + 1, at + 1 + more):
         lines[row] = _mask_whole(lines[row], name, found)
@@ -159,32 +171,33 @@ def _is_message(line: str) -> bool:
 
 
 def _continued(lines: list[str], at: int, value: str) -> int:
-    """How many further lines a value in quotes takes."""
+    """Returns how many further lines a value in quotes takes."""
     quote = value[0]
     if quote not in "\"'`" or (value.count(quote) > 1 and value != quote * 3):
         return 0
-    following = lines[at + 1 : at + _LONGEST_VALUE]
+    following = lines[at + 1 : at + _MOST_LINES_IN_A_VALUE]
     return next((n for n, line in enumerate(following, 1) if line.rstrip().endswith(quote)), 0)
 
 
-def _is_plain_remark(comment: str) -> bool:
-    """A comment may hold an old value, but a few ordinary words do not."""
+def _is_plain_comment(comment: str) -> bool:
+    """Tells whether a comment is only a few ordinary words, and so holds no old value."""
     words = comment.split()
     is_plain = len(words) > 1 and re.fullmatch(r"[\w ,.()/-]+", comment) and not any(map(is_distinctive, words))
     return bool(is_plain) and not mentions_secret(comment) and not re.search(r"\d{4}", comment)
 
 
-def _mask_whole(line: str, name: str, found: list[Setting]) -> str:
-    lead = next(re.finditer(rf"{_GUTTER}\s*(?:#+ *)?", line))[0]
-    value = line[len(lead) :].strip().strip("\"',")
-    if value.startswith("-----"):  # the ends of a private key, which its pattern needs
+def _mask_whole(line: str, name: str, found: list[NamedValue]) -> str:
+    prefix = next(re.finditer(rf"{_GUTTER}\s*(?:#+ *)?", line))[0]
+    value = line[len(prefix) :].strip().strip("\"',")
+    if value.startswith("-----"):  # The pattern for a private key needs its markers.
         return line
-    if "#" in lead and _is_plain_remark(value):
+    if "#" in prefix and _is_plain_comment(value):
         return line
     mask_inline(value, found)
-    if " " not in value and "#" not in lead:
-        found.append(Setting(name, value))
-    found += [Setting("password", cell) for cell in re.split(r"[\s,;\"]+", value) if is_strong(cell)]
-    if password := re.search(r"(?:\bpassword +|^[^:\s]+:[\d*]+:[^:]+:[^:]+:)(\S+)$", value):  # .netrc and .pgpass
-        found += [] if "#" in lead else [Setting("password", password[1])]
-    return lead + MASK
+    if " " not in value and "#" not in prefix:
+        found.append(NamedValue(name, value))
+    found += [NamedValue("password", cell) for cell in re.split(r"[\s,;\"]+", value) if is_strong(cell)]
+    password = re.search(r"(?:\bpassword +|^[^:\s]+:[\d*]+:[^:]+:[^:]+:)(\S+)$", value)  # .netrc and .pgpass
+    if password and "#" not in prefix:
+        found.append(NamedValue("password", password[1]))
+    return prefix + MASK

@@ -1,4 +1,4 @@
-"""Finds the secrets in what a secret store prints, which need have no telling name or shape."""
+"""Finds the secrets in what a secret store prints, which need have no revealing name or shape."""
 
 import re
 from base64 import b64decode
@@ -8,7 +8,7 @@ from contextlib import suppress
 from codeagent_eval.core.redaction.looks import is_distinctive, is_place
 from codeagent_eval.core.redaction.names import Strength
 from codeagent_eval.core.redaction.scan import Span, pattern
-from codeagent_eval.core.redaction.verdicts import is_secret_value
+from codeagent_eval.core.redaction.secret_values import is_secret_value
 
 _ANY = r"[^\n|;&]{0,200}?"
 _PRINTS_A_SECRET = (
@@ -38,7 +38,7 @@ _HINT = (
     r"|diceware|oc|infisical|heroku|railway|netlify)\b"
 )
 _FILTERS = r"cd|jq|yq|base64|head|tail|tr|cut|grep|awk|sed|cat|export|set"
-# What a store says about a secret, beside the secret itself.
+# These fields hold what a store says about a secret, and not the secret itself.
 _METADATA = (
     r"(?i).*(?:arn|id|name|time|timestamp|date|at|_on|version|stages?|type|kind|namespace|url|href|path"
     r"|duration|expir\w*"
@@ -50,6 +50,7 @@ _METADATA = (
 _NESTED_FIELD = r"""\\"([\w.-]{1,80})\\": ?\\"((?:(?!\\"[,}\s]).){1,4000}+)"""
 _JSON_FIELD = r'"([\w. /-]{1,80})": ?"((?:[^"\\\n]|\\.){1,8000}+)"'
 _ROW = r"[ \t│|-]*+([\w.-]{1,80})(?: ?= ?(?!=|$)|: +|[ \t]*[│|] +|\t| {2,})[ \t]*+(\S.*)"
+_GO_MAP_ENTRY = r"(?:map\[|(?<= ))([\w.-]+):([\w+/=]+)"
 _ID = r"arn:|\d{4}-\d\d-\d\d"
 _MESSAGE = r"(?i)\b(?:error|not|no|denied|failed|unable|invalid|usage|warning|exit code|success\w*|please|cannot)\b"
 
@@ -59,43 +60,48 @@ def reads_a_store(command: str) -> bool:
 
 
 def stored_secrets(command: str, output: str) -> list[Span]:
-    """Returns where the output of such a command holds secrets. Beside other programs', a value must look the part."""
+    """Returns where the output of such a command holds secrets.
+
+    If other programs print too, a value must look like a secret.
+    """
     others = pattern(r"[\n;|]|&&").split(pattern(r"""'[^']*'|"[^"]*"|\\\n""").sub("", command))
-    is_alone = sum(bool(each.strip()) and not pattern(rf"\s*(?:{_FILTERS})\b").match(each) for each in others) <= 1
+    is_alone = sum(bool(part.strip()) and not pattern(rf"\s*(?:{_FILTERS})\b").match(part) for part in others) <= 1
     is_alone &= "$(" not in command
-    lines = [each.span() for each in pattern(r"[^\r\n]+").finditer(output)]
+    lines = [line.span() for line in pattern(r"[^\r\n]+").finditer(output)]
     return [span for start, end in lines for span in _in_line(output, start, end, is_alone, len(lines) == 1)]
 
 
 def _in_line(text: str, start: int, end: int, is_alone: bool, is_whole: bool) -> Iterator[Span]:
-    fields = list(pattern(_JSON_FIELD).finditer(text, start, end))
-    for field in fields:
-        for each in list(pattern(_NESTED_FIELD).finditer(text, *field.span(2))) or [field]:
-            yield from _named_value(each[1], text, each.span(2), is_alone)
-    if fields:
+    """Yields a line's secrets. `is_alone` says that only the store printed, and `is_whole` that this is all of it."""
+    if fields := list(pattern(_JSON_FIELD).finditer(text, start, end)):
+        for field in fields:
+            nested = list(pattern(_NESTED_FIELD).finditer(text, *field.span(2)))
+            yield from _named_values(nested or [field], text, is_alone)
         return
     line = text[start:end].strip()
     is_one_word = " " not in line and "\t" not in line
     if is_alone and line.count("\t") > 1:  # `--output text` prints every field on one line.
         cells = pattern(r"[^\t]+").finditer(text, start, end)
-        yield from (each.span() for each in cells if is_distinctive(each[0]) and not pattern(_ID).match(each[0]))
+        yield from (cell.span() for cell in cells if is_distinctive(cell[0]) and not pattern(_ID).match(cell[0]))
         return
     row = pattern(_ROW).fullmatch(text, start, end)
     if row and (not is_one_word or (not is_whole and pattern("[A-Z_]+|[a-z_]+").fullmatch(row[1]))):
         yield from _named_value(row[1], text, _trimmed(text, *row.span(2)), is_alone)
         return
-    if pairs := list(
-        pattern(r"(?:map\[|(?<= ))([\w.-]+):([\w+/=]+)").finditer(text, start, end) if "map[" in line else ()
-    ):
-        yield from (span for each in pairs for span in _named_value(each[1], text, each.span(2), is_alone))
+    if "map[" in line and (pairs := list(pattern(_GO_MAP_ENTRY).finditer(text, start, end))):
+        yield from _named_values(pairs, text, is_alone)
         return
     span = _trimmed(text, start, end)
     value = text[slice(*span)]
     is_answer = is_alone and is_whole and not pattern(_MESSAGE).search(line) and "\t" not in line
-    if (is_answer and is_secret_value(value, Strength.PASSWORD)) or (
-        is_distinctive(value) and (is_one_word or is_alone)
-    ):
+    looks_secret = is_distinctive(value) and (is_one_word or is_alone)
+    if looks_secret or (is_answer and is_secret_value(value, Strength.PASSWORD)):
         yield span
+
+
+def _named_values(pairs: list[re.Match[str]], text: str, is_alone: bool) -> Iterator[Span]:
+    for pair in pairs:
+        yield from _named_value(pair[1], text, pair.span(2), is_alone)
 
 
 def _named_value(name: str, text: str, span: Span, is_alone: bool) -> Iterator[Span]:

@@ -9,10 +9,12 @@ from urllib.parse import quote, unquote
 
 from codeagent_eval.core.redaction import MASK, names_secret, redact
 from codeagent_eval.core.redaction.scan import Span
-from codeagent_eval.core.redaction.scrubbing.lines import Setting
+from codeagent_eval.core.redaction.scrubbing.lines import NamedValue
 
 URL_PASSWORD = r"://[^\s:/@]{0,200}:([^\s/\"']{1,400})@"
-_SHORTEST, _SHORTEST_CUT, _LONGEST = 6, 4, 200
+_SHORTEST = 6
+_SHORTEST_CUT = 4
+_LONGEST = 200
 _MANY = 200
 _COMMON_WORDS = (
     "true false yes no on off none null undefined enabled disabled default required optional local localhost "
@@ -22,45 +24,47 @@ _COMMON_WORDS = (
     "sqlite3 python3 utf8mb4 sha256 sha512 hs256 rs256 base64 oauth2 x86_64 bearer"
 )
 _COMMON = frozenset(_COMMON_WORDS.split())
-# A reference, a blank to fill in, or an address that every machine has.
+# This matches a reference, a placeholder, or an address that every machine has.
 _NO_VALUE = (
     r"(?i:\$\{?[a-z_]+(?::?-[^}]*)?\}?|\$\(.*|\{.*\}|<.*>|%\w+%|your[_-].*|[x*.…_-]+|.*\[REDACTED\].*"
     r"|(?:[\w+]+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[?::1\]?)(?::\d+)?(?:/[a-z0-9/_-]{0,20})?|-----.*-----)"
 )
 _PATH = r"(?:[~.]{0,2}/|[A-Za-z]:\\|sqlite:/+|file:)[\w./\\ -]*"
 _PLAIN = r"[A-Za-z][a-z]{0,14}(?: [A-Za-z][a-z]*){0,2}|[A-Z]{1,15}|[\d.,:]{1,8}[A-Za-z]{0,3}|v?\d+(?:\.\d+){1,2}"
-# Settings that say how a program runs. Their values are words that the project uses everywhere.
+# These settings say how a program runs. Their values are words that the project uses everywhere.
 _DESCRIPTIVE = (
     r"(?i)(?:^|[_.-])(?:(?:app|db|project|service|database|site)_?name|name|env|environment|mode|level|region|zone|tz"
     r"|timezone|lang|locale|model|version|path|dir|file|module|driver|backend|provider|type|format|port|timeout|ttl"
     r"|size|limit|count|workers|db|database|branch|image|options|opts|flags|prefix|title|main|description)$"
 )
 _RANDOM = r"(?<![A-Za-z0-9+])(?=[A-Za-z0-9+]*\d[A-Za-z+]++\d)[A-Za-z0-9+]{16,}"
-_NAMED = re.compile(r"""(?<![\w])(?P<lead>(?P<name>[A-Z][A-Z0-9_]+)["'`]? ?[=:] ?["'`]?)(?P<value>[^\s"'`,;]+)""")
+_NAMED = re.compile(r"""(?<![\w])(?P<prefix>(?P<name>[A-Z][A-Z0-9_]+)["'`]? ?[=:] ?["'`]?)(?P<value>[^\s"'`,;]+)""")
 
 
 class KnownValues:
-    def __init__(self, settings: Iterable[Setting]) -> None:
+    """Finds every occurrence of the secrets that a session has revealed, in any of their usual encodings."""
+
+    def __init__(self, settings: Iterable[NamedValue]) -> None:
         values: set[str] = set()
-        self._named: set[Setting] = set()
-        """Too plain to mask by themselves, so they are masked only after their names."""
-        for setting in {part for each in set(settings) for part in _parts(each)}:
+        self._named: set[NamedValue] = set()
+        """These values are too plain to mask by themselves, so they are masked only after their names."""
+        for setting in {part for whole in set(settings) for part in _parts(whole)}:
             if setting.value.lower() in _COMMON or re.fullmatch(_NO_VALUE, setting.value):
                 continue
-            if _is_telling(setting):
+            if _is_masked_alone(setting):
                 values.update(_spellings(setting.value))
             elif not re.search(_DESCRIPTIVE, setting.name) and not re.fullmatch(r"\d{0,3}", setting.value):
                 self._named.add(setting)
-        self._names = {each.name for each in self._named if each.name.isupper()}
+        self._names = {setting.name for setting in self._named if setting.name.isupper()}
         self._values = {piece for value in values for piece in _pieces(value)}
         self._sorted = sorted(self._values)
         self._lengths: dict[str, set[int]] = {}
-        """Of the values, by how they start."""
+        """This maps the first characters of the values to their lengths."""
         for value in self._values:
             self._lengths.setdefault(value[:_SHORTEST_CUT], set()).add(len(value))
 
     def spans(self, text: str) -> list[Span]:
-        spans = [span for span in self._places(text) if _has_room(text, *span)]
+        spans = [span for span in self._places(text) if _stands_alone(text, *span)]
         if self._values and "…" in text:
             spans += self._cut_short(text)
         if len(self._names) > _MANY or any(name in text for name in self._names):
@@ -68,7 +72,10 @@ class KnownValues:
         return spans
 
     def _places(self, text: str) -> Iterator[Span]:
-        """A search for each value is quickest, until there are so many that one pass over the text is."""
+        """Yields where the values occur.
+
+        It searches for each, unless there are so many that one pass over the text is quicker.
+        """
         if len(self._values) > _MANY:
             for start in range(len(text)):
                 for length in self._lengths.get(text[start : start + _SHORTEST_CUT], ()):
@@ -82,7 +89,7 @@ class KnownValues:
                 yield start, end
 
     def _cut_short(self, text: str) -> Iterator[Span]:
-        """A title or a finding may have been shortened in the middle of a value."""
+        """Yields the starts of values that an ellipsis cuts off, as in a shortened title or finding."""
         previous = 0
         for cut in re.finditer("…", text):
             end = cut.start()
@@ -100,17 +107,20 @@ class KnownValues:
                 yield match.start("value"), match.start("value") + len(value)
 
 
-def _parts(setting: Setting) -> Iterator[Setting]:
-    """A value, and the pieces of it that are used by themselves."""
+def _parts(setting: NamedValue) -> Iterator[NamedValue]:
+    """Yields the setting, and the pieces of its value that are used by themselves."""
     yield setting
     name, value = setting
-    yield from (Setting("password", each) for each in re.findall(URL_PASSWORD, value))
+    yield from (NamedValue("password", password) for password in re.findall(URL_PASSWORD, value))
     if "\\n" in value:
-        yield from (Setting(name, line) for line in value.split("\\n") if "=" not in line.rstrip("="))
-    yield from (Setting(name, each) for each in re.split(r"[\s,;:=&?/@\"]+", value) if re.fullmatch(_RANDOM, each))
+        yield from (NamedValue(name, line) for line in value.split("\\n") if "=" not in line.rstrip("="))
+    yield from (
+        NamedValue(name, piece) for piece in re.split(r"[\s,;:=&?/@\"]+", value) if re.fullmatch(_RANDOM, piece)
+    )
 
 
-def _is_telling(setting: Setting) -> bool:
+def _is_masked_alone(setting: NamedValue) -> bool:
+    """Tells whether the value is unusual enough to mask even without its name."""
     name, value = setting
     if len(value) < _SHORTEST:
         return False
@@ -122,25 +132,28 @@ def _is_telling(setting: Setting) -> bool:
 
 
 def _spellings(value: str) -> set[str]:
-    """As it stands in JSON, in a URL, in a shell, in base64, and in text that patterns have already redacted."""
+    """Returns the value as it is written in JSON, a URL, a shell, base64, and partly redacted text."""
     found = {value, json.dumps(value)[1:-1], unquote(value), quote(value, safe="", errors="replace")}
     found |= {re.sub(r"\\(.)", r"\1", value), re.sub(r"[$!\"`&]", r"\\\g<0>", value)}
     found.add(b64encode(value.encode(errors="replace")).decode().rstrip("="))
     partly = redact(value)
-    return {each for each in found if len(each) >= _SHORTEST} | ({partly} if len(partly) > 2 * len(MASK) else set())
+    return {spelling for spelling in found if len(spelling) >= _SHORTEST} | (
+        {partly} if len(partly) > 2 * len(MASK) else set()
+    )
 
 
 def _pieces(value: str) -> Iterator[str]:
-    """Bounds the work at each place in a text. The last piece overlaps the one before it."""
+    """Splits a long value, to bound the work at each place in a text. The last piece overlaps the one before it."""
     yield from (value[start : start + _LONGEST] for start in range(0, len(value) - _LONGEST, _LONGEST))
     yield value[-_LONGEST:]
 
 
-def _has_room(text: str, start: int, end: int) -> bool:
-    """A short word or number counts only where it stands alone."""
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    """Tells whether an occurrence counts. A short word or number does not count inside a longer one."""
     if end - start >= 12 or not (text[start:end].isalpha() or text[start:end].isdigit()):
         return True
-    before, after = text[max(0, start - 2) : start], text[end : end + 1]
+    before = text[max(0, start - 2) : start]
+    after = text[end : end + 1]
     return not (_is_letter(after) or (_is_letter(before[-1:]) and before not in ("\\n", "-p")))
 
 

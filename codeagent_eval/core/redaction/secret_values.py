@@ -11,7 +11,7 @@ from codeagent_eval.core.redaction.looks import (
     is_mixed,
     is_passphrase,
     is_place,
-    is_stand_in,
+    is_placeholder,
     mentions_secret,
     reads_as_words,
 )
@@ -46,7 +46,7 @@ def is_secret_value(value: str, strength: Strength) -> bool:
     is_password = strength is Strength.PASSWORD
     if len(value) < (3 if is_password else 5) or pattern(_KEYWORD).fullmatch(value):
         return False
-    if is_stand_in(value) or _is_clearly_a_place(value) or any(word in value for word in CHINESE_NAMES):
+    if is_placeholder(value) or _is_clearly_a_place(value) or any(word in value for word in CHINESE_NAMES):
         return False
     if " " in value:
         has_mixed_word = any(map(is_mixed, value.split()[:12]))
@@ -57,7 +57,7 @@ def is_secret_value(value: str, strength: Strength) -> bool:
 
 def _is_random_word(value: str) -> bool:
     is_long_word = len(value) >= 12 and pattern(r"[!-~]+").fullmatch(value)
-    return bool(is_long_word) and not (reads_as_words(value) or is_stand_in(value) or _is_clearly_a_place(value))
+    return bool(is_long_word) and not (reads_as_words(value) or is_placeholder(value) or _is_clearly_a_place(value))
 
 
 def _is_clearly_a_place(value: str) -> bool:

@@ -1,10 +1,10 @@
-"""Finds each name of a secret in a text, and asks every kind of syntax for the value that goes with it."""
+"""Finds each name of a secret in a text, and tries every kind of syntax for the value that goes with it."""
 
 from collections.abc import Iterator
 
 from codeagent_eval.core.redaction.names import CHINESE_NAMES, STEMS, WHOLE_WORDS, Mention, Strength, strength_of
-from codeagent_eval.core.redaction.scan import Scan, Span, pattern
-from codeagent_eval.core.redaction.sentences import in_company, told_values
+from codeagent_eval.core.redaction.scan import IndexedText, Span, pattern
+from codeagent_eval.core.redaction.sentences import nearby_secrets, stated_values
 from codeagent_eval.core.redaction.syntax import assigned_value, linked_values
 from codeagent_eval.core.redaction.tables import column_values
 
@@ -16,9 +16,9 @@ _AFTER_A_SHORT_NAME = r"""["']?(?: ?=|: ?["'])|>|[,\t]\S|\s{0,40}\|"""
 _ACCOUNT = r"(?i)\b(?:user(?:name)?|login|account|admin|root|e-?mail|my|wifi|db)\b|账号|用户|\w@\w"
 
 
-def named_secrets(scan: Scan) -> Iterator[Span]:
+def named_secrets(scan: IndexedText) -> Iterator[Span]:
     text = scan.text
-    value_end = table_end = company_end = 0
+    value_end = table_end = nearby_end = 0
     for name in _mentions(scan):
         if name.end <= value_end:
             continue
@@ -27,28 +27,28 @@ def named_secrets(scan: Scan) -> Iterator[Span]:
             yield from assigned
             continue
         yield from linked_values(text, name)
-        yield from told_values(text, name)
+        yield from stated_values(text, name)
         if name.strength < Strength.LIKELY or _is_in_a_path(text, name):
             continue
-        # No stretch is read twice for a table or for company, however many names it holds.
+        # No part of the text is searched twice for a table or for nearby secrets, however many names it holds.
         if name.start >= table_end:
             cells, table_end = column_values(text, name)
             yield from cells
         if not name.is_short:
-            company, company_end = in_company(text, name, company_end)
-            yield from company
+            nearby, nearby_end = nearby_secrets(text, name, nearby_end)
+            yield from nearby
 
 
 def _is_in_a_path(text: str, name: Mention) -> bool:
     return bool(pattern(r"[\w.}]/").fullmatch(text, max(0, name.start - 2), name.start))
 
 
-def _mentions(scan: Scan) -> Iterator[Mention]:
+def _mentions(scan: IndexedText) -> Iterator[Mention]:
     text = scan.text
     places = [at for stem in STEMS for at in scan.places(stem)]
     places += [at for word in scan.words & WHOLE_WORDS for at in scan.word_places(word)]
     if not text.isascii():
-        places += [each.start() for each in pattern("|".join(CHINESE_NAMES)).finditer(text)]
+        places += [match.start() for match in pattern("|".join(CHINESE_NAMES)).finditer(text)]
     end = 0
     for at in sorted(places):
         if at >= end:
@@ -59,7 +59,7 @@ def _mentions(scan: Scan) -> Iterator[Mention]:
 
 def _name_around(text: str, at: int) -> Span:
     if not text[at].isascii():
-        return at, at + next(len(each) for each in CHINESE_NAMES if text.startswith(each, at))
+        return at, at + next(len(name) for name in CHINESE_NAMES if text.startswith(name, at))
     before = text[max(0, at - _LONGEST_NAME) : at][::-1]
     start = at - next(pattern(r"(?:(?![nrt]\\)[\w-])*").finditer(before)).end()
     return start, next(pattern(r"\w*(?:-\w+)*").finditer(text, at)).end()
