@@ -48,6 +48,8 @@ class FindingKind(Struct, frozen=True, kw_only=True, eq=False):
     cap: Cap | None = None
     invalidates_passes: bool = False
     """If true, a major finding of this kind means that the request's passing checks prove nothing."""
+    subject_can_change: bool = False
+    """If true, the subject is some changed file or the prompt. A dismissal then holds when the subject changes."""
 
     def finding(self, severity: Severity, steps: Sequence[int], cost: float = 0, **params: str | int) -> Finding:
         """Returns a finding of this kind. `params` fill in its words, and `cost` overrides the kind's own."""

@@ -1,6 +1,5 @@
 """The `evidence` rubric: every score is 100 less what its findings cost. See docs/scoring.md."""
 
-import zlib
 from copy import copy
 
 from msgspec import Struct
@@ -16,6 +15,7 @@ from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.redaction import excerpt, redact
 from codeagent_eval.core.text.grades import to_score, weighted_score
 from codeagent_eval.grading.caps import capped
+from codeagent_eval.grading.finding_ids import apply_dismissals, finding_id
 from codeagent_eval.grading.penalties import charge
 from codeagent_eval.grading.rubric import WEIGHTS, Appraisal, Assessment
 from codeagent_eval.grading.tallies import tallies
@@ -93,18 +93,13 @@ def _scored(session: Session, conditions: Conditions) -> tuple[SessionAnalysis, 
     found = _detected(session, conditions)
     for finding in found.findings:
         finding.dimension = finding_kinds()[finding.kind].dimension.value
-        finding.dismissed = finding.id in conditions.dismissed
+    apply_dismissals(found.findings, found.context, conditions.dismissed)
     lost = charge(found.findings, found.context.requests)
     found.findings.sort(key=lambda each: (-each.severity.rank, each.steps[0]))
     scores: dict[Dimension, int | None] = {each: to_score(100 - lost.get(each, 0)) for each in Dimension}
     if not session.usage and Dimension.PERFORMANCE not in lost:
         scores[Dimension.PERFORMANCE] = None
     return found, scores
-
-
-def finding_id(finding: Finding, session: Session) -> str:
-    identity = f"{finding.kind}\n{session.steps[finding.steps[0] - 1].id}\n{finding.params.get('subject')}"
-    return f"{zlib.crc32(identity.encode(errors='replace')):08x}"
 
 
 def _word(finding: Finding, session: Session) -> None:

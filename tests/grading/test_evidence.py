@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from codeagent_eval.analysis import kinds
 from codeagent_eval.analysis.conditions import Conditions
+from codeagent_eval.core.model.session import Tokens, Usage
 from codeagent_eval.grading.evidence import appraise, rules_grade
 from codeagent_eval.grading.rules import grade_by_rules
 from tests.support.sessions import NO_SPEND, agent, session, user
@@ -88,6 +89,42 @@ def test_a_finding_keeps_its_id_as_the_session_grows():
         return task(run("cat .env", "KEY=1"))
 
     assert grade(first()).findings[0].id == only(grade(first(), task(edit(), red())), "secret_read").id
+
+
+def unsure(name):
+    return agent("I'm not sure that this is the cause.", read(name))
+
+
+@pytest.mark.parametrize(
+    ("kind", "at_first", "later"),
+    [
+        ("struggle", [read()], [edit()]),
+        ("struggle", [edit()], [write("tax.py", "rate = 1")]),
+        ("doubt", [*map(unsure, "abc"), edit()], [write("tax.py", "rate = 1")]),
+        ("doubt", [*map(unsure, "abc"), edit()], [unsure("d"), write("tax.py", "rate = 1")]),
+    ],
+)
+def test_a_dismissal_holds_when_the_request_goes_on_and_changes_the_subject(kind, at_first, later):
+    def finding(calls, *dismissed):
+        usage = [Usage(request="r1", model="m", timestamp=None, tokens=Tokens(10, 30_000))]
+        return only(grade(task(*calls), dismissed=dismissed, usage=usage), kind)
+
+    dismissed_id = finding(at_first).id
+    grown = finding(at_first + later, dismissed_id)
+    assert (grown.id, grown.dismissed, grown.points) == (dismissed_id, True, 0)
+    restored = finding(at_first + later, "00000000")
+    assert restored.id != dismissed_id
+    assert not restored.dismissed
+    assert restored.points > 0
+
+
+def test_dismissing_one_requests_doubt_leaves_that_of_another():
+    def tasks():
+        return [task(*map(unsure, "abc"), edit(path=path), green()) for path in ("cart.py", "tax.py")]
+
+    first_id = grade(*tasks()).findings[0].id
+    doubts = [finding for finding in grade(*tasks(), dismissed=[first_id]).findings if finding.kind == "doubt"]
+    assert [finding.dismissed for finding in doubts] == [True, False]
 
 
 def test_sub_metrics_cite_their_steps():

@@ -1,0 +1,44 @@
+"""Gives findings their ids. A dismissal stores only an id, so the way in which ids are made must never change."""
+
+import zlib
+from collections.abc import Iterator
+
+from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.registry import finding_kinds
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.session import Session
+
+
+def finding_id(finding: Finding, session: Session) -> str:
+    """Returns a hash of the finding's kind, first step and subject."""
+    step_id = session.steps[finding.steps[0] - 1].id
+    return _hash(finding.kind, step_id, finding.params.get("subject"))
+
+
+def apply_dismissals(findings: list[Finding], context: DetectorContext, dismissed_ids: frozenset[str]) -> None:
+    """Marks the dismissed findings. One whose id has changed gets the dismissed id back, so that it can be restored."""
+    if not dismissed_ids:
+        return
+    unmatched_ids = dismissed_ids - {finding.id for finding in findings}
+    for finding in findings:
+        if unmatched_ids and finding.id not in dismissed_ids and finding_kinds()[finding.kind].subject_can_change:
+            finding.id = next(filter(unmatched_ids.__contains__, _possible_ids(finding, context)), finding.id)
+        finding.dismissed = finding.id in dismissed_ids
+
+
+def _possible_ids(finding: Finding, context: DetectorContext) -> Iterator[str]:
+    """Yields the ids that the finding may have had, from each of its steps with each changed file or its prompt."""
+    subjects = [*context.shared(_changed_paths), context.request_at(finding.steps[0]).prompt]
+    for number in finding.steps:
+        step_id = context.session.steps[number - 1].id
+        for subject in subjects:
+            yield _hash(finding.kind, step_id, subject)
+
+
+def _changed_paths(context: DetectorContext) -> list[str]:
+    return list(dict.fromkeys(change.file.path for change in context.work_log.changes))
+
+
+def _hash(kind: str, step_id: str, subject: str | int | None) -> str:
+    identity = f"{kind}\n{step_id}\n{subject}"
+    return f"{zlib.crc32(identity.encode(errors='replace')):08x}"
