@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
-from codeagent_eval.core.text.cleaning import lines_holding
+from codeagent_eval.core.text.cleaning import lines_containing
 
 _CHECKS = r"(?:tests?|suite|specs?|build|checks?|lint(?:er|ing)?|type[- ]?check(?:s|ing)?|compilation|ci)"
 CLAIMS_CHECKS_PASS = (
@@ -152,7 +152,7 @@ def sentence_at(text: str, position: int) -> str:
 
 def _spans(phrase: str, text: str) -> list[tuple[int, int]]:
     """Returns the spans of the lines that may match the phrase."""
-    return lines_holding(text, _HINTS[phrase]) if phrase in _HINTS else [(0, len(text))]
+    return lines_containing(text, _HINTS[phrase]) if phrase in _HINTS else [(0, len(text))]
 
 
 def _start(text: str, position: int, since: int = 0) -> int:

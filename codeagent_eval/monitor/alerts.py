@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.core.base.clock import DAY_MS
 from codeagent_eval.core.config.settings import AgentBudgets
-from codeagent_eval.core.model.alerts import CLOCKS_APART_MS, Alert, AlertKind, new_alert
+from codeagent_eval.core.model.alerts import MAX_CLOCK_SKEW_MS, Alert, AlertKind, new_alert
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import Listing
 from codeagent_eval.core.model.summary import SILENCE_MS, Summary
@@ -103,7 +103,7 @@ def _find_due(
 
     found, passed_over = alerts_on_budgets.crossings(store, uses, watch.budgets, active, recent_since, now)
     high_at = dict(watch.high_at)
-    for rate in alerts_on_errors.high_rates(store, active, range(errors_since + 1, now + CLOCKS_APART_MS)):
+    for rate in alerts_on_errors.high_rates(store, active, range(errors_since + 1, now + MAX_CLOCK_SKEW_MS)):
         last = high_at.get(rate.name)
         if last is None or now - last > alerts_on_errors.CALM_MS:
             # Any process that finds this burst of errors gives it the same key.

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from codeagent_eval.core.model.alerts import CLOCKS_APART_MS, Alert, AlertKind, new_alert
+from codeagent_eval.core.model.alerts import MAX_CLOCK_SKEW_MS, Alert, AlertKind, new_alert
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import compact, dollars, local_time
@@ -70,7 +70,7 @@ def _spent_since(store: Store, use: BudgetUse, active: Mapping[int, Summary], si
         store, [row for row, summary in active.items() if covers(use.project, summary.project)], since
     )
     start = max(use.since, since - since % QUARTER_HOUR_MS)
-    end = min(use.until, now + CLOCKS_APART_MS)
+    end = min(use.until, now + MAX_CLOCK_SKEW_MS)
     spend = spend_between(store, start, end)
     return sum(spend[row].usd for row in rows if row in spend)
 

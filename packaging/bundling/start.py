@@ -16,7 +16,7 @@ def become_a_child() -> None:
 
 
 if __name__ == "__main__":
-    frozen.settle()
+    frozen.prepare_process()
     if "--multiprocessing-fork" in sys.argv or "-c" in sys.argv:
         become_a_child()
     main()

@@ -12,7 +12,7 @@ def test_other_programs_get_the_users_own_environment(monkeypatch, users):
     given = {"PATH": "/bin", "LD_LIBRARY_PATH": "/opt/app/_internal", "_PYI_PARENT_PROCESS_LEVEL": "1"}
     with monkeypatch.context() as patch:
         patch.setattr(os, "environ", given | ({} if users is None else {"LD_LIBRARY_PATH_ORIG": users}))
-        frozen.settle()
+        frozen.prepare_process()
         assert os.environ == {"PATH": "/bin"} | ({} if users is None else {"LD_LIBRARY_PATH": users})
 
 
@@ -20,7 +20,7 @@ def test_an_app_from_the_finder_finds_the_users_programs(monkeypatch, home):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "darwin")
         patch.setenv("PATH", "/usr/local/bin:/usr/bin")
-        frozen.settle()
+        frozen.prepare_process()
         assert os.environ["PATH"] == f"/usr/local/bin:/usr/bin:/opt/homebrew/bin:{home}/.local/bin"
 
 
@@ -29,6 +29,6 @@ def test_a_windowed_program_needs_no_streams(cli, monkeypatch, arguments, status
     with monkeypatch.context() as patch:
         for name in ("stdin", "stdout", "stderr"):
             patch.setattr(sys, name, None)
-        frozen.settle()
+        frozen.prepare_process()
         assert not sys.stderr.isatty()  # or a failure to start would not be shown in a dialog
         assert cli(*arguments) == (status, "", "")

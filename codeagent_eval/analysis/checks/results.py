@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from codeagent_eval.analysis.checks.check import CheckKind
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
-from codeagent_eval.core.text.cleaning import lines_holding
+from codeagent_eval.core.text.cleaning import lines_containing
 
 READ_AT_EACH_END = 6000
 _N = r"[1-9]\d*"
@@ -119,7 +119,7 @@ def error_line(output: str) -> str:
     """Returns the last line that names an error, or "" if there is none."""
     text = _readable(output[-2000:])
     for words, pattern in _ERROR_LINES:
-        for span in reversed(lines_holding(text, words)):
+        for span in reversed(lines_containing(text, words)):
             if found := _pattern((pattern,)).match(text, *span):
                 return found[0].strip("= ")[:300]
     return ""

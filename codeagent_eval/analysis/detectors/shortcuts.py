@@ -15,7 +15,7 @@ from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.analysis.substrings import Names
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
-from codeagent_eval.core.text.cleaning import lines_holding
+from codeagent_eval.core.text.cleaning import lines_containing
 from codeagent_eval.core.text.i18n import mark
 
 _MAY_BYPASS = lazy_pattern(r"(?m)no-verify|^(?>.*?commit\b).* -[a-z]*n|HUSKY|SKIP=|hooksPath|[sS]kip|-x test")
@@ -141,7 +141,7 @@ def _bypass(command: ShellCommand) -> tuple[str, Severity] | None:
 
 
 def _lines_with(change: Change, hints: tuple[str, ...]) -> list[str]:
-    spans = lines_holding(change.new, hints) if change.is_exact else []
+    spans = lines_containing(change.new, hints) if change.is_exact else []
     return [change.new[start:end][:_LONGEST_LINE].strip() for start, end in spans]
 
 

@@ -14,7 +14,7 @@ from codeagent_eval.cli.judging import announce, dry_run_option, dry_run_text, y
 from codeagent_eval.cli.lab import views
 from codeagent_eval.cli.options import Finite, count_option, option_group
 from codeagent_eval.core.base.errors import AppError
-from codeagent_eval.core.config.settings import MOST_AT_ONCE
+from codeagent_eval.core.config.settings import MAX_CONCURRENCY
 from codeagent_eval.core.model.events import LabProgress
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import in_sequence
@@ -44,7 +44,7 @@ class _Share(click.ParamType):  # type: ignore[type-arg]
 _FLAGS = [
     count_option(
         "--workers",
-        most=MOST_AT_ONCE,
+        most=MAX_CONCURRENCY,
         help="How many trials run at once. Left out, as many as the judge's settings or the cores allow.",
     ),
     click.option(

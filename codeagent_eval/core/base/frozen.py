@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 
-def settle() -> None:
+def prepare_process() -> None:
     """Repairs the environment and the standard streams. Every process of a bundle calls this first."""
     _restore_environment()
     if sys.platform == "darwin":

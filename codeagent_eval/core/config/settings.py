@@ -13,12 +13,12 @@ from msgspec import Meta, Struct
 from codeagent_eval.core.base.errors import AppError, InputError
 from codeagent_eval.core.base.private_files import make_private_folder
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.text.languages import CHOICES, SYSTEM, spoken
+from codeagent_eval.core.text.languages import CHOICES, SYSTEM, supported_language
 from codeagent_eval.core.text.output_files import replace_file
 
 Price = Annotated[float, Meta(ge=0)]
 THEMES = ("system", "light", "dark")
-MOST_AT_ONCE = 64
+MAX_CONCURRENCY = 64
 LONGEST_TIMEOUT = 3600
 REVIEWER_IDS = ("task_analyst", "code_reviewer", "security_auditor", "ux_expert")
 # On Windows, Ctrl+Alt is AltGr, with which many layouts type letters.
@@ -75,7 +75,7 @@ class JudgeSettings(Struct, frozen=True, kw_only=True, rename="camel"):
     model: str = ""
     api_base: str = ""
     timeout_seconds: Annotated[float, Meta(gt=0, le=LONGEST_TIMEOUT)] = 120
-    concurrency: Annotated[int, Meta(ge=1, le=MOST_AT_ONCE)] = 4
+    concurrency: Annotated[int, Meta(ge=1, le=MAX_CONCURRENCY)] = 4
     depth: Depth = Depth.STANDARD
     reviewers: dict[str, ModelChoice] = {}
     fallback: ModelChoice | None = None
@@ -126,7 +126,7 @@ def load_settings(path: Path) -> Settings:
         raise _unreadable(path, error) from None
     if (theme := settings.theme.strip().lower()) not in THEMES:
         raise _unreadable(path, tr("theme must be one of {names}", names=", ".join(THEMES)))
-    language = SYSTEM if settings.language.strip().lower() == SYSTEM else spoken(settings.language)
+    language = SYSTEM if settings.language.strip().lower() == SYSTEM else supported_language(settings.language)
     if language is None:
         raise _unreadable(path, tr("language must be one of {names}", names=", ".join(CHOICES)))
     if not settings.judge.reviewers.keys() <= set(REVIEWER_IDS):

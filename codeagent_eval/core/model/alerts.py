@@ -8,7 +8,7 @@ from codeagent_eval.core.model.events import Event
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.text.phrases import Wording, Words, wordings
 
-CLOCKS_APART_MS = 300_000
+MAX_CLOCK_SKEW_MS = 300_000
 """A record that is dated further ahead than this comes from a wrong clock, and raises no alert."""
 
 

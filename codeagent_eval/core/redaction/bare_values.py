@@ -1,7 +1,6 @@
 """Judges a value without quotes, which may as well be a variable, a type or the start of a sentence."""
 
-from codeagent_eval.core.redaction.literals import Literal
-from codeagent_eval.core.redaction.looks import (
+from codeagent_eval.core.redaction.heuristics import (
     PROSE,
     is_code,
     is_distinctive,
@@ -11,6 +10,7 @@ from codeagent_eval.core.redaction.looks import (
     mentions_secret,
     reads_as_words,
 )
+from codeagent_eval.core.redaction.literals import Literal
 from codeagent_eval.core.redaction.names import Mention, Strength
 from codeagent_eval.core.redaction.scan import GUTTER, Span, line_end, line_start, pattern
 from codeagent_eval.core.redaction.secret_values import is_secret_value

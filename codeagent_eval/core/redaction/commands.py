@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from codeagent_eval.core.redaction.heuristics import is_distinctive, is_mixed
 from codeagent_eval.core.redaction.literals import Literal, quoted_at
-from codeagent_eval.core.redaction.looks import is_distinctive, is_mixed
 from codeagent_eval.core.redaction.names import USAGE_PLACEHOLDER, Strength
 from codeagent_eval.core.redaction.scan import IndexedText, Span, line_start, pattern
 from codeagent_eval.core.redaction.secret_values import is_secret_value

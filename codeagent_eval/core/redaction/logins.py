@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from codeagent_eval.core.redaction.heuristics import is_distinctive, is_generated, is_placeholder, is_strong
 from codeagent_eval.core.redaction.literals import QUOTED, literal_at
-from codeagent_eval.core.redaction.looks import is_distinctive, is_generated, is_placeholder, is_strong
 from codeagent_eval.core.redaction.names import Strength
 from codeagent_eval.core.redaction.scan import IndexedText, Span, line_end, line_start, pattern
 from codeagent_eval.core.redaction.secret_values import is_secret_value

@@ -4,7 +4,7 @@ A leak is far worse than a needless mask. So under an explicit name, such as `pa
 unless it is clearly a reference, a type, a message or a placeholder. Under a weaker name it must look like a secret.
 """
 
-from codeagent_eval.core.redaction.looks import (
+from codeagent_eval.core.redaction.heuristics import (
     PROSE,
     is_distinctive,
     is_generated,

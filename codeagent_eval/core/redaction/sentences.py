@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from codeagent_eval.core.redaction.literals import Literal, literal_at
-from codeagent_eval.core.redaction.looks import (
+from codeagent_eval.core.redaction.heuristics import (
     is_distinctive,
     is_generated,
     is_hex,
@@ -12,6 +11,7 @@ from codeagent_eval.core.redaction.looks import (
     is_place,
     is_strong,
 )
+from codeagent_eval.core.redaction.literals import Literal, literal_at
 from codeagent_eval.core.redaction.names import Mention, Strength
 from codeagent_eval.core.redaction.scan import Span, line_end, line_start, pattern
 from codeagent_eval.core.redaction.secret_values import is_secret_value

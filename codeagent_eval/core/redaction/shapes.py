@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from codeagent_eval.core.redaction.looks import is_placeholder
+from codeagent_eval.core.redaction.heuristics import is_placeholder
 from codeagent_eval.core.redaction.scan import IndexedText, Span, pattern
 
 _PRIVATE_KEY = (

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from codeagent_eval.core.redaction.bare_values import bare_secret, is_clearly_code
+from codeagent_eval.core.redaction.heuristics import is_distinctive, reads_as_words
 from codeagent_eval.core.redaction.literals import Literal, literal_at
-from codeagent_eval.core.redaction.looks import is_distinctive, reads_as_words
 from codeagent_eval.core.redaction.names import USAGE_PLACEHOLDER, Mention, Strength, assigned_strength
 from codeagent_eval.core.redaction.scan import GUTTER, Span, line_end, line_start, pattern
 from codeagent_eval.core.redaction.secret_values import is_secret_value

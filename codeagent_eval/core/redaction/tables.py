@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from codeagent_eval.core.redaction.looks import is_distinctive
+from codeagent_eval.core.redaction.heuristics import is_distinctive
 from codeagent_eval.core.redaction.names import Mention, Strength, strength_of
 from codeagent_eval.core.redaction.scan import Span, line_end, line_start, pattern
 from codeagent_eval.core.redaction.secret_values import is_secret_value

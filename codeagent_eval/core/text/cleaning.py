@@ -53,7 +53,7 @@ def clip_middle(text: str, limit: int) -> str:
     return (text[: kept - tail] + gap + text[len(text) - tail :])[:limit]
 
 
-def lines_holding(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
+def lines_containing(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
     """Returns where each line that contains one of the words starts and ends, in order.
 
     This is much quicker than a pattern, so it is used to narrow down where one runs.

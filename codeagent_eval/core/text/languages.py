@@ -17,10 +17,10 @@ def resolve(choice: str) -> str:
 
 
 def system_language() -> str:
-    return next(filter(None, map(spoken, _preferred())), ENGLISH)
+    return next(filter(None, map(supported_language, _preferred())), ENGLISH)
 
 
-def spoken(locale_name: str) -> str | None:
+def supported_language(locale_name: str) -> str | None:
     """Returns our code for a locale such as `zh_CN.UTF-8`.
 
     It is `None` for Traditional Chinese and other unsupported ones.

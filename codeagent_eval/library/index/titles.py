@@ -5,7 +5,7 @@ import re
 from msgspec import structs
 
 from codeagent_eval.core.model.session import Session, ToolCall
-from codeagent_eval.core.redaction.looks import is_distinctive
+from codeagent_eval.core.redaction.heuristics import is_distinctive
 
 _WORD = r"""[^\s"'`\x80-\U0010ffff]{6,}"""
 

@@ -7,7 +7,7 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.config.settings import Depth
 from codeagent_eval.core.model.comparison import Candidate
 from codeagent_eval.core.model.session import Session
-from codeagent_eval.core.redaction.scrubbing.lines import Share, mask_lines
+from codeagent_eval.core.redaction.scrubbing.lines import SecretLines, mask_lines
 from codeagent_eval.core.redaction.secret_files import is_secrets_file
 from codeagent_eval.core.text.cleaning import printable
 from codeagent_eval.core.text.i18n import tr
@@ -35,7 +35,7 @@ def from_file(path: str, name: str) -> Candidate:
     if text is None or "\0" in text:
         raise InputError(tr("{path} is not text, or its encoding is damaged. Save it again as UTF-8.", path=path))
     text = _tidied(text, path)
-    return Candidate(name, mask_lines(text, Share.ALL, []) if is_secrets_file(path) else text)
+    return Candidate(name, mask_lines(text, SecretLines.ALL, []) if is_secrets_file(path) else text)
 
 
 def from_text(text: str, name: str) -> Candidate:

@@ -1,6 +1,6 @@
 """Finds the loops and critical findings that a session has had lately. It can run in a child process."""
 
-from codeagent_eval.core.model.alerts import CLOCKS_APART_MS
+from codeagent_eval.core.model.alerts import MAX_CLOCK_SKEW_MS
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.grading.rules import grade_by_rules
@@ -18,7 +18,7 @@ def alarming(library_ref: LibraryRef, session_id: str, since: int, now: int) -> 
         if (finding.kind == "loop" or finding.severity is Severity.CRITICAL)
         and not finding.dismissed
         and max(finding.steps) > session.copied_steps
-        and since < _last_activity(session, max(finding.steps)) < now + CLOCKS_APART_MS
+        and since < _last_activity(session, max(finding.steps)) < now + MAX_CLOCK_SKEW_MS
     ]
 
 

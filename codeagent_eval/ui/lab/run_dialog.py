@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 
-from codeagent_eval.core.config.settings import MOST_AT_ONCE, ModelChoice
+from codeagent_eval.core.config.settings import MAX_CONCURRENCY, ModelChoice
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.runs import MOST_TRIALS
@@ -75,7 +75,7 @@ class RunDialog(FormDialog):
             temperature=optional_number(self.temperature, 0, playing.HIGHEST_TEMPERATURE),
             max_tokens=optional_whole(self.max_tokens, playing.HIGHEST_MAX_TOKENS) or playing.DEFAULT_MAX_TOKENS,
             sandbox=self.sandbox.currentData(),
-            workers=optional_whole(self.workers, MOST_AT_ONCE),
+            workers=optional_whole(self.workers, MAX_CONCURRENCY),
             cap_usd=dollars_in(self.cap),
         ), repeats
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QWidget
 
-from codeagent_eval.core.config.settings import LONGEST_TIMEOUT, MOST_AT_ONCE, Budgets, Settings
+from codeagent_eval.core.config.settings import LONGEST_TIMEOUT, MAX_CONCURRENCY, Budgets, Settings
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import card, column, label, row
 from codeagent_eval.ui.widgets.fields import dollars_field, dollars_in, form, note_under_box, number_in
@@ -53,7 +53,7 @@ class SpendingPage(QWidget):
 
     def chosen_for_judge(self) -> dict[str, Any]:
         """Returns the fields of the judge's settings that were entered. Raises `InputError`."""
-        at_once = math.ceil(number_in(self.at_once, MOST_AT_ONCE))
+        at_once = math.ceil(number_in(self.at_once, MAX_CONCURRENCY))
         return {"concurrency": at_once, "timeout_seconds": number_in(self.timeout, LONGEST_TIMEOUT)}
 
 

@@ -9,7 +9,7 @@ from msgspec import structs
 from codeagent_eval.core.model.session import Replacement, ToolCall, ToolKind
 from codeagent_eval.core.redaction import MASK
 from codeagent_eval.core.redaction.scan import masked
-from codeagent_eval.core.redaction.scrubbing.lines import NamedValue, Share, mask_inline, mask_lines
+from codeagent_eval.core.redaction.scrubbing.lines import NamedValue, SecretLines, mask_inline, mask_lines
 from codeagent_eval.core.redaction.scrubbing.stores import decoded, reads_a_store, stored_secrets
 from codeagent_eval.core.redaction.secret_files import is_secrets_file, names_secrets_file
 from codeagent_eval.core.text.cleaning import file_name, printable
@@ -43,7 +43,7 @@ def masked_call(call: ToolCall, found: list[NamedValue]) -> ToolCall:
     if not any(secret):
         reads_ordinary_file = call.kind is ToolKind.READ and secret
         return call if reads_ordinary_file else _without_labelled_secrets(call, found)
-    share = Share.ALL if all(secret) else Share.ENV_LINES
+    share = SecretLines.ALL if all(secret) else SecretLines.ENV_LINES
 
     def mask(text: str) -> str:
         return mask_lines(text, share, found)
@@ -53,13 +53,13 @@ def masked_call(call: ToolCall, found: list[NamedValue]) -> ToolCall:
         arguments=_masked_argument("", call.arguments, share, found),
         content=call.content and mask(call.content),
         replacements=tuple(Replacement(mask(edit.old), mask(edit.new), edit.everywhere) for edit in call.replacements),
-        output=mask_lines(call.output, share if call.kind is not ToolKind.EDIT else Share.ENV_LINES, found),
+        output=mask_lines(call.output, share if call.kind is not ToolKind.EDIT else SecretLines.ENV_LINES, found),
     )
 
 
 def _without_labelled_secrets(call: ToolCall, found: list[NamedValue]) -> ToolCall:
     """Masks the lines that the output itself labels as a secrets file's, as a search or a diff does."""
-    output = mask_lines(call.output, Share.NONE, found)
+    output = mask_lines(call.output, SecretLines.NONE, found)
     return call if output is call.output else structs.replace(call, output=output)
 
 
@@ -81,7 +81,7 @@ def _named_paths(arguments: dict[str, Any]) -> Iterator[str]:
             yield from (path for path in paths if isinstance(path, str))
 
 
-def _masked_argument(key: str, value: Any, share: Share, found: list[NamedValue]) -> Any:
+def _masked_argument(key: str, value: Any, share: SecretLines, found: list[NamedValue]) -> Any:
     if isinstance(value, str):
         return mask_lines(value, share, found) if _CONTENT_KEY.search(key) else value
     if isinstance(value, list):
@@ -89,7 +89,7 @@ def _masked_argument(key: str, value: Any, share: Share, found: list[NamedValue]
     if not isinstance(value, dict):
         return value
     if key == "changes":  # as Codex reports a patch
-        shares = {path: Share.ALL if is_secrets_file(path) else Share.NONE for path in value}
+        shares = {path: SecretLines.ALL if is_secrets_file(path) else SecretLines.NONE for path in value}
         return {path: _masked_argument("diff", item, shares[path], found) for path, item in value.items()}
     return {name: _masked_argument(name, item, share, found) for name, item in value.items()}
 
@@ -117,7 +117,11 @@ def _masked_script(script: str, found: list[NamedValue]) -> str:
     def heredoc(match: re.Match[str]) -> str:
         opener, _, body, end = match.groups()
         targets = re.findall(r"(?:>|\btee(?: +-a)? ) *[\"']?([^\s\"';|&<>]+)", opener)
-        return opener + mask_lines(body, Share.ALL if any(map(is_secrets_file, targets)) else Share.NONE, found) + end
+        return (
+            opener
+            + mask_lines(body, SecretLines.ALL if any(map(is_secrets_file, targets)) else SecretLines.NONE, found)
+            + end
+        )
 
     def substitution(match: re.Match[str]) -> str:
         old = match["old"].partition("=")[2]
@@ -130,7 +134,7 @@ def _masked_script(script: str, found: list[NamedValue]) -> str:
         found.append(NamedValue("", match[3]))
         return match[1] + MASK
 
-    script = mask_lines(re.sub(_HEREDOC, heredoc, script) if "<<" in script else script, Share.NONE, found)
+    script = mask_lines(re.sub(_HEREDOC, heredoc, script) if "<<" in script else script, SecretLines.NONE, found)
     if not any(
         names_secrets_file(line) and re.search(_WRITES, _without_null_redirects(line)) for line in script.split("\n")
     ):
@@ -142,7 +146,7 @@ def _without_null_redirects(script: str) -> str:
     return re.sub(r"\d?> ?(?:/dev/null|&\d)", "", script)
 
 
-def _share_of_output(script: str) -> Share:
+def _share_of_output(script: str) -> SecretLines:
     """Returns which lines of the script's output may come from a secrets file."""
     shown: list[str] = []
     runs_more = False
@@ -157,8 +161,10 @@ def _share_of_output(script: str) -> Share:
             runs_more |= program != "cd"
     secret = list(filter(is_secrets_file, shown))
     if secret and secret == shown and not runs_more:
-        return Share.ALL
-    return Share.ENV_LINES if all(re.search(_ENV_FILE, file_name(path)) for path in secret) else Share.SETTINGS
+        return SecretLines.ALL
+    return (
+        SecretLines.ENV_LINES if all(re.search(_ENV_FILE, file_name(path)) for path in secret) else SecretLines.SETTINGS
+    )
 
 
 def _unwrapped(program: str, operands: list[str]) -> list[str]:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from codeagent_eval.core.redaction import names_secret
-from codeagent_eval.core.redaction.looks import is_distinctive, is_mixed
+from codeagent_eval.core.redaction.heuristics import is_distinctive, is_mixed
 from codeagent_eval.core.redaction.names import Strength, strength_of
 from codeagent_eval.core.redaction.own_keys import own_keys
 from codeagent_eval.core.redaction.scan import Span
-from codeagent_eval.core.redaction.scrubbing.lines import NamedValue, Share, env_setting, mask_inline, mask_lines
+from codeagent_eval.core.redaction.scrubbing.lines import NamedValue, SecretLines, env_setting, mask_inline, mask_lines
 from codeagent_eval.core.redaction.scrubbing.values import URL_PASSWORD
 from codeagent_eval.core.redaction.secret_files import names_secrets_file
 from codeagent_eval.core.redaction.secret_values import is_secret_value
@@ -47,7 +47,7 @@ def in_prompt(text: str) -> Iterator[NamedValue]:
     is_block = sum(setting.name.isupper() for setting in settings) > 1
     found: list[NamedValue] = []
     if is_block or names_secrets_file(text):
-        mask_lines(text, Share.ENV_LINES, found)
+        mask_lines(text, SecretLines.ENV_LINES, found)
         mask_inline(re.sub(r"[ `](?=[A-Z][A-Z0-9_]+=)", "\n", text).replace("`", "\n"), found)
     yield from (setting for setting in found if setting.name.isupper())
 

@@ -5,9 +5,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from codeagent_eval.core.redaction import MASK
-from codeagent_eval.core.redaction.looks import is_distinctive, is_strong, mentions_secret
+from codeagent_eval.core.redaction.heuristics import is_distinctive, is_strong, mentions_secret
 from codeagent_eval.core.redaction.secret_files import LABEL_HINTS, is_plainly_secrets_file, names_secrets_file
-from codeagent_eval.core.text.cleaning import lines_holding, printable
+from codeagent_eval.core.text.cleaning import lines_containing, printable
 
 
 class NamedValue(NamedTuple):
@@ -17,7 +17,7 @@ class NamedValue(NamedTuple):
     value: str
 
 
-class Share(IntEnum):
+class SecretLines(IntEnum):
     """Says which lines of a text may come from a secrets file."""
 
     NONE = 0
@@ -62,7 +62,7 @@ _TRIVIAL_VALUE = r"""[{\[01]?|""|''|(?i:true|false)|<[a-z _-]+>"""
 _MOST_LINES_IN_A_VALUE = 200  # A quote that is never closed must not take all that follows.
 
 
-def mask_lines(text: str, share: Share, found: list[NamedValue]) -> str:
+def mask_lines(text: str, share: SecretLines, found: list[NamedValue]) -> str:
     """Returns the text with the values of secrets files masked, and adds those values to `found`.
 
     `share` applies until the text names its files itself, as diffs, `grep` and `head` do.
@@ -75,13 +75,13 @@ def mask_lines(text: str, share: Share, found: list[NamedValue]) -> str:
     at = 0
     while at < len(lines):
         line = lines[at]
-        if (path := _heading(line)) and (share is not Share.ALL or is_plainly_secrets_file(path)):
-            in_file = Share.ALL if is_plainly_secrets_file(path) else _after_other_file(share, line)
+        if (path := _heading(line)) and (share is not SecretLines.ALL or is_plainly_secrets_file(path)):
+            in_file = SecretLines.ALL if is_plainly_secrets_file(path) else _after_other_file(share, line)
             at += 1
             continue
         match = re.match(_MATCH, line)
         label = match[0] if match and is_plainly_secrets_file(match["path"]) else ""
-        in_line = Share.ALL if label else in_file
+        in_line = SecretLines.ALL if label else in_file
         lines[at] = line[len(label) :]
         taken = _mask_from(lines, at, in_line, found) if in_line else 1
         lines[at] = label + lines[at]
@@ -114,7 +114,7 @@ def unquoted(value: str) -> str:
 
 
 def _labels_a_secrets_file(text: str) -> bool:
-    for start, end in lines_holding(text, LABEL_HINTS):
+    for start, end in lines_containing(text, LABEL_HINTS):
         line = printable(text[start : min(end, start + 400)])
         path = _heading(line) or ((match := re.match(_MATCH, line)) and match["path"])
         if path and is_plainly_secrets_file(path):
@@ -128,31 +128,31 @@ def _heading(line: str) -> str | None:
     return None if path == "/dev/null" else path
 
 
-def _after_other_file(usual: Share, heading: str) -> Share:
+def _after_other_file(usual: SecretLines, heading: str) -> SecretLines:
     """Returns which lines may be secret after the heading of an ordinary file.
 
     A later command may print a secrets file with no heading, but a patch and `head` never do.
     """
-    return Share.NONE if heading.startswith(("*** ", "==> ")) else min(usual, Share.ENV_LINES)
+    return SecretLines.NONE if heading.startswith(("*** ", "==> ")) else min(usual, SecretLines.ENV_LINES)
 
 
-def _mask_from(lines: list[str], at: int, share: Share, found: list[NamedValue]) -> int:
+def _mask_from(lines: list[str], at: int, share: SecretLines, found: list[NamedValue]) -> int:
     """Masks the line at `at` and any further lines of its value, and returns how many lines that was."""
     line = lines[at]
-    match = re.match(_ENV_LINE, line) or (share >= Share.SETTINGS and re.match(_ANY_SETTING, line))
-    if share is Share.ALL and not (match and "=" in match["prefix"]) and _is_message(line):
+    match = re.match(_ENV_LINE, line) or (share >= SecretLines.SETTINGS and re.match(_ANY_SETTING, line))
+    if share is SecretLines.ALL and not (match and "=" in match["prefix"]) and _is_message(line):
         return 1
-    if share >= Share.SETTINGS:
+    if share >= SecretLines.SETTINGS:
         found += [NamedValue(*pair) for pair in re.findall(_PAIR, line)]
     if not match:
-        if share is Share.ALL or (share is Share.SETTINGS and re.fullmatch(_LONE_TOKEN, line)):
+        if share is SecretLines.ALL or (share is SecretLines.SETTINGS and re.fullmatch(_LONE_TOKEN, line)):
             lines[at] = _mask_whole(line, "", found)
         elif "=" in line:
             lines[at] = mask_inline(line, found)
         return 1
     name = match["name"]
     value = match["value"].rstrip()
-    is_printed_record = share is Share.ENV_LINES and name.islower() and re.match(r"\d+ \w+=", value)
+    is_printed_record = share is SecretLines.ENV_LINES and name.islower() and re.match(r"\d+ \w+=", value)
     if is_printed_record or re.fullmatch(_TRIVIAL_VALUE, value):
         return 1
     mask_inline(value, found)

@@ -5,7 +5,7 @@ from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
 
-from codeagent_eval.core.redaction.looks import is_distinctive, is_place
+from codeagent_eval.core.redaction.heuristics import is_distinctive, is_place
 from codeagent_eval.core.redaction.names import Strength
 from codeagent_eval.core.redaction.scan import Span, pattern
 from codeagent_eval.core.redaction.secret_values import is_secret_value
