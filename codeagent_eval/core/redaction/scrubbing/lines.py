@@ -7,6 +7,7 @@ from typing import NamedTuple
 from codeagent_eval.core.redaction import MASK
 from codeagent_eval.core.redaction.heuristics import is_distinctive, is_strong, mentions_secret
 from codeagent_eval.core.redaction.secret_files import LABEL_HINTS, is_plainly_secrets_file, names_secrets_file
+from codeagent_eval.core.text import patches
 from codeagent_eval.core.text.cleaning import lines_containing, printable
 
 
@@ -46,7 +47,7 @@ _IN_QUOTES = (
     r"|(?(bare)[^\s\"';|&>]+|(?:(?!\\[nr])(?(opener)(?!(?P=opener)).|[^\"'\n]))+))"
 )
 _HEADER = (
-    r"(?:diff --git \S+ |\*\*\* (?:Add|Update|Delete) File: |\+\+\+ |Index: |File: )(?P<path>\S+)(?:\t.*)?"
+    rf"(?:diff --git \S+ |{patches.ENVELOPE_FILE_HEADING}|\+\+\+ |Index: |File: )(?P<path>\S+)(?:\t.*)?"
     r"|(?:==>|-{3,}(?= \S*[./])|={3,}(?= \S*[./])) (?P<framed>\S+) (?:<==|-{3,}|={3,})|(?P<listed>\S*/[^\s:=]+):"
 )
 _MATCH = r"(?P<path>(?:[A-Za-z]:)?[^\s:=]{1,300}?)(?::(?:\d+:){0,2}(?! \S)|-\d+-)"
@@ -133,7 +134,11 @@ def _after_other_file(usual: SecretLines, heading: str) -> SecretLines:
 
     A later command may print a secrets file with no heading, but a patch and `head` never do.
     """
-    return SecretLines.NONE if heading.startswith(("*** ", "==> ")) else min(usual, SecretLines.ENV_LINES)
+    return (
+        SecretLines.NONE
+        if heading.startswith((patches.ENVELOPE_LINE_START, "==> "))
+        else min(usual, SecretLines.ENV_LINES)
+    )
 
 
 def _mask_from(lines: list[str], at: int, share: SecretLines, found: list[NamedValue]) -> int:
