@@ -1,6 +1,10 @@
 """Defines what a grade depends on, apart from the session itself."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct
+
+from codeagent_eval.core.model.requests import RequestCorrection
 
 
 class Conditions(Struct, frozen=True, kw_only=True):
@@ -8,6 +12,8 @@ class Conditions(Struct, frozen=True, kw_only=True):
 
     dismissed: frozenset[str] = frozenset()
     """These are the ids of the findings that the user has dismissed. They are listed, and cost nothing."""
+    corrections: Mapping[str, RequestCorrection] = {}
+    """These are the user's corrections of reactions and verdicts, by the id of the request's step."""
     check_syntax: bool = True
     """Reading written code for syntax errors and placeholders is slow, so a bulk import does it in a second pass."""
     now: int | None = None

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -11,6 +11,7 @@ from codeagent_eval.analysis.changes.file_history import FileHistory
 from codeagent_eval.analysis.requests import UserRequest, requests_of
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.analysis.work_log import WorkLog
+from codeagent_eval.core.model.requests import RequestCorrection
 from codeagent_eval.core.model.session import Session, ToolCall
 
 _Result = TypeVar("_Result")
@@ -19,8 +20,11 @@ _Result = TypeVar("_Result")
 class DetectorContext:
     """Presents a session as detectors need it: split into requests, with its calls, changes and checks in order."""
 
-    def __init__(self, session: Session, *, is_running: bool = False) -> None:
+    def __init__(
+        self, session: Session, *, is_running: bool = False, corrections: Mapping[str, RequestCorrection] | None = None
+    ) -> None:
         self.session = session
+        self.corrections = corrections or {}
         self.is_running = is_running
         """This is true while the agent is still at work, so that its last request cannot be judged yet."""
         self._shared: dict[object, Any] = {}

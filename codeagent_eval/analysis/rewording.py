@@ -10,6 +10,7 @@ from codeagent_eval.core.model.evaluation import CodeCheck, DimensionScore, Eval
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.phrases import afresh
+from codeagent_eval.core.wording import request_words
 from codeagent_eval.core.wording.code_causes import SyntaxCause
 from codeagent_eval.core.wording.sub_metrics import REVIEWER_NAMES, name_of
 
@@ -38,6 +39,7 @@ def reworded(result: Evaluation) -> Evaluation:
         code_check=result.code_check and list(map(_code_check, result.code_check)),
         judging=result.judging and replace(result.judging, notes=list(map(translate, result.judging.notes))),
         findings=findings,
+        requests=[replace(request, reason=request_words.reason(request)) for request in result.requests],
         wordings=list(wordings.values()),
     )
 

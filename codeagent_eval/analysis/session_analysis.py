@@ -12,8 +12,10 @@ from codeagent_eval.analysis.detectors.verification import RECOVERED, Verificati
 from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.signals import Signals, signals_of
+from codeagent_eval.analysis.verdicts.deciding import decide_verdicts
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.findings import Finding, Outcome, Severity, Status
+from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.model.summary import SILENCE_MS
 
@@ -24,6 +26,7 @@ class SessionAnalysis(Struct, gc=False):
     context: DetectorContext
     findings: list[Finding]
     outcome: Outcome
+    verdicts: list[RequestVerdict]
     signals: Signals
     awaits_syntax_check: bool
     """This is true if the agent wrote code, and the conditions put off reading it."""
@@ -31,7 +34,7 @@ class SessionAnalysis(Struct, gc=False):
 
 def analyse(session: Session, conditions: Conditions) -> SessionAnalysis:
     """Returns the findings and the outcome of a session."""
-    context = DetectorContext(session, is_running=_is_running(session, conditions))
+    context = DetectorContext(session, is_running=_is_running(session, conditions), corrections=conditions.corrections)
     has_code = any(change.file.text or (change.is_code and change.new) for change in context.work_log.work)
     findings = run_detectors(context, read_code=has_code and conditions.check_syntax)
 
@@ -54,8 +57,9 @@ def analyse(session: Session, conditions: Conditions) -> SessionAnalysis:
         is_unfinished = True
 
     signals = signals_of(deciding_request, tests_signal, is_unfinished=is_unfinished)
+    verdicts = decide_verdicts(context, findings, status)
     outcome = _outcome(status, step, signals)
-    return SessionAnalysis(context, findings, outcome, signals, has_code and not conditions.check_syntax)
+    return SessionAnalysis(context, findings, outcome, verdicts, signals, has_code and not conditions.check_syntax)
 
 
 def _is_running(session: Session, conditions: Conditions) -> bool:

@@ -2,6 +2,7 @@
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.findings import Mark
+from codeagent_eval.core.model.requests import RequestCorrection
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.library.index.row_grade import set_reviewed
 from codeagent_eval.library.ref import LibraryRef
@@ -15,6 +16,16 @@ def dismiss(library_ref: LibraryRef, session_id: str, finding_ids: list[str], di
         _listed_copy(store, library_ref, session_id)
         for finding_id in finding_ids:
             labels.set_dismissed(store, session_id, finding_id, dismissed)
+        grades.expire_sessions(store, [session_id])
+
+
+def correct_request(
+    library_ref: LibraryRef, session_id: str, step_id: str, correction: RequestCorrection | None
+) -> None:
+    """Stores or removes the correction of a request, and makes the session due for grading."""
+    with database.writing(library_ref.path) as store:
+        _listed_copy(store, library_ref, session_id)
+        labels.set_correction(store, session_id, step_id, correction)
         grades.expire_sessions(store, [session_id])
 
 

@@ -2,6 +2,7 @@
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.findings import Mark
+from codeagent_eval.core.model.requests import RequestCorrection
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
@@ -26,6 +27,14 @@ def find_finding(sessions: Sessions, session_id: str, reference: str, cancel: Ca
 def dismiss(sessions: Sessions, session_id: str, finding_ids: list[str], dismissed: bool, cancel: CancelToken) -> None:
     """Dismisses the findings, or restores them if `dismissed` is false, and grades the session's row again."""
     triage.dismiss(sessions.library_ref, session_id, finding_ids, dismissed)
+    sessions.bring_up_to_date(session_id, cancel)
+
+
+def correct_request(
+    sessions: Sessions, session_id: str, step_id: str, correction: RequestCorrection | None, cancel: CancelToken
+) -> None:
+    """Corrects the request with this `step_id`, or with `None` gives it back to the rules. The row is graded again."""
+    triage.correct_request(sessions.library_ref, session_id, step_id, correction)
     sessions.bring_up_to_date(session_id, cancel)
 
 

@@ -8,6 +8,7 @@ from codeagent_eval.store.model_calls import drop_answers_about
 from codeagent_eval.store.models import (
     AlertRow,
     CollectionRow,
+    CorrectionRow,
     DeletedEvaluationRow,
     DismissalRow,
     EvaluationRow,
@@ -37,7 +38,8 @@ def remove(store: Store, session_ids: Sequence[str]) -> None:
     store.run(TitleLinkRow.delete().where(TitleLinkRow.anchor.in_(its_anchors)))  # titles that others offer it
     saved = EvaluationRow.select(EvaluationRow.id).where(EvaluationRow.session_id.in_(ids))
     store.insert_rows([DeletedEvaluationRow.id], store.rows(saved))
-    for table in (SessionRow, EvaluationRow, TranscriptRow, DismissalRow, MarkRow, ReviewRow, SessionEventRow):
+    labels = (DismissalRow, CorrectionRow, MarkRow, ReviewRow)
+    for table in (SessionRow, EvaluationRow, TranscriptRow, *labels, SessionEventRow):
         store.run(table.delete().where(table.session_id.in_(ids)))
     store.run(JobRow.delete().where(JobRow.subject.in_(ids)))
     store.run(AlertRow.update(data=None).where(AlertRow.session_id.in_(ids)))

@@ -1,12 +1,14 @@
-"""Stores the user's dismissals, marks and reviews. They are kept by session id, apart from the index."""
+"""Stores the user's dismissals, corrections, marks and reviews. They are kept by session id, apart from the index."""
 
 from collections.abc import Collection
 
 from msgspec import Struct
 
 from codeagent_eval.core.model.findings import Mark, Verdict
+from codeagent_eval.core.model.reactions import Reaction
+from codeagent_eval.core.model.requests import RequestCorrection, VerdictKind
 from codeagent_eval.store.database import Store, listed
-from codeagent_eval.store.models import DismissalRow, MarkRow, ReviewRow
+from codeagent_eval.store.models import CorrectionRow, DismissalRow, MarkRow, ReviewRow
 
 
 class ReviewPoint(Struct, frozen=True):
@@ -21,6 +23,8 @@ class Labels(Struct):
 
     dismissed: frozenset[str] = frozenset()
     review: ReviewPoint | None = None
+    corrections: dict[str, RequestCorrection] = {}
+    """The keys are the ids of the requests' steps."""
 
 
 def of_sessions(store: Store, session_ids: Collection[str]) -> dict[str, Labels]:
@@ -32,6 +36,13 @@ def of_sessions(store: Store, session_ids: Collection[str]) -> dict[str, Labels]
     reviews = ReviewRow.select(ReviewRow.session_id, ReviewRow.step_id, ReviewRow.status)
     for session_id, step_id, status in store.rows(reviews.where(ReviewRow.session_id.in_(ids))):
         found[session_id].review = ReviewPoint(step_id, status)
+    corrections = CorrectionRow.select(
+        CorrectionRow.session_id, CorrectionRow.step_id, CorrectionRow.reaction, CorrectionRow.verdict
+    )
+    for session_id, step_id, reaction, verdict in store.rows(corrections.where(CorrectionRow.session_id.in_(ids))):
+        found[session_id].corrections[step_id] = RequestCorrection(
+            reaction=reaction and Reaction(reaction), verdict=verdict and VerdictKind(verdict)
+        )
     return found
 
 
@@ -41,6 +52,19 @@ def set_dismissed(store: Store, session_id: str, finding_id: str, dismissed: boo
     else:
         store.run(
             DismissalRow.delete().where(DismissalRow.session_id == session_id, DismissalRow.finding_id == finding_id)
+        )
+
+
+def set_correction(store: Store, session_id: str, step_id: str, correction: RequestCorrection | None) -> None:
+    """Replaces the request's correction. `None`, or a correction that says nothing, removes it."""
+    if correction and (correction.reaction or correction.verdict):
+        row = CorrectionRow.insert(
+            session_id=session_id, step_id=step_id, reaction=correction.reaction, verdict=correction.verdict
+        )
+        store.run(row.on_conflict_replace())
+    else:
+        store.run(
+            CorrectionRow.delete().where(CorrectionRow.session_id == session_id, CorrectionRow.step_id == step_id)
         )
 
 

@@ -107,6 +107,10 @@ _VERSION_2 = (
     "ALTER TABLE usage ADD COLUMN logged_cost REAL",
     "ALTER TABLE spend ADD COLUMN is_estimate INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE model_calls ADD COLUMN is_estimate INTEGER NOT NULL DEFAULT 0",
+    # The user's corrections of reactions and verdicts.
+    """CREATE TABLE corrections (
+        session_id TEXT NOT NULL, step_id TEXT NOT NULL, reaction TEXT, verdict TEXT,
+        PRIMARY KEY (session_id, step_id)) WITHOUT ROWID""",
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]

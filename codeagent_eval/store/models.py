@@ -190,6 +190,19 @@ class DismissalRow(Model):
         primary_key = CompositeKey("session_id", "finding_id")
 
 
+class CorrectionRow(Model):
+    """Holds the reaction or verdict that the user gave the request whose prompt is this step."""
+
+    session_id = TextField()
+    step_id = TextField()
+    reaction = TextField(null=True)
+    verdict = TextField(null=True)
+
+    class Meta:
+        table_name = "corrections"
+        primary_key = CompositeKey("session_id", "step_id")
+
+
 class MarkRow(Model):
     session_id = TextField(primary_key=True)
     verdict = TextField()

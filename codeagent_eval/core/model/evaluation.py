@@ -6,6 +6,7 @@ from msgspec import UNSET, Struct, structs
 
 from codeagent_eval.core.model.costs import Cost, PriceEstimate
 from codeagent_eval.core.model.findings import Finding, Outcome
+from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.phrases import Wording
 
@@ -208,6 +209,7 @@ class Evaluation(_Part, kw_only=True):
     judging: Judging | None = None
     coverage: Coverage | None = None
     outcome: Outcome | None = None
+    requests: list[RequestVerdict] = []
     findings: list[Finding] = []
     capped_by: str | None = None
     """This is the kind of finding that limits the grade."""

@@ -43,6 +43,13 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     cost_is_estimate: bool = False
     cost_estimates: tuple[PriceEstimate, ...] = ()
     unpriced_models: tuple[str, ...] = ()
+    requests: int = 0
+    needed_fix: int = 0
+    first_tries: int = 0
+    first_try_rate: float | None = None
+    """This is the share, from 0 to 1, of the `first_tries` that worked."""
+    rework_usd: float | None = None
+    """This is `None` if a request that began with a defect report has no price."""
     score: int | None = None
     grade: str | None = None
     outcome: Outcome | None = None

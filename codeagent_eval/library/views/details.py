@@ -5,6 +5,7 @@ from msgspec import Struct, structs
 from codeagent_eval.analysis.event_summary import EventSummary, TimelineEvent, summarise_events
 from codeagent_eval.analysis.metrics import Metrics, measure
 from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.model.requests import RequestFigures, RequestVerdict, figures_of
 from codeagent_eval.core.model.session import CallStatus, Session, ToolKind
 from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.redaction import excerpt
@@ -29,6 +30,14 @@ class SessionDetails(Struct, frozen=True):
     delegations: list[Delegation]
     classic: Evaluation | None = None
     """This is its grade by the `classic` rubric. A preview has none."""
+
+    @property
+    def requests(self) -> list[RequestVerdict]:
+        return self.rules.requests
+
+    @property
+    def figures(self) -> RequestFigures:
+        return figures_of(self.requests)
 
 
 def analysis_of(session: Session, spend: Spend, rules: Evaluation) -> SessionDetails:

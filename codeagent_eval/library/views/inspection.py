@@ -31,6 +31,14 @@ def analyse(library_ref: LibraryRef, session_id: str, scrub: bool = False) -> Se
     analysis = analysis_of(
         session, spend, grade_by_rules(session, spend, conditions=conditions_of(library_ref, session_id))
     )
+    if session.has_agent_activity:
+        from codeagent_eval.analysis import session_analysis
+        from codeagent_eval.analysis.verdicts import costs, describing
+
+        found = session_analysis.analyse(session, conditions_of(library_ref, session_id))
+        costs.add_costs(found.verdicts, found.context, spend)
+        describing.describe(found.verdicts, found.context, analysis.rules.findings)
+        analysis.rules.requests = found.verdicts
     analysis = msgspec.structs.replace(analysis, classic=grade_by_rules(session, spend, "classic"))
     return scrubbed(analysis, session) if scrub else analysis
 
@@ -74,7 +82,8 @@ def load(library_ref: LibraryRef, session_id: str) -> tuple[Session, Spend]:
 
 def conditions_of(library_ref: LibraryRef, session_id: str) -> Conditions:
     with database.reading(library_ref.path) as store:
-        return Conditions(dismissed=labels.of_sessions(store, [session_id])[session_id].dismissed)
+        user_labels = labels.of_sessions(store, [session_id])[session_id]
+    return Conditions(dismissed=user_labels.dismissed, corrections=user_labels.corrections)
 
 
 def _read(library_ref: LibraryRef, session_id: str) -> tuple[Session, frozenset[str], bool]:

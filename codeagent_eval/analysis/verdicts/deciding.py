@@ -1,0 +1,137 @@
+"""Decides the verdict of each request."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from codeagent_eval.analysis.checks import Check, CheckKind
+from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.detectors.ending import find_nothing_changed
+from codeagent_eval.analysis.requests import UserRequest
+from codeagent_eval.analysis.verdicts.feedback import Feedback, commits, feedback_of
+from codeagent_eval.core.model.findings import Finding, Severity, Status
+from codeagent_eval.core.model.reactions import Reaction
+from codeagent_eval.core.model.requests import RequestVerdict, VerdictCause, VerdictKind, VerdictSource
+
+FAILURE_CAUSES = {
+    "cut_off": VerdictCause.CUT_OFF,
+    "gave_up": VerdictCause.GAVE_UP,
+    "failing_check": VerdictCause.CHECK_FAILING,
+}
+"""A major finding of one of these kinds means that its request failed."""
+_CheckResult = Literal["passed", "failed"] | None
+_Decision = tuple[VerdictKind, VerdictCause, int | None]
+"""This is a verdict with its cause, and the step that shows it."""
+
+
+def decide_verdicts(context: DetectorContext, findings: Sequence[Finding], status: Status) -> list[RequestVerdict]:
+    """Returns a verdict for each request. `describing` adds the costs, times and texts."""
+    decider = _Decider(context, findings, status)
+    return [decider.verdict(position) for position in range(len(context.requests))]
+
+
+class _Decider:
+    def __init__(self, context: DetectorContext, findings: Sequence[Finding], status: Status) -> None:
+        self._context = context
+        self._status = status
+        self._feedback = context.shared(feedback_of)
+        self._failures: dict[int, Finding] = {}
+        """It holds the finding by which a request failed, under the request's first step."""
+        for finding in findings:
+            if finding.kind in FAILURE_CAUSES and finding.severity.rank >= Severity.MAJOR.rank:
+                self._failures.setdefault(context.request_at(finding.steps[0]).first, finding)
+        self._last_changed = next((request for request in reversed(context.requests) if request.changes), None)
+
+    def verdict(self, position: int) -> RequestVerdict:
+        steps = self._context.session.steps
+        request = self._context.requests[position]
+        feedback = self._feedback[position]
+        check = self._check_result(position)
+        verdict, cause, reason_step = self._decide(position, check)
+        correction = feedback.correction
+        if correction.verdict and correction.verdict is not verdict:
+            verdict, cause, reason_step = correction.verdict, VerdictCause.SET_BY_USER, None
+        is_corrected = bool(correction.verdict or correction.reaction)
+        reaction_step = self._feedback[position + 1].step if feedback.reaction else None
+        return RequestVerdict(
+            number=position + 1,
+            step=feedback.step,
+            step_id=steps[feedback.step - 1].id,
+            last_step=request.last,
+            started_at=steps[feedback.step - 1].timestamp,
+            verdict=verdict,
+            cause=cause,
+            reason_step=reason_step,
+            reaction=feedback.reaction,
+            reaction_at=steps[reaction_step - 1].timestamp if reaction_step else None,
+            reaction_step=reaction_step,
+            source=VerdictSource.USER if is_corrected or self._is_reported_by_user(feedback) else VerdictSource.RULES,
+            correction=correction if is_corrected else None,
+            check=check,
+            has_changes=bool(request.changes),
+            is_rework=feedback.fixes is not None,
+        )
+
+    def _is_reported_by_user(self, feedback: Feedback) -> bool:
+        return any(self._feedback[report - 1].correction.reaction for report in feedback.reports)
+
+    def _decide(self, position: int, check: _CheckResult) -> _Decision:
+        requests = self._context.requests
+        request = requests[position]
+        feedback = self._feedback[position]
+        if self._context.is_running and request is requests[-1]:
+            return VerdictKind.IN_PROGRESS, VerdictCause.RUNNING, None
+        if feedback.reports:
+            return VerdictKind.NEEDED_FIX, VerdictCause.DEFECT_REPORTED, self._feedback[feedback.reports[0]].step
+        if failure := self._failures.get(request.first):
+            return VerdictKind.FAILED, FAILURE_CAUSES[failure.kind], failure.steps[0]
+        if feedback.reaction is Reaction.REDIRECT:
+            return VerdictKind.REDIRECTED, VerdictCause.REDIRECTED, self._feedback[position + 1].step
+        if not request.changes and not find_nothing_changed(request):
+            return VerdictKind.ANSWERED, VerdictCause.NO_CHANGE_NEEDED, None
+        if feedback.reaction is Reaction.NONE:
+            following = requests[position + 1]
+            is_committed = request.changes and not following.changes and commits(following)
+            cause = VerdictCause.COMMITTED if is_committed else VerdictCause.MOVED_ON
+            return VerdictKind.ACCEPTED, cause, self._feedback[position + 1].step
+        if not request.changes:
+            return VerdictKind.UNVERIFIED, VerdictCause.NOTHING_CHANGED, None
+        if check == "passed":
+            return VerdictKind.VERIFIED, VerdictCause.CHECK_PASSED, None
+        is_prose = all(change.file.is_prose for change in request.changes)
+        return VerdictKind.UNVERIFIED, VerdictCause.ONLY_PROSE if is_prose else VerdictCause.NO_CHECK, None
+
+    def _check_result(self, position: int) -> _CheckResult:
+        """Returns what the checks showed after a request's last change. The last change agrees with the outcome."""
+        request = self._context.requests[position]
+        failure = self._failures.get(request.first)
+        if failure and FAILURE_CAUSES[failure.kind] is VerdictCause.CHECK_FAILING:
+            return "failed"
+        if request is self._last_changed and self._status in (Status.VERIFIED, Status.UNVERIFIED):
+            is_only_prose = all(change.file.is_prose for change in request.changes)
+            if not is_only_prose:
+                return "passed" if self._status is Status.VERIFIED else None
+        last = _last_decided(self._checks_of(position), request)
+        if last is None:
+            return None
+        return "passed" if last.passed else "failed"
+
+    def _checks_of(self, position: int) -> list[Check]:
+        """Returns a request's checks and, if it changed something, those of the requests before the next change."""
+        requests = self._context.requests
+        checks = list(requests[position].checks)
+        if requests[position].changes:
+            for later in range(position + 1, len(requests)):
+                if requests[later].changes:
+                    break
+                checks += requests[later].checks
+        return checks
+
+
+def _last_decided(checks: list[Check], request: UserRequest) -> Check | None:
+    """Returns the last check with a known result that ran after the request's last change to anything but prose."""
+    changed = max((change.order for change in request.changes if not change.file.is_prose), default=0)
+    for check in reversed(checks):
+        is_evidence = check.kind is not CheckKind.PROBE and not check.is_baseline and check.passed is not None
+        if is_evidence and check.order > changed:
+            return check
+    return None
