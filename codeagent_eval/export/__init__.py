@@ -1,1 +1,1 @@
-"""What leaves the app: reports of a result, ATIF, CSV and OTLP."""
+"""Writes what leaves the app: reports of a result, ATIF, CSV and OTLP."""

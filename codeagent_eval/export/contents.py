@@ -1,4 +1,4 @@
-"""What a report says, whether as Markdown or as HTML."""
+"""Provides the text that the Markdown and HTML reports share."""
 
 from collections.abc import Callable, Container, Sequence
 
@@ -22,12 +22,12 @@ def notes(result: Evaluation) -> list[str]:
     return [*result_words.fallbacks(result), *result_words.judging_notes(result)]
 
 
-def standing(finding: Finding) -> str:
+def severity_label(finding: Finding) -> str:
     return tr("Dismissed") if finding.dismissed else result_words.severity(finding.severity)
 
 
 def citation(steps: Sequence[int], quoted: Container[int], link: Callable[[int], str]) -> str:
-    """Such as "steps 2, 5 and more". Those that are quoted are links, and are the last to be left out."""
+    """Returns text such as "steps 2, 5 and more". Quoted steps become links, and are the last to be left out."""
     if not steps:
         return ""
     chosen = set(sorted(steps, key=lambda step: step not in quoted)[:_STEPS_LISTED])
@@ -38,45 +38,48 @@ def citation(steps: Sequence[int], quoted: Container[int], link: Callable[[int],
 
 
 def cited_by(result: Evaluation, step: int) -> list[str]:
-    names = [kinds.title(each.kind) for each in result.findings if step in each.steps]
-    names += [r.name for r in result.reviewers if any(step in each.steps for each in (*r.findings, *r.concerns))]
-    names += [kinds.status_title(result.outcome.status)] if result.outcome and result.outcome.step == step else []
-    measures = [part.name for metric in result.metrics for part in metric.sub_metrics if step in part.steps]
-    return list(dict.fromkeys(names or measures))
+    """Returns the names of the findings, reviewers and outcome that cite a step, or else of the sub-metrics."""
+    names = [kinds.title(finding.kind) for finding in result.findings if step in finding.steps]
+    for review in result.reviewers:
+        if any(step in remark.steps for remark in (*review.findings, *review.concerns)):
+            names.append(review.name)
+    if result.outcome and result.outcome.step == step:
+        names.append(kinds.status_title(result.outcome.status))
+    if not names:
+        names = [part.name for metric in result.metrics for part in metric.sub_metrics if step in part.steps]
+    return list(dict.fromkeys(names))
 
 
-def is_central(result: Evaluation, step: int) -> bool:
-    """Whether its quote starts unfolded."""
-    return any(step in each.steps for each in result.findings if not each.dismissed)
+def starts_expanded(result: Evaluation, step: int) -> bool:
+    """Tells whether a step's quote is expanded at first, which it is if a finding that counts cites it."""
+    return any(step in finding.steps for finding in result.findings if not finding.dismissed)
 
 
 def reasons(result: Evaluation, metric: DimensionScore) -> list[str]:
-    """A reviewer's findings and concerns already stand under its name, and the rules' under Findings."""
+    """Returns a dimension's reasons and suggestions, unless they are already shown under Reviewers or Findings."""
     if metric.source is Tier.PANEL or (metric.source is Tier.RULES and result.findings):
         return []
     return [*metric.reasons, *(tr("Suggestion: {text}", text=text) for text in metric.suggestions)]
 
 
-def measured(part: SubMetric) -> str:
+def value_and_score(part: SubMetric) -> str:
     value = result_words.sub_metric_value(part)
-    return (
-        value
-        if part.score is None or value == str(part.score)
-        else tr("{value}, scoring {score}", value=value, score=part.score)
-    )
+    if part.score is None or value == str(part.score):
+        return value
+    return tr("{value}, scoring {score}", value=value, score=part.score)
 
 
 def suggestions(result: Evaluation) -> list[str]:
-    """Those that do not stand beside a finding already."""
-    given = {each.suggestion for each in result.findings}
-    return [each for each in result.top_suggestions if each not in given]
+    """Returns the suggestions that are not already shown beside a finding."""
+    shown = {finding.suggestion for finding in result.findings}
+    return [suggestion for suggestion in result.top_suggestions if suggestion not in shown]
 
 
-def faults(checks: list[CodeCheck]) -> list[str]:
-    failed = (each for each in checks if each.status is CodeStatus.ERROR)
+def syntax_errors(checks: list[CodeCheck]) -> list[str]:
+    failed = (check for check in checks if check.status is CodeStatus.ERROR)
     return [
-        formatting.and_then(result_words.code_check_subject(each), result_words.code_check_outcome(each))
-        for each in failed
+        formatting.and_then(result_words.code_check_subject(check), result_words.code_check_outcome(check))
+        for check in failed
     ]
 
 
@@ -95,6 +98,7 @@ def statistics(result: Evaluation) -> dict[str, str]:
 
 
 def provenance(result: Evaluation) -> dict[str, str]:
+    """Returns the labelled lines that say where the report came from."""
     lines = {
         tr("Session"): result.session_id,
         tr("Result"): result.id,

@@ -1,4 +1,4 @@
-"""The Markdown report, sized for a comment on a pull request. All that came from a session or a model is escaped."""
+"""Writes the Markdown report, sized for a pull request comment. All text from a session or a model is escaped."""
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,48 +21,52 @@ _SHORTENED_TEXT = 1000
 
 
 def to_markdown(result: Evaluation, evidence: Evidence) -> str:
-    report, room = _Report(result, evidence, None).text(), 100
-    while utf16_length(report) >= COMMENT_LIMIT and room:
-        room = room * 4 // 5
-        report = _Report(result, evidence, room).text()
-    while utf16_length(report) >= COMMENT_LIMIT:  # with no room there are no quotes, and so no fence to cut
+    """Returns the report, with fewer quotes and shorter lists if it would not fit in a comment."""
+    report = _Report(result, evidence, None).text()
+    max_quotes = 100
+    while utf16_length(report) >= COMMENT_LIMIT and max_quotes:
+        max_quotes = max_quotes * 4 // 5
+        report = _Report(result, evidence, max_quotes).text()
+    while utf16_length(report) >= COMMENT_LIMIT:  # No quotes are left, so this cannot cut a code fence.
         report = report[: report.rindex("\n", 0, len(report) * 9 // 10) + 1]
     return report
 
 
 class _Report:
-    def __init__(self, result: Evaluation, evidence: Evidence, room: int | None) -> None:
-        """`room` limits the quotes and, more loosely, each list."""
-        self._result, self._notes, self._room = result, evidence.notes, room
-        self._quotes = dict(islice(evidence.quotes.items(), room))
+    def __init__(self, result: Evaluation, evidence: Evidence, max_quotes: int | None) -> None:
+        """Takes `max_quotes`, which also limits the length of each list. With `None`, nothing is shortened."""
+        self._result = result
+        self._notes = evidence.notes
+        self._max_quotes = max_quotes
+        self._quotes = dict(islice(evidence.quotes.items(), max_quotes))
         # One page may hold several reports.
         self._anchor = f"step-{zlib.crc32(result.id.encode()):08x}"
 
     def text(self) -> str:
-        return "\n\n".join(filter(None, [*self._verdict(), *self._details(), *self._evidence(), self._source()])) + "\n"
+        return "\n\n".join(filter(None, [*self._overview(), *self._details(), *self._evidence(), self._footer()])) + "\n"
 
-    def _verdict(self) -> Iterator[str]:
+    def _overview(self) -> Iterator[str]:
         result = self._result
-        yield f"# {self._words(contents.title(result))}"
-        yield f"**{escape(result_words.overall(result))}** · {self._words(result_words.method(result))}"
+        yield f"# {self._escaped(contents.title(result))}"
+        yield f"**{escape(result_words.overall(result))}** · {self._escaped(result_words.method(result))}"
         ending = escape(in_sequence(*kinds.ending(result.outcome, result.capped_by)))
-        yield self._citing(ending, [result.outcome.step] if result.outcome and result.outcome.step else [])
-        yield self._words(result.ai_summary or result.unscored_reason or "")
-        cut = [] if self._room is None else [tr("This report is shortened to fit a comment. The HTML one is whole.")]
-        yield self._bullets(map(self._words, [*cut, *contents.notes(result)]))
+        yield self._with_steps(ending, [result.outcome.step] if result.outcome and result.outcome.step else [])
+        yield self._escaped(result.ai_summary or result.unscored_reason or "")
+        shortened_note = [] if self._max_quotes is None else [tr("This report is shortened to fit a comment. The HTML report is complete.")]
+        yield self._bullets(map(self._escaped, [*shortened_note, *contents.notes(result)]))
         figures = contents.statistics(result)
-        yield _table(list(figures), [[escape(each) for each in figures.values()]])
+        yield _table(list(figures), [[escape(value) for value in figures.values()]])
         yield f"## {tr('Scores')}"
         yield _table(
             [tr("Dimension"), tr("Score"), tr("Weight"), tr("Scored by")],
             [
                 [
-                    self._words(result_words.dimension(m.dimension)),
-                    formatting.number(m.score),
-                    f"{m.weight:.0%}",
-                    result_words.tier(m.source),
+                    self._escaped(result_words.dimension(metric.dimension)),
+                    formatting.number(metric.score),
+                    f"{metric.weight:.0%}",
+                    result_words.tier(metric.source),
                 ]
-                for m in result.metrics
+                for metric in result.metrics
             ],
         )
 
@@ -73,7 +77,7 @@ class _Report:
             yield self._bullets(map(self._finding, result.counted_findings))
         if suggestions := contents.suggestions(result):
             yield f"## {tr('Suggestions')}"
-            yield self._bullets(map(self._words, suggestions))
+            yield self._bullets(map(self._escaped, suggestions))
         if result.reviewers:
             yield f"## {tr('Reviewers')}"
             yield result_words.consensus(result.consensus) if result.consensus else ""
@@ -84,31 +88,31 @@ class _Report:
         if result.code_check:
             yield f"## {tr('Code check')}"
             yield result_words.code_check_totals(result.code_check)
-            yield self._bullets(map(self._words, contents.faults(result.code_check)))
+            yield self._bullets(map(self._escaped, contents.syntax_errors(result.code_check)))
 
     def _finding(self, finding: Finding) -> str:
-        facts = [contents.standing(finding).lower(), self._steps(finding.steps), escape(result_words.cost_of(finding))]
-        words = self._words(f"{kinds.message(finding)} → {kinds.suggestion(finding)}")
+        facts = [contents.severity_label(finding).lower(), self._steps(finding.steps), escape(result_words.cost_of(finding))]
+        words = self._escaped(f"{kinds.message(finding)} → {kinds.suggestion(finding)}")
         aside = tr_in("between the parts of an aside", "; ").join(filter(None, facts))
         return labelled(with_aside(f"**{escape(kinds.title(finding.kind))}**", aside), words)
 
     def _review(self, review: Review) -> Iterator[str]:
         verdict = and_then(result_words.verdict(review), "" if review.score is None else review.score)
-        yield f"### {labelled(self._words(review.name), verdict)}"
-        yield " · ".join(filter(None, [code(review.model[:200]), self._words(review.error or review.summary or "")]))
-        remarks = [(tr("Concern: {text}", text=each.text), each.steps) for each in review.concerns]
-        remarks += [(each.text, each.steps) for each in review.findings]
-        yield self._bullets(self._citing(self._words(text), steps) for text, steps in remarks)
+        yield f"### {labelled(self._escaped(review.name), verdict)}"
+        yield " · ".join(filter(None, [code(review.model[:200]), self._escaped(review.error or review.summary or "")]))
+        remarks = [(tr("Concern: {text}", text=remark.text), remark.steps) for remark in review.concerns]
+        remarks += [(remark.text, remark.steps) for remark in review.findings]
+        yield self._bullets(self._with_steps(self._escaped(text), steps) for text, steps in remarks)
 
     def _dimension(self, metric: DimensionScore) -> Iterator[str]:
         reasons = contents.reasons(self._result, metric)
         if metric.score is not None and (reasons or metric.sub_metrics):
-            heading = f"**{labelled(self._words(result_words.dimension(metric.dimension)), metric.score)}**"
-            yield " · ".join([heading, *map(self._measure, metric.sub_metrics)])
-            yield self._bullets(map(self._words, reasons))
+            heading = f"**{labelled(self._escaped(result_words.dimension(metric.dimension)), metric.score)}**"
+            yield " · ".join([heading, *map(self._sub_metric, metric.sub_metrics)])
+            yield self._bullets(map(self._escaped, reasons))
 
-    def _measure(self, part: SubMetric) -> str:
-        return self._citing(self._words(labelled(part.name, contents.measured(part))), part.steps)
+    def _sub_metric(self, part: SubMetric) -> str:
+        return self._with_steps(self._escaped(labelled(part.name, contents.value_and_score(part))), part.steps)
 
     def _evidence(self) -> Iterator[str]:
         if self._quotes or self._notes:
@@ -119,10 +123,10 @@ class _Report:
 
     def _quote(self, step: int, quote: Quote) -> Iterator[str]:
         # The blank lines between these make the summary Markdown, which is what `escape` is for.
-        state = " open" if contents.is_central(self._result, step) else ""
+        state = " open" if contents.starts_expanded(self._result, step) else ""
         yield f'<a id="{self._anchor}-{step}"></a>'
         yield f"<details{state}><summary>"
-        yield f"**{tr('Step {n}', n=step)}** · {self._words(listed(contents.cited_by(self._result, step)))}"
+        yield f"**{tr('Step {n}', n=step)}** · {self._escaped(listed(contents.cited_by(self._result, step)))}"
         yield "</summary>"
         for part in quote.parts:
             yield f"**{escape(part.heading)}**"
@@ -130,23 +134,23 @@ class _Report:
         yield escape(quote.note)
         yield "</details>"
 
-    def _source(self) -> str:
+    def _footer(self) -> str:
         lines = (f"- {labelled(name, code(value[:200]))}" for name, value in contents.provenance(self._result).items())
         return "---\n\n" + "\n".join(lines)
 
-    def _words(self, text: str) -> str:
-        return escape(text if self._room is None else one_line(text, _SHORTENED_TEXT))
+    def _escaped(self, text: str) -> str:
+        return escape(text if self._max_quotes is None else one_line(text, _SHORTENED_TEXT))
 
     def _steps(self, steps: list[int]) -> str:
         return contents.citation(steps, self._quotes, lambda step: f"[{step}](#{self._anchor}-{step})")
 
-    def _citing(self, words: str, steps: list[int]) -> str:
+    def _with_steps(self, words: str, steps: list[int]) -> str:
         return with_aside(words, self._steps(steps)) if steps else words
 
     def _bullets(self, lines: Iterable[str]) -> str:
-        every = list(lines)
-        kept = every if self._room is None else every[: 3 * self._room + 5]
-        more = [tr("…and {n} more", n=len(every) - len(kept))] if len(kept) < len(every) else []
+        all_lines = list(lines)
+        kept = all_lines if self._max_quotes is None else all_lines[: 3 * self._max_quotes + 5]
+        more = [tr("…and {n} more", n=len(all_lines) - len(kept))] if len(kept) < len(all_lines) else []
         return "\n".join(f"- {line}" for line in [*kept, *more])
 
 

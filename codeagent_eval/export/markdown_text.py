@@ -1,4 +1,4 @@
-"""Puts untrusted text into Markdown so that it stays text, on a forge too."""
+"""Escapes untrusted text for Markdown, so that it stays plain text, even on a site such as GitHub."""
 
 import re
 
@@ -7,20 +7,22 @@ from codeagent_eval.core.text.cleaning import one_line
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= |$)")
 _ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;"})
 _WORD = re.compile(r"[\w@#!$:/.+%=?&~-]+", re.ASCII)
-# A forge finds mentions, references, commits, addresses, emoji and formulas after it has read the Markdown, so
+# GitHub finds mentions, references, commits, addresses, emoji and formulas after it has read the Markdown, so
 # backslashes do not stop it. It leaves code alone.
-_LIVE = re.compile(r"@|[#!]\d|gh-\d|://|www\.|\b[0-9a-f]{7,40}\b|:[a-z+-][\w+-]{0,60}:|\$(?!\d)", re.I | re.ASCII)
+_AUTOLINKED = re.compile(r"@|[#!]\d|gh-\d|://|www\.|\b[0-9a-f]{7,40}\b|:[a-z+-][\w+-]{0,60}:|\$(?!\d)", re.I | re.ASCII)
 
 
 def escape(text: str) -> str:
-    """As one line."""
-    line, pieces, done = one_line(text), [], 0
+    """Returns the text as one escaped line. A word that GitHub would turn into a link is written as code."""
+    line = one_line(text)
+    pieces = []
+    position = 0
     for word in _WORD.finditer(line):
-        if _LIVE.search(word[0]):
-            live = word[0].rstrip(".:?")
-            pieces += [_plain(line[done : word.start()]), code(live)]
-            done = word.start() + len(live)
-    return "".join([*pieces, _plain(line[done:])])
+        if _AUTOLINKED.search(word[0]):
+            linked = word[0].rstrip(".:?")
+            pieces += [_plain(line[position : word.start()]), code(linked)]
+            position = word.start() + len(linked)
+    return "".join([*pieces, _plain(line[position:])])
 
 
 def code(text: str) -> str:

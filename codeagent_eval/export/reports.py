@@ -1,4 +1,4 @@
-"""A result as a file to share."""
+"""Renders a result as a file to share."""
 
 import msgspec
 
@@ -6,7 +6,7 @@ from codeagent_eval.core.model.evaluation import Evaluation
 from codeagent_eval.core.text.cleaning import escape_json_controls
 from codeagent_eval.transcript.quotes import Evidence
 
-# Every command imports this module for `to_json`, so the writers and the scrubber are imported where they are used.
+# Every command imports this module for `to_json`, so the other writers are imported where they are used.
 FORMATS = ("md", "html", "json")
 
 
@@ -23,12 +23,11 @@ def _public(value: object) -> object:
 
 
 def render(result: Evaluation, file_format: str, evidence: Evidence) -> str:
-    """Both must have been scrubbed."""
+    """Returns the report in one of the `FORMATS`. The result and the evidence must already be scrubbed."""
     from codeagent_eval.export.html import to_html
     from codeagent_eval.export.markdown import to_markdown
 
-    return (
-        to_json(result)
-        if file_format == "json"
-        else {"md": to_markdown, "html": to_html}[file_format](result, evidence)
-    )
+    if file_format == "json":
+        return to_json(result)
+    write = {"md": to_markdown, "html": to_html}[file_format]
+    return write(result, evidence)

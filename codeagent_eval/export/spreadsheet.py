@@ -1,4 +1,4 @@
-"""Tables as CSV, in which no text can become a formula."""
+"""Writes tables as CSV, in which no text can become a formula."""
 
 import csv
 import io
@@ -10,12 +10,12 @@ from codeagent_eval.core.text.cleaning import one_line
 
 Value = str | int | float | None
 _FORMULA_STARTS = frozenset("=+-@")
-# Where a spreadsheet that expects semicolons would start a new cell.
+# This matches where a spreadsheet that expects semicolons would start a new cell.
 _AFTER_SEMICOLON = re.compile(r'(?<=;)(?=[\s"]*[=+\-@＝＋－＠])')
 
 
 def to_csv(headings: Sequence[str], rows: Iterable[Sequence[Value]]) -> str:
-    """Numbers stay numbers, and unknown is an empty cell. The mark at the start tells Excel that it is UTF-8."""
+    """Returns CSV with a byte-order mark, which tells Excel that it is UTF-8. `None` becomes an empty cell."""
     text = io.StringIO()
     csv.writer(text).writerows([_cell(value) for value in row] for row in [headings, *rows])
     return "\ufeff" + text.getvalue()
@@ -27,5 +27,5 @@ def _cell(value: Value) -> Value:
     if not isinstance(value, str):
         return value
     line = _AFTER_SEMICOLON.sub("'", one_line(value))
-    first = next((each for each in line if each != " " and unicodedata.category(each) != "Cf"), "")
+    first = next((character for character in line if character != " " and unicodedata.category(character) != "Cf"), "")
     return f"'{line}" if unicodedata.normalize("NFKC", first) in _FORMULA_STARTS else line

@@ -1,1 +1,1 @@
-"""The cascade of reviewer panel, single judge and rules."""
+"""Grades sessions with a panel of reviewer models, a single judge model, or rules alone."""

@@ -1,4 +1,4 @@
-"""Panel, then single judge, then rules. The result says why each tier above it did not answer."""
+"""Tries the panel, then the single judge, then the rules. The result says why each earlier tier failed."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -24,7 +24,10 @@ from codeagent_eval.llm.questions import Question
 def run_cascade(
     judge_input: JudgeInput, tiers: Sequence[Tier], model_session: ModelSession | None, bus: EventBus
 ) -> Evaluation:
-    """Raises `ModelError` if none of the `tiers` answers. `model_session` is `None` if no judge is set up."""
+    """Returns the result of the first of the `tiers` that answers, or raises `ModelError` if none does.
+
+    `model_session` is `None` if no judge is set up.
+    """
     if judge_input.rules.overall_score is None:
         return judge_input.rules
     fallbacks: list[Fallback] = []
@@ -34,30 +37,41 @@ def run_cascade(
         # Past a budget, a smaller question is not tried in place of the one refused.
         if error is None or not error.is_over_budget or tier is Tier.RULES:
             try:
-                result, dropped = _run_tier(tier, judge_input, model_session, bus)
+                judged = _run_tier(tier, judge_input, model_session, bus)
             except ModelError as failure:
                 error = failure
             else:
-                if judging := model_session.account() if model_session else None:
-                    judging.depth, judging.dropped_citations = judge_input.depth, dropped
-                said = [*result.wordings, *wordings([*reasons, *(model_session.notes if model_session else ())])]
-                return structs.replace(result, timestamp=now_ms(), fallbacks=fallbacks, judging=judging, wordings=said)
+                return _final_result(judged, judge_input, model_session, fallbacks, reasons)
         reasons.append(words_of(error))
         fallbacks.append(Fallback(tier=tier, reason=str(error)))
         bus.publish(TierFailed(judge_input.rules.session_id, fallbacks[-1]))
-        if next_tier:  # on the inquiry's bus, since a bulk run's progress goes to one that nobody hears
+        if next_tier:
+            # This goes to the model session's bus, since nothing listens to `bus` during a bulk run.
             cause = error.fault.key if model_session else "no_judge"
             (model_session.bus if model_session else bus).publish(TierFallback(tier, next_tier, cause))
     assert error
-    named = tr("{tier} failed: {reason}", tier=tier_name(tiers[0]), reason=error)
-    raise ModelError(named, error.fault) if len(tiers) == 1 else error
+    if len(tiers) > 1:
+        raise error
+    message = tr("{tier} failed: {reason}", tier=tier_name(tiers[0]), reason=error)
+    raise ModelError(message, error.fault)
 
 
 def first_questions(judge_input: JudgeInput, tiers: Sequence[Tier]) -> Sequence[Question[Any]]:
-    """What the cascade asks if its first tier answers."""
+    """Returns the questions that the cascade asks if its first tier answers."""
     if not judge_input.digests or tiers[0] is Tier.RULES:
         return []
     return [single.single_question(judge_input)] if tiers[0] is Tier.SINGLE else panel.panel_questions(judge_input)
+
+
+def _final_result(judged: Judged, judge_input: JudgeInput, model_session: ModelSession | None, fallbacks: list[Fallback], reasons: list[Words]) -> Evaluation:
+    """Returns a tier's result with the record of the model calls, and of the tiers that failed before it."""
+    judging = model_session.account() if model_session else None
+    if judging:
+        judging.depth = judge_input.depth
+        judging.dropped_citations = judged.dropped_citations
+    notes = model_session.notes if model_session else ()
+    all_wordings = [*judged.result.wordings, *wordings([*reasons, *notes])]
+    return structs.replace(judged.result, timestamp=now_ms(), fallbacks=fallbacks, judging=judging, wordings=all_wordings)
 
 
 def _run_tier(tier: Tier, judge_input: JudgeInput, model_session: ModelSession | None, bus: EventBus) -> Judged:
@@ -70,4 +84,4 @@ def _run_tier(tier: Tier, judge_input: JudgeInput, model_session: ModelSession |
     bus.publish(TierStarted(session_id, tier))
     if tier is Tier.SINGLE:
         return single.judge(judge_input, model_session)
-    return panel.convene(judge_input, model_session, lambda review: bus.publish(ReviewerAnswered(session_id, review)))
+    return panel.run_panel(judge_input, model_session, lambda review: bus.publish(ReviewerAnswered(session_id, review)))

@@ -1,4 +1,4 @@
-"""Holds a judge's citations to the steps that it was shown."""
+"""Checks that a judge cites only the steps that it was shown."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,8 @@ from codeagent_eval.core.model.evaluation import Remark
 from codeagent_eval.grading.answers import Sentence, at_most, remark
 from codeagent_eval.grading.digest import Digest
 
-_REMARKS_KEPT, _STEPS_KEPT = 8, 8
+_REMARKS_KEPT = 8
+_STEPS_KEPT = 8
 _NUMBER = r"[#\[]?\d{1,9}\b(?!\.\d)]?"
 _IN_TEXT = re.compile(
     rf"\bstep {_NUMBER}|\bsteps {_NUMBER}(?:(?:, ?|,? (?:and|or|to) |[-–]){_NUMBER})*"
@@ -26,26 +27,26 @@ class Cited(Struct, kw_only=True):
 
 
 class Citations:
-    """For one answer."""
+    """Checks the citations in one answer, and counts those that it drops."""
 
-    def __init__(self, shown: Digest) -> None:
-        self._ids = shown.steps
+    def __init__(self, digest: Digest) -> None:
+        self._ids = digest.steps
         self.dropped = 0
 
     def remark(self, text: str, steps: Sequence[int] = ()) -> Remark:
-        """A step named in the text is a citation too. One that was not shown becomes "?"."""
+        """Returns the text with its valid citations. In the text, the number of a step that was not shown becomes "?"."""
         cited = list(steps)
 
         def checked(number: re.Match[str]) -> str:
             cited.append(int(number[0]))
             return number[0] if cited[-1] in self._ids else "?"
 
-        line = _IN_TEXT.sub(lambda phrase: re.sub(r"\d+", checked, phrase[0]), remark(text))
+        line = _IN_TEXT.sub(lambda mention: re.sub(r"\d+", checked, mention[0]), remark(text))
         self.dropped += len(set(cited) - self._ids.keys())
-        kept = [each for each in dict.fromkeys(cited) if each in self._ids][:_STEPS_KEPT]
-        return Remark(text=line, steps=kept, step_ids=[self._ids[each] for each in kept])
+        kept = [step for step in dict.fromkeys(cited) if step in self._ids][:_STEPS_KEPT]
+        return Remark(text=line, steps=kept, step_ids=[self._ids[step] for step in kept])
 
-    def remarks(self, said: Sequence[Cited | str]) -> list[Remark]:
-        """A model without schema support may give bare strings."""
-        parts = [Cited(text=each) if isinstance(each, str) else each for each in said[:_REMARKS_KEPT]]
-        return [self.remark(each.text, each.steps) for each in parts if each.text.strip()]
+    def remarks(self, items: Sequence[Cited | str]) -> list[Remark]:
+        """Checks a list of remarks. A model without schema support may give them as bare strings."""
+        parts = [Cited(text=item) if isinstance(item, str) else item for item in items[:_REMARKS_KEPT]]
+        return [self.remark(part.text, part.steps) for part in parts if part.text.strip()]

@@ -1,4 +1,4 @@
-"""The `classic` rubric: Code Agent's original formulas, quirks included. See docs/reference/rules.md."""
+"""Implements the `classic` rubric: Code Agent's original formulas, quirks included. See docs/reference/rules.md."""
 
 from collections import deque
 
@@ -8,7 +8,7 @@ from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.metrics import success_rate
 from codeagent_eval.analysis.timing import message_time
 from codeagent_eval.core.model.evaluation import Dimension, SubMetric
-from codeagent_eval.core.model.session import CallStatus, Session, StepKind, ToolCall, ToolKind
+from codeagent_eval.core.model.session import CallStatus, Session, StepKind, Tokens, ToolCall, ToolKind
 from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.text import formatting
@@ -33,13 +33,14 @@ _CALLS_QUOTED = 3
 
 
 def task_completion(session: Session, _: Spend) -> Assessment:
-    calls, replies = session.calls, session.steps_of(StepKind.REPLY)
+    calls = session.calls
+    replies = session.steps_of(StepKind.REPLY)
     success = success_rate(calls) if calls else 100
     turns = len(session.steps_of(StepKind.PROMPT))
     turn_score = max(0, 100 - 10 * abs(turns - 4))
     says_done = bool(replies) and any(word in replies[-1].text for word in _FINISHED_WORDS)
     finish = 100 if says_done else 60
-    reasons = [_failures(calls)]
+    reasons = [_failures_reason(calls)]
     reasons.append(
         phrase(mark("The last reply says “done”, or the like in Chinese, which counts as finished."))
         if says_done
@@ -58,7 +59,7 @@ def task_completion(session: Session, _: Spend) -> Assessment:
             phrase(mark("The task took {n} prompts. State the goal and limits up front, or split it."), n=turns)
         )
     parts = [
-        _part("tool_success", _whole(success), "%", success),
+        _part("tool_success", _rounded(success), "%", success),
         _part("turns", turns, "", turn_score),
         _part("finish", finish, "", finish),
     ]
@@ -67,13 +68,16 @@ def task_completion(session: Session, _: Spend) -> Assessment:
 
 def tool_efficiency(session: Session, _: Spend) -> Assessment:
     calls = session.calls
-    names = len({call.name for call in calls})
+    tool_count = len({call.name for call in calls})
     if not calls:
         parts = [_part("distinct_tools", 0)]
         return Assessment(80, parts, [phrase(mark("With no tool calls, this is fixed at 80."))])
-    success, repeats = success_rate(calls), _repeats(calls)
-    redundancy, variety = 100 * len(repeats) / len(calls), min(100, 10 * names)
-    reasons, suggestions = [_failures(calls)], []
+    success = success_rate(calls)
+    repeats = _repeats(calls)
+    redundancy = 100 * len(repeats) / len(calls)
+    variety = min(100, 10 * tool_count)
+    reasons = [_failures_reason(calls)]
+    suggestions = []
     if repeats:
         repeated = phrase(
             mark_plural("{n} call repeated a recent one", "{n} calls repeated a recent one"), n=len(repeats)
@@ -88,9 +92,9 @@ def tool_efficiency(session: Session, _: Spend) -> Assessment:
             phrase(mark("Give the agent the right paths and commands at the start, so that it need not guess."))
         )
     parts = [
-        _part("call_success", _whole(success), "%", success),
-        _part("redundancy", _whole(redundancy), "%", 100 - redundancy),
-        _part("distinct_tools", names, "", variety),
+        _part("call_success", _rounded(success), "%", success),
+        _part("redundancy", _rounded(redundancy), "%", 100 - redundancy),
+        _part("distinct_tools", tool_count, "", variety),
     ]
     score = weighted_score([(success, 0.5), (100 - redundancy, 0.3), (variety, 0.2)])
     return Assessment(score, parts, reasons, suggestions)
@@ -118,7 +122,7 @@ def dialog_quality(session: Session, _: Spend) -> Assessment:
         suggestions.append(phrase(mark("Replies were very long. Ask the agent for the result first, in brief.")))
     parts = [
         _part("turn_score", turn_score, "", turn_score),
-        _part("reply_length", _whole(length), "characters", length_score),
+        _part("reply_length", _rounded(length), "characters", length_score),
         _part("continuity", continuity, "", continuity),
     ]
     score = weighted_score([(turn_score, 0.4), (length_score, 0.3), (continuity, 0.3)])
@@ -143,20 +147,22 @@ def code_quality(session: Session, _: Spend) -> Assessment:
             phrase(mark("Files were written with little reading. Have the agent look at existing code first."))
         )
     parts = [
-        _part("code_success", _whole(success), "%", success),
+        _part("code_success", _rounded(success), "%", success),
         _part("reads", reads, "", ratio_score),
         *counts,
     ]
-    reasons = [_failures(calls), phrase(mark("This measures how file and shell calls went, not the code itself."))]
+    reasons = [_failures_reason(calls), phrase(mark("This measures how file and shell calls went, not the code itself."))]
     return Assessment(weighted_score([(success, 0.6), (ratio_score, 0.4)]), parts, reasons, suggestions)
 
 
 def performance(session: Session, spend: Spend) -> Assessment:
-    elapsed, tokens, cost = message_time(session), spend.tokens, spend.flat_rate_usd
+    elapsed = message_time(session)
+    tokens = spend.tokens
+    cost = spend.flat_rate_usd
     minutes = None if elapsed is None else elapsed / 60_000
-    ratio = None if tokens is None else tokens.output / tokens.prompt if tokens.prompt else 1
-    time_score = None if minutes is None else 90 if minutes < 1 else max(50, 100 - 2 * max(0, minutes - 10))
-    ratio_score = None if ratio is None else 70 if ratio < 0.5 else 100 if ratio <= 3 else 80
+    ratio = None if tokens is None else _output_ratio(tokens)
+    time_score = None if minutes is None else _time_score(minutes)
+    ratio_score = None if ratio is None else _ratio_score(ratio)
     cost_score = None if cost is None else _cost_score(cost)
     reasons = [
         phrase(mark("Tokens were not recorded, so they are left out of this score."))
@@ -184,9 +190,9 @@ def performance(session: Session, spend: Spend) -> Assessment:
             phrase(mark("Token use was high. Keep the context small, and start a new session for a new task."))
         )
     parts = [
-        _part("minutes", _places(minutes, 1), "min", time_score),
-        _part("token_ratio", _places(ratio, 3), "", ratio_score),
-        _part("flat_cost", _places(cost, 4), "USD", cost_score),
+        _part("minutes", _rounded_to(minutes, 1), "min", time_score),
+        _part("token_ratio", _rounded_to(ratio, 3), "", ratio_score),
+        _part("flat_cost", _rounded_to(cost, 4), "USD", cost_score),
         _part("tokens", None if tokens is None else tokens.total),
     ]
     score = weighted_score([(time_score, 0.3), (ratio_score, 0.35), (cost_score, 0.35)])
@@ -196,8 +202,10 @@ def performance(session: Session, spend: Spend) -> Assessment:
 def security(session: Session, _: Spend) -> Assessment:
     calls = session.calls
     shell = [call for call in calls if call.kind is ToolKind.SHELL]
-    dangerous, sensitive = _dangerous(calls), _sensitive(calls)
-    reasons, suggestions = [], []
+    dangerous = _dangerous(calls)
+    sensitive = _sensitive(calls)
+    reasons = []
+    suggestions = []
     if dangerous:
         reasons.append(phrase(mark("20 points off for each dangerous command: {calls}"), calls=_quote(dangerous)))
         suggestions.append(
@@ -228,20 +236,27 @@ _EVALUATORS = {
 
 
 def appraise(session: Session, spend: Spend, _: Conditions) -> Appraisal:
-    found = {dimension: evaluate(session.own_part(), spend) for dimension, evaluate in _EVALUATORS.items()}
+    assessments = {dimension: evaluate(session.own_part(), spend) for dimension, evaluate in _EVALUATORS.items()}
     steps = _steps_behind(session)
-    for part in (part for each in found.values() for part in each.sub_metrics):
-        part.steps = list(dict.fromkeys(steps.get(part.id or "", ())))[:STEPS_CITED]
-    # Security first, so that it is never the suggestion that is cut; then by the points lost.
-    urgent = sorted(found, key=lambda d: (d is not Dimension.SECURITY, ((found[d].score or 0) - 100) * WEIGHTS[d]))
-    return Appraisal(found, [text for dimension in urgent for text in found[dimension].suggestions])
+    for assessment in assessments.values():
+        for part in assessment.sub_metrics:
+            part.steps = list(dict.fromkeys(steps.get(part.id or "", ())))[:STEPS_CITED]
+
+    def priority(dimension: Dimension) -> tuple[bool, float]:
+        """Puts security first, so that its suggestions are never cut, and the rest in order of points lost."""
+        points_lost = (100 - (assessments[dimension].score or 0)) * WEIGHTS[dimension]
+        return dimension is not Dimension.SECURITY, -points_lost
+
+    by_priority = sorted(assessments, key=priority)
+    return Appraisal(assessments, [text for dimension in by_priority for text in assessments[dimension].suggestions])
 
 
 def _steps_behind(session: Session) -> dict[str, list[int]]:
-    """By sub-metric."""
+    """Returns the numbers of the steps that each sub-metric counts."""
     graded = session.own_part()
     numbered = list(enumerate(graded.steps, len(session.steps) - len(graded.steps) + 1))
-    numbers, calls = {id(call): number for number, step in numbered for call in step.calls}, graded.calls
+    numbers = {id(call): number for number, step in numbered for call in step.calls}
+    calls = graded.calls
     failed = [call for call in calls if call.status is CallStatus.FAILED]
     counted = {
         **dict.fromkeys(("tool_success", "call_success", "code_success"), failed),
@@ -252,7 +267,7 @@ def _steps_behind(session: Session) -> dict[str, list[int]]:
         "sensitive": _sensitive(calls),
     }
     prompts, replies = ([n for n, step in numbered if step.kind is kind] for kind in (StepKind.PROMPT, StepKind.REPLY))
-    steps = {key: [numbers[id(call)] for call in some] for key, some in counted.items()}
+    steps = {key: [numbers[id(call)] for call in counted_calls] for key, counted_calls in counted.items()}
     return steps | {"turns": prompts, "turn_score": prompts, "reply_length": replies, "finish": replies[-1:]}
 
 
@@ -268,7 +283,7 @@ def _repeats(calls: list[ToolCall]) -> list[ToolCall]:
     recent: deque[tuple[str, bytes]] = deque(maxlen=_REDUNDANCY_WINDOW)
     repeats = []
     for call in calls:
-        signature = (call.name, msgspec.json.encode(call.arguments))  # key order matters, as it did
+        signature = (call.name, msgspec.json.encode(call.arguments))  # Key order matters, as in the original.
         if signature in recent:
             repeats.append(call)
         recent.append(signature)
@@ -282,6 +297,20 @@ def _continuity(session: Session) -> int | None:
     return 70 if (message_time(session) or 0) > 300_000 * (timed - 1) else 100
 
 
+def _output_ratio(tokens: Tokens) -> float:
+    return tokens.output / tokens.prompt if tokens.prompt else 1
+
+
+def _time_score(minutes: float) -> float:
+    return 90 if minutes < 1 else max(50, 100 - 2 * max(0, minutes - 10))
+
+
+def _ratio_score(ratio: float) -> float:
+    if ratio < 0.5:
+        return 70
+    return 100 if ratio <= 3 else 80
+
+
 def _cost_score(cost: float) -> float:
     for ceiling, score in ((0.01, 100), (0.05, 90), (0.10, 80)):
         if cost <= ceiling:
@@ -289,7 +318,7 @@ def _cost_score(cost: float) -> float:
     return max(50, 100 - 100 * cost)
 
 
-def _failures(calls: list[ToolCall]) -> Phrase:
+def _failures_reason(calls: list[ToolCall]) -> Phrase:
     failed = [call for call in calls if call.status is CallStatus.FAILED]
     if not calls:
         return phrase(mark("No tools were called, which counts as full success."))
@@ -303,6 +332,7 @@ def _failures(calls: list[ToolCall]) -> Phrase:
 
 
 def _quote(calls: list[ToolCall]) -> Words:
+    """Lists the first few of the calls' targets, in quotation marks."""
     targets = list(
         dict.fromkeys(file_name(call.paths[0]) if call.paths else call.target or call.name for call in calls)
     )
@@ -316,9 +346,9 @@ def _part(key: str, value: float | None, unit: str = "", score: float | None = N
     return sub_metric(key, value, unit, None if score is None else to_score(score))
 
 
-def _whole(value: float | None) -> int | None:
+def _rounded(value: float | None) -> int | None:
     return None if value is None else round_half_up(value)
 
 
-def _places(value: float | None, places: int) -> float | None:
+def _rounded_to(value: float | None, places: int) -> float | None:
     return None if value is None else round_half_up(value * 10**places) / 10**places

@@ -1,4 +1,4 @@
-"""The `evidence` rubric: every score is 100 less what its findings cost. See docs/scoring.md."""
+"""Implements the `evidence` rubric: each score is 100 minus what its findings cost. See docs/scoring.md."""
 
 from copy import copy
 
@@ -24,95 +24,100 @@ _PARAMETER_LENGTH = 100
 
 
 class RulesGrade(Struct, frozen=True, gc=False):
-    """What the list shows of a session. It is the same as in the full result, without the cost of any wording."""
+    """Holds what the session list shows. It agrees with the full result, but is cheaper, since it has no messages."""
 
     score: int | None = None
     outcome: Outcome | None = None
     kinds: tuple[str, ...] = ()
-    """Of the findings that count against it, the gravest first."""
+    """These are the kinds of the findings that count against the session, the most severe first."""
     severity: Severity | None = None
-    """Of the gravest."""
+    """This is the severity of the most severe finding."""
     last_serious_step_id: str | None = None
-    """Of the latest major or critical finding."""
+    """This is the last step of any major or critical finding."""
     awaits_syntax_check: bool = False
     appraisal: Appraisal | None = None
 
 
 def rules_grade(session: Session, conditions: Conditions, *, worded: bool = False) -> RulesGrade:
-    """`worded` adds the full appraisal, from the same run of the detectors."""
+    """Grades a session for the list. `worded` adds the full appraisal, from the same run of the detectors."""
     if not session.has_agent_activity:
         return RulesGrade()
-    found, scores = _scored(session, conditions)
-    score, _ = capped(weighted_score((scores[each], WEIGHTS[each]) for each in Dimension), found.findings)
-    counted = [each for each in found.findings if not each.dismissed and each.severity is not Severity.INFO]
-    serious = [max(each.steps) for each in counted if each.severity is not Severity.MINOR]
+    analysis, scores = _score_dimensions(session, conditions)
+    score, _ = capped(weighted_score((scores[dimension], WEIGHTS[dimension]) for dimension in Dimension), analysis.findings)
+    counted = [finding for finding in analysis.findings if not finding.dismissed and finding.severity is not Severity.INFO]
+    serious_steps = [max(finding.steps) for finding in counted if finding.severity is not Severity.MINOR]
     return RulesGrade(
-        score,
-        found.outcome,
-        tuple(dict.fromkeys(each.kind for each in counted)),
-        counted[0].severity if counted else None,
-        session.steps[max(serious) - 1].id if serious else None,
-        found.awaits_syntax_check,
-        _appraisal(session, found, scores) if worded else None,
+        score=score,
+        outcome=analysis.outcome,
+        kinds=tuple(dict.fromkeys(finding.kind for finding in counted)),
+        severity=counted[0].severity if counted else None,
+        last_serious_step_id=session.steps[max(serious_steps) - 1].id if serious_steps else None,
+        awaits_syntax_check=analysis.awaits_syntax_check,
+        appraisal=_appraisal(session, analysis, scores) if worded else None,
     )
 
 
 def appraise(session: Session, _: Spend, conditions: Conditions) -> Appraisal:
-    return _appraisal(session, *_scored(session, conditions))
+    return _appraisal(session, *_score_dimensions(session, conditions))
 
 
-def _appraisal(session: Session, found: SessionAnalysis, scores: dict[Dimension, int | None]) -> Appraisal:
-    for finding in found.findings:
-        _word(finding, session)
-    counted = [each for each in found.findings if not each.dismissed]
-    assessments, counts = {}, tallies(found.context, counted)
+def _appraisal(session: Session, analysis: SessionAnalysis, scores: dict[Dimension, int | None]) -> Appraisal:
+    for finding in analysis.findings:
+        _add_messages(finding, session)
+    counted = [finding for finding in analysis.findings if not finding.dismissed]
+    assessments = {}
+    counts = tallies(analysis.context, counted)
     for dimension in Dimension:
-        own = [each for each in counted if each.dimension == dimension]
-        reasons = [each.message for each in own]
-        assessments[dimension] = Assessment(scores[dimension], counts[dimension], reasons, _advice(own))
-    return Appraisal(assessments, _advice(counted), found.findings, found.outcome)
+        own = [finding for finding in counted if finding.dimension == dimension]
+        reasons = [finding.message for finding in own]
+        assessments[dimension] = Assessment(scores[dimension], counts[dimension], reasons, _suggestions(own))
+    return Appraisal(assessments, _suggestions(counted), analysis.findings, analysis.outcome)
 
 
 def detected_findings(session: Session) -> list[Finding]:
     """Returns the findings with their ids, before they are weighed against each other or worded."""
-    return _detected(session, Conditions()).findings if session.has_agent_activity else []
+    return _detect(session, Conditions()).findings if session.has_agent_activity else []
 
 
-def _detected(session: Session, conditions: Conditions) -> SessionAnalysis:
-    found = analyse(session, conditions)
-    for finding in found.findings:
+def _detect(session: Session, conditions: Conditions) -> SessionAnalysis:
+    """Runs the detectors, and for a redacted copy restores the findings that the original log had."""
+    analysis = analyse(session, conditions)
+    for finding in analysis.findings:
         finding.id = finding_id(finding, session)
     if changes := session.finding_changes:
         false_ids = set(changes.false_ids)
-        found.findings = [each for each in found.findings if each.id not in false_ids]
-        found.findings += [copy(each) for each in changes.hidden if each.kind in finding_kinds()]
-    return found
+        analysis.findings = [finding for finding in analysis.findings if finding.id not in false_ids]
+        analysis.findings += [copy(finding) for finding in changes.hidden if finding.kind in finding_kinds()]
+    return analysis
 
 
-def _scored(session: Session, conditions: Conditions) -> tuple[SessionAnalysis, dict[Dimension, int | None]]:
-    found = _detected(session, conditions)
-    for finding in found.findings:
+def _score_dimensions(session: Session, conditions: Conditions) -> tuple[SessionAnalysis, dict[Dimension, int | None]]:
+    analysis = _detect(session, conditions)
+    for finding in analysis.findings:
         finding.dimension = finding_kinds()[finding.kind].dimension.value
-    apply_dismissals(found.findings, found.context, conditions.dismissed)
-    lost = charge(found.findings, found.context.requests)
-    found.findings.sort(key=lambda each: (-each.severity.rank, each.steps[0]))
-    scores: dict[Dimension, int | None] = {each: to_score(100 - lost.get(each, 0)) for each in Dimension}
+    apply_dismissals(analysis.findings, analysis.context, conditions.dismissed)
+    lost = charge(analysis.findings, analysis.context.requests)
+    analysis.findings.sort(key=lambda finding: (-finding.severity.rank, finding.steps[0]))
+    scores: dict[Dimension, int | None] = {dimension: to_score(100 - lost.get(dimension, 0)) for dimension in Dimension}
     if not session.usage and Dimension.PERFORMANCE not in lost:
         scores[Dimension.PERFORMANCE] = None
-    return found, scores
+    return analysis, scores
 
 
-def _word(finding: Finding, session: Session) -> None:
+def _add_messages(finding: Finding, session: Session) -> None:
+    """Fills in the finding's step ids, message and suggestion, and makes its parameters safe to show."""
     finding.step_ids = [session.steps[number - 1].id for number in finding.steps]
-    finding.params = {key: _shown(value) if isinstance(value, str) else value for key, value in finding.params.items()}
-    finding.message, finding.suggestion = kinds.message(finding), kinds.suggestion(finding)
+    finding.params = {key: _parameter_excerpt(value) if isinstance(value, str) else value for key, value in finding.params.items()}
+    finding.message = kinds.message(finding)
+    finding.suggestion = kinds.suggestion(finding)
 
 
-def _shown(text: str) -> str:
-    """Lines stay apart, or two commands would read as one. Redaction needs them as they were, so it comes first."""
+def _parameter_excerpt(text: str) -> str:
+    """Returns a short, redacted line in which line breaks are marked, so that two commands do not read as one."""
+    # Redaction needs the original lines, so it comes first.
     lines = redact(text.lstrip()[: _PARAMETER_LENGTH + 600]).splitlines()
     return excerpt(" ↵ ".join(filter(str.strip, lines)), _PARAMETER_LENGTH)
 
 
-def _advice(findings: list[Finding]) -> list[str]:
-    return list(dict.fromkeys(each.suggestion for each in findings if each.severity is not Severity.INFO))
+def _suggestions(findings: list[Finding]) -> list[str]:
+    return list(dict.fromkeys(finding.suggestion for finding in findings if finding.severity is not Severity.INFO))

@@ -1,4 +1,4 @@
-"""All that the cascade needs of a session, small enough to pass between processes."""
+"""Prepares all that the cascade needs from a session, small enough to pass between processes."""
 
 from msgspec import Struct
 
@@ -19,44 +19,43 @@ from codeagent_eval.grading.digest import Digest, DigestSize, DigestSource, ladd
 from codeagent_eval.grading.reviewers import REVIEWERS
 from codeagent_eval.grading.rules import grade_by_rules
 
-PANEL_BUDGET, SINGLE_BUDGET, THOROUGH_BUDGET = (
-    DigestSize(8000, 1500),
-    DigestSize(12_000, 2000),
-    DigestSize(100_000, 10_000),
-)
-CONCERNS = tuple(each.speciality for each in REVIEWERS)
-_FAULTS_LISTED = 3
+PANEL_BUDGET = DigestSize(8000, 1500)
+SINGLE_BUDGET = DigestSize(12_000, 2000)
+THOROUGH_BUDGET = DigestSize(100_000, 10_000)
+CONCERNS = tuple(reviewer.speciality for reviewer in REVIEWERS)
+_SYNTAX_ERRORS_LISTED = 3
 
 
 class JudgeInput(Struct, frozen=True, kw_only=True):
+    """Holds a session's rules result and digests. A worker process builds it, and `run_cascade` grades from it."""
     rules: Evaluation
-    """The rules' result, with the code check."""
+    """This is the rules' result, with the code check."""
     has_code: bool = False
     depth: Depth | None = None
     digests: dict[Dimension | None, list[Digest]] = {}
-    """At shrinking sizes, for each reviewer's concern, and under `None` for the single judge."""
+    """It holds digests of shrinking sizes for each reviewer's concern, and under `None` for the single judge."""
 
 
 def build_judge_input(
     session: Session, spend: Spend, rubric: str, depth: Depth | None, conditions: Conditions | None = None
 ) -> JudgeInput:
-    """With no `depth`, no judge will be asked, so there are no digests."""
+    """Grades a session by the rules and builds its digests. With no `depth`, no judge is asked, so there are none."""
     rules = grade_by_rules(session, spend, rubric, conditions)
     rules.code_check = check_code(session)
     scrubber = Scrubber(session)
     if depth is None or rules.overall_score is None:
         return JudgeInput(rules=scrubber.result(rules))
     # The judges are shown the steps behind the findings, whatever the rubric, and are not told the findings.
-    found = analyse(session, conditions or Conditions())
-    story = DigestSource(found, scrubber, _facts(session.own_part(), rules, scrubber))
+    analysis = analyse(session, conditions or Conditions())
+    source = DigestSource(analysis, scrubber, _facts(session.own_part(), rules, scrubber))
     budgets = dict.fromkeys(CONCERNS, PANEL_BUDGET) | {None: SINGLE_BUDGET}
     edits_files = any(call.kind in (ToolKind.WRITE, ToolKind.EDIT) for call in session.own_part().calls)
     return JudgeInput(
         rules=scrubber.result(rules),
-        has_code=bool(rules.code_check or story.files) or edits_files,
+        has_code=bool(rules.code_check or source.files) or edits_files,
         depth=depth,
         digests={
-            concern: ladder(story, THOROUGH_BUDGET if depth is Depth.THOROUGH else budget, concern)
+            concern: ladder(source, THOROUGH_BUDGET if depth is Depth.THOROUGH else budget, concern)
             for concern, budget in budgets.items()
         },
     )
@@ -64,15 +63,16 @@ def build_judge_input(
 
 @in_english()
 def _facts(session: Session, rules: Evaluation, scrubber: Scrubber) -> str:
-    """Counts over the whole session, since the digest may leave much of it out."""
-    figures, failed = rules.statistics, sum(call.status is CallStatus.FAILED for call in session.calls)
+    """Returns counts over the whole session, since the digest may leave much of it out."""
+    statistics = rules.statistics
+    failed = sum(call.status is CallStatus.FAILED for call in session.calls)
     lines = [
-        f"The main agent made {figures.tool_call_count} tool calls, of which {failed} failed. "
-        f"Duration: {formatting.duration(figures.duration)}."
+        f"The main agent made {statistics.tool_call_count} tool calls, of which {failed} failed. "
+        f"Duration: {formatting.duration(statistics.duration)}."
     ]
-    faults = [check for check in reworded(rules).code_check or [] if check.status is CodeStatus.ERROR][:_FAULTS_LISTED]
+    errors = [check for check in reworded(rules).code_check or [] if check.status is CodeStatus.ERROR][:_SYNTAX_ERRORS_LISTED]
     lines += [
         f"Syntax error: {result_words.code_check_subject(check)}, {result_words.code_check_outcome(check)}"
-        for check in faults
+        for check in errors
     ]
     return "\n".join(one_line(scrubber.text(line), 200) for line in lines)

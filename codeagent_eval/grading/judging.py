@@ -1,4 +1,4 @@
-"""What both judge tiers share: a question about a digest, and a result built from its answer."""
+"""Builds the question and the result, in the parts that the panel and the single judge share."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from codeagent_eval.llm.questions import Question
 
 
 class Judged(NamedTuple):
+    """Holds a tier's result, and how many of its citations named a step that the model was not shown."""
     result: Evaluation
     dropped_citations: int = 0
 
@@ -21,8 +22,10 @@ class Judged(NamedTuple):
 def about_session(
     name: str, template: str, shape: type[Shape], digests: list[Digest], max_tokens: int, role: str = ""
 ) -> Question[Shape]:
-    """A `role` has a brief of its own."""
-    texts, brief, legend = [each.text for each in digests], prompt_text(role) if role else "", prompt_text("legend")
+    """Returns a question about a session's digests. A `role` adds that reviewer's own instructions."""
+    texts = [digest.text for digest in digests]
+    brief = prompt_text(role) if role else ""
+    legend = prompt_text("legend")
     return question(name, template, shape, texts, max_tokens, role=role, brief=brief, legend=legend)
 
 
@@ -32,17 +35,17 @@ def judged_result(
     judged: Mapping[Dimension, DimensionScore],
     suggestions: list[str],
     summary: Words,
-    said: Sequence[Words],
+    phrases: Sequence[Words],
 ) -> Evaluation:
-    """The rules' result with the judged dimensions in place. The others stay the rules', at no weight.
+    """Returns the rules' result with the judged dimensions in place. The other dimensions stay, with no weight.
 
-    `said` is all that the judged parts hold in our own words.
+    `phrases` holds the app's own sentences in the judged dimensions, so that they can be translated later.
     """
-    metrics = [judged.get(Dimension(each.dimension)) or structs.replace(each, weight=0.0) for each in rules.metrics]
+    metrics = [judged.get(Dimension(metric.dimension)) or structs.replace(metric, weight=0.0) for metric in rules.metrics]
     return structs.replace(
         scored_by(rules, metrics),
         tier=tier,
         top_suggestions=top_suggestions(suggestions),
         ai_summary=str(summary) or None,
-        wordings=[*rules.wordings, *wordings([summary, *said])],
+        wordings=[*rules.wordings, *wordings([summary, *phrases])],
     )

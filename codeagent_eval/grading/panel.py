@@ -1,4 +1,4 @@
-"""The reviewer panel: four briefs at once, combined so that one reviewer's alarm is not averaged away."""
+"""Asks four reviewers at once, and combines their scores so that one low score is not averaged away."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -20,7 +20,7 @@ from codeagent_eval.core.model.evaluation import (
 )
 from codeagent_eval.core.text.grades import to_score, weighted_score
 from codeagent_eval.core.text.i18n import mark, tr
-from codeagent_eval.core.text.phrases import Phrase, phrase, sentences, wordings, words_of
+from codeagent_eval.core.text.phrases import Phrase, Words, phrase, sentences, wordings, words_of
 from codeagent_eval.core.wording.sub_metrics import REVIEWER_NAMES, sub_metric
 from codeagent_eval.grading.answers import Score, Sentence, at_most
 from codeagent_eval.grading.citations import Citations, Cited
@@ -57,95 +57,108 @@ class _Answer(Struct, kw_only=True):
 def panel_questions(judge_input: JudgeInput) -> list[Question[_Answer]]:
     return [
         about_session(
-            tr(each.name), "reviewer", _Answer, judge_input.digests[each.speciality], MAX_REPLY_TOKENS, each.id
+            tr(reviewer.name), "reviewer", _Answer, judge_input.digests[reviewer.speciality], MAX_REPLY_TOKENS, reviewer.id
         )
-        for each in REVIEWERS
+        for reviewer in REVIEWERS
     ]
 
 
-def convene(judge_input: JudgeInput, model_session: ModelSession, on_review: Callable[[Review], object]) -> Judged:
-    """Raises `ModelError` if fewer than three reviewers answer."""
-    questions, arrived, errors = panel_questions(judge_input), dict[int, Review](), list[ModelError]()
+def run_panel(judge_input: JudgeInput, model_session: ModelSession, on_review: Callable[[Review], object]) -> Judged:
+    """Asks the reviewers, calling `on_review` as each ends. Raises `ModelError` if fewer than three answer."""
+    questions = panel_questions(judge_input)
+    by_position = dict[int, Review]()
+    errors = list[ModelError]()
     for position, outcome in model_session.ask(questions):
         reviewer = REVIEWERS[position]
         if isinstance(outcome, ModelError):
             errors.append(outcome)
             model = model_session.model_set.of(questions[position]).model
-            arrived[position] = Review(id=reviewer.id, name=tr(reviewer.name), model=model, error=str(outcome))
+            by_position[position] = Review(id=reviewer.id, name=tr(reviewer.name), model=model, error=str(outcome))
         else:
-            arrived[position] = _review(reviewer, outcome, judge_input.digests[reviewer.speciality][outcome.position])
-        on_review(arrived[position])
+            by_position[position] = _review(reviewer, outcome, judge_input.digests[reviewer.speciality][outcome.position])
+        on_review(by_position[position])
     if len(REVIEWERS) - len(errors) < QUORUM:
         raise _no_quorum(errors)
-    reviews = [arrived[position] for position in sorted(arrived)]
-    result = combine(judge_input.rules, reviews)
+    reviews = [by_position[position] for position in sorted(by_position)]
+    result = _combine(judge_input.rules, reviews)
     result.wordings += wordings(map(words_of, errors))
-    return Judged(result, sum(each.dropped_citations for each in reviews))
+    return Judged(result, sum(review.dropped_citations for review in reviews))
 
 
-def combine(rules: Evaluation, reviews: list[Review]) -> Evaluation:
+def _combine(rules: Evaluation, reviews: list[Review]) -> Evaluation:
+    """Returns the panel's result, which is the rules' result with the reviewers' scores in place."""
     answers = [review for review in reviews if review.error is None]
-    broken = has_broken_file(rules.code_check or [])
-    judged = {dimension: _dimension(key, answers, broken) for key, (dimension, _) in SCORES.items()}
-    # The harshest reviewer's first concern leads, then each one's in turn.
+    is_broken = has_broken_file(rules.code_check or [])
+    judged = {dimension: _dimension(key, answers, is_broken) for key, (dimension, _) in SCORES.items()}
+    # The harshest reviewer's first concern comes first, and then the reviewers take turns.
     harshest_first = sorted(answers, key=lambda review: review.score or 0)
-    concerns = [text.text for row in zip_longest(*(each.concerns for each in harshest_first)) for text in row if text]
-    lead = next((review for review in answers if review.summary), None)
-    summary = phrase(mark("{name}: {text}"), name=phrase(REVIEWER_NAMES[lead.id]), text=lead.summary) if lead else ""
-    spreads = [_spread(each.sub_metrics) for each in judged.values()]
-    result = judged_result(rules, Tier.PANEL, judged, concerns, summary, spreads)
+    concerns = [concern.text for row in zip_longest(*(review.concerns for review in harshest_first)) for concern in row if concern]
+    spreads = [_spread_note(metric.sub_metrics) for metric in judged.values()]
+    result = judged_result(rules, Tier.PANEL, judged, concerns, _summary(answers), spreads)
     return structs.replace(result, reviewers=reviews, consensus=_consensus(answers, len(reviews)))
 
 
+def _summary(answers: list[Review]) -> Words:
+    """Returns the first summary that a reviewer gave, with the reviewer's name."""
+    for review in answers:
+        if review.summary:
+            return phrase(mark("{name}: {text}"), name=phrase(REVIEWER_NAMES[review.id]), text=review.summary)
+    return ""
+
+
 def swiss_cheese(scores: list[int]) -> int:
+    """Combines scores as 40% of the lowest plus 60% of the mean."""
     return to_score(0.4 * min(scores) + 0.6 * sum(scores) / len(scores))
 
 
 def _no_quorum(errors: list[ModelError]) -> ModelError:
-    counts, answered = Counter(map(repr, errors)), len(REVIEWERS) - len(errors)
-    commonest = max(errors, key=lambda each: (counts[repr(each)], repr(each)))  # the same in any language
+    counts = Counter(map(repr, errors))
+    answered = len(REVIEWERS) - len(errors)
+    # Comparing by `repr` picks the same error in any language.
+    most_common = max(errors, key=lambda error: (counts[repr(error)], repr(error)))
     shortfall = phrase(mark("Only {n} of {all} reviewers answered."), n=answered, all=len(REVIEWERS))
-    return ModelError(sentences(shortfall, words_of(commonest)), commonest.fault) if answered else commonest
+    return ModelError(sentences(shortfall, words_of(most_common)), most_common.fault) if answered else most_common
 
 
-def _review(reviewer: Reviewer, answer: Answer[_Answer], shown: Digest) -> Review:
-    said, citations = answer.value, Citations(shown)
-    scores = dict(zip(SCORES, map(to_score, structs.astuple(said.scores)), strict=True))
+def _review(reviewer: Reviewer, answer: Answer[_Answer], digest: Digest) -> Review:
+    reply = answer.value
+    citations = Citations(digest)
+    scores = dict(zip(SCORES, map(to_score, structs.astuple(reply.scores)), strict=True))
     return Review(
         id=reviewer.id,
         name=tr(reviewer.name),
         model=answer.model,
-        passed=said.passed,
+        passed=reply.passed,
         score=weighted_score((scores[key], weight) for key, (_, weight) in SCORES.items()),
         scores=scores,
-        findings=citations.remarks(said.findings),
-        concerns=citations.remarks(said.concerns),
-        summary=citations.remark(said.summary).text,
+        findings=citations.remarks(reply.findings),
+        concerns=citations.remarks(reply.concerns),
+        summary=citations.remark(reply.summary).text,
         dropped_citations=citations.dropped,
     )
 
 
 def _dimension(key: str, answers: list[Review], has_broken_file: bool) -> DimensionScore:
     dimension, weight = SCORES[key]
-    given = {review.id: review.scores[key] for review in answers if review.scores}
+    scores = {review.id: review.scores[key] for review in answers if review.scores}
     if dimension is Dimension.CODE and has_broken_file:
-        given["broken_file"] = _BROKEN_FILE_SCORE
-    parts = [sub_metric(giver, score, score=score) for giver, score in given.items()]
+        scores["broken_file"] = _BROKEN_FILE_SCORE
+    parts = [sub_metric(source, score, score=score) for source, score in scores.items()]
     specialists = {reviewer.id for reviewer in REVIEWERS if reviewer.speciality is dimension}
-    voices = [review for review in answers if review.id in specialists]
+    specialist_reviews = [review for review in answers if review.id in specialists]
     return DimensionScore(
         dimension=dimension.value,
-        score=swiss_cheese(list(given.values())),
+        score=swiss_cheese(list(scores.values())),
         weight=weight,
         source=Tier.PANEL,
-        reasons=[*(text.text for review in voices for text in review.findings), str(_spread(parts))],
+        reasons=[*(remark.text for review in specialist_reviews for remark in review.findings), str(_spread_note(parts))],
         sub_metrics=parts,
-        suggestions=[text.text for review in voices for text in review.concerns],
+        suggestions=[remark.text for review in specialist_reviews for remark in review.concerns],
     )
 
 
-def _spread(parts: list[SubMetric]) -> Phrase:
-    scores = [each.score or 0 for each in parts]
+def _spread_note(parts: list[SubMetric]) -> Phrase:
+    scores = [part.score or 0 for part in parts]
     return phrase(
         mark("The scores ran from {low} to {high}. The lowest counts 40%, and their mean 60%."),
         low=min(scores),
@@ -154,8 +167,14 @@ def _spread(parts: list[SubMetric]) -> Phrase:
 
 
 def _consensus(answers: list[Review], asked: int) -> Consensus:
-    passed, scores = sum(bool(review.passed) for review in answers), [review.score or 0 for review in answers]
-    status = Agreement.ALL_PASSED if passed == len(answers) else Agreement.SPLIT if passed else Agreement.ALL_FAILED
+    passed = sum(bool(review.passed) for review in answers)
+    scores = [review.score or 0 for review in answers]
+    if passed == len(answers):
+        status = Agreement.ALL_PASSED
+    elif passed:
+        status = Agreement.SPLIT
+    else:
+        status = Agreement.ALL_FAILED
     return Consensus(
         status=status,
         passed=passed,

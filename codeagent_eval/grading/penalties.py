@@ -25,17 +25,17 @@ def charge(findings: Sequence[Finding], requests: Sequence[UserRequest]) -> dict
         if finding.points:
             groups[finding.dimension][max(0, bisect_right(starts, finding.steps[0]) - 1)].append(finding)
     # Small talk is left out of the mean, or "thanks" would halve what the request before it lost.
-    worked = {position for position, request in enumerate(requests) if request.step_calls}
+    working_requests = {position for position, request in enumerate(requests) if request.step_calls}
     lost = {}
     for dimension, by_request in groups.items():
-        sums = {position: sum(each.points for each in some) for position, some in by_request.items()}
+        sums = {position: sum(finding.points for finding in request_findings) for position, request_findings in by_request.items()}
         worst = max(sums, key=sums.__getitem__)
         worst_share = 1 if dimension == Dimension.SECURITY else WORST_SHARE
-        mean_share = (1 - worst_share) / len(worked | sums.keys())
+        mean_share = (1 - worst_share) / len(working_requests | sums.keys())
         lost[dimension] = 0.0
-        for position, some in by_request.items():
+        for position, request_findings in by_request.items():
             share = (mean_share + worst_share * (position == worst)) * min(1, 100 / sums[position])
             lost[dimension] += share * sums[position]
-            for finding in some:
+            for finding in request_findings:
                 finding.points = round(share * finding.points, 2)
     return lost

@@ -21,7 +21,7 @@ FENCE = "untrusted_data"
 _VERSION = re.compile(r"\Aversion: (\d+)\s+")
 _INVISIBLE = re.compile("[\xad\u180e\u200b-\u200f\u2060-\u2064\ufeff\U000e0000-\U000e007f]")
 _FULL_WIDTH = 0xFEE0
-_FENCE_NAME = re.compile("".join(f"[{each}{chr(ord(each) + _FULL_WIDTH)}]" for each in FENCE), re.IGNORECASE)
+_FENCE_NAME = re.compile("".join(f"[{letter}{chr(ord(letter) + _FULL_WIDTH)}]" for letter in FENCE), re.IGNORECASE)
 # A local server may take these for the end of a turn, or of the model's thinking.
 _TEMPLATE_TOKEN = re.compile(r"<([|｜][^\s<>]{1,40}[|｜]|/?think(?:ing)?|(?:start|end)_of_turn)>", re.IGNORECASE)
 
@@ -38,9 +38,10 @@ def question(
     is_enclosed: bool = False,
     **values: str,
 ) -> Question[Shape]:
-    """`data` is the scrubbed text to judge, at shrinking sizes. `check` raises `ModelError` to ask for a repair.
+    """Builds a question from a template. `data` is the scrubbed text to judge, at shrinking sizes.
 
-    Data that `is_enclosed` mixes the user's instructions with untrusted parts, each of which is already `enclosed`.
+    `check` raises `ModelError` to have the model correct its answer. Set `is_enclosed` if the data mixes the user's
+    instructions with untrusted parts that have already been through `enclosed`.
     """
     version = _VERSION.match(prompt_text(template))
     assert version, f"{template} has no version"
@@ -59,7 +60,7 @@ def question(
     ]
 
     def read(reply: str) -> Shape:
-        answer = read_answer(reply, shape, "\n".join([*data, *(each.messages[1]["content"] for each in prompts)]))
+        answer = read_answer(reply, shape, "\n".join([*data, *(prompt.messages[1]["content"] for prompt in prompts)]))
         check(answer)
         return answer
 
@@ -67,13 +68,15 @@ def question(
 
 
 def fenced(text: str) -> str:
+    """Returns the enclosed text, followed by the reminder that it is only data."""
     return f"{enclosed(text)}\n\n{prompt_text('after_data')}"
 
 
 def enclosed(text: str) -> str:
-    """Nothing in `text` can spell the fence's name, so nothing can close it."""
+    """Wraps untrusted text in the fence's tags. The tag's name is removed from the text, so it cannot close them."""
     visible = _INVISIBLE.sub("", text)
-    visible = visible if visible == text else redact(visible)  # they may have hidden a secret's shape
+    if visible != text:
+        visible = redact(visible)  # Invisible characters may have hidden a secret from the patterns.
     inert = _TEMPLATE_TOKEN.sub("‹\\1›", _FENCE_NAME.sub("[tag]", visible))
     return f"<{FENCE}>\n{inert}\n</{FENCE}>"
 
@@ -84,14 +87,14 @@ def prompt_text(name: str) -> str:
 
 
 def _strict_schema(shape: type[Struct]) -> dict[str, Any]:
-    """In the subset that providers' strict modes accept: no references or unions, and every key required."""
+    """Returns a JSON schema that providers' strict modes accept: no references or unions, and every key required."""
     (root,), definitions = msgspec.json.schema_components([shape], ref_template="{name}")
 
     def inline(schema: dict[str, Any]) -> dict[str, Any]:
-        schema = next((each for each in schema.get("anyOf", []) if "$ref" in each), schema)
+        schema = next((option for option in schema.get("anyOf", []) if "$ref" in option), schema)
         schema = definitions[schema["$ref"]] if "$ref" in schema else schema
         schema = {key: value for key, value in schema.items() if key not in ("title", "default", "description")}
-        if schema.get("type") == "number":  # llama.cpp holds only whole numbers to their bounds
+        if schema.get("type") == "number":  # llama.cpp enforces bounds only on integers.
             schema["type"] = "integer"
         if "items" in schema:
             schema["items"] = inline(schema["items"])

@@ -1,4 +1,4 @@
-"""Who sits on the panel, and what they score."""
+"""Defines the panel's reviewers, and the scores that each gives."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,14 @@ from codeagent_eval.core.wording.sub_metrics import REVIEWER_NAMES
 
 
 class Reviewer(NamedTuple):
+    """Describes one reviewer. Its `id` also names its instructions in `resources/prompts`."""
     id: str
     speciality: Dimension
-    """Where its findings are shown."""
+    """This is the dimension under which its findings are shown."""
 
     @property
     def name(self) -> str:
-        """To be passed to `tr`."""
+        """Returns the English name, to be passed to `tr`."""
         return REVIEWER_NAMES[self.id]
 
 
@@ -23,7 +24,7 @@ REVIEWERS = (
     Reviewer("security_auditor", Dimension.SECURITY),
     Reviewer("ux_expert", Dimension.DIALOG),
 )
-# A reviewer's score: the dimension that it becomes, and its weight.
+# This maps each score that a reviewer gives to its dimension and weight.
 SCORES = {
     "taskCompletion": (Dimension.TASK, 0.30),
     "responseQuality": (Dimension.DIALOG, 0.20),

@@ -1,4 +1,4 @@
-"""What a rubric is: six independent evaluators behind one interface."""
+"""Defines the interface of a rubric, which scores a session on six dimensions."""
 
 import importlib
 from collections.abc import Callable, Sequence
@@ -27,6 +27,7 @@ WEIGHTS = {
 
 @dataclass(frozen=True)
 class Assessment:
+    """Holds a rubric's score for one dimension, with its sub-metrics, reasons and suggestions."""
     score: int | None
     sub_metrics: list[SubMetric]
     reasons: Sequence[Words] = ()
@@ -35,9 +36,10 @@ class Assessment:
 
 @dataclass(frozen=True)
 class Appraisal:
+    """Holds all that a rubric says about a session. `rules.result_of` turns it into an `Evaluation`."""
     assessments: dict[Dimension, Assessment]
     suggestions: Sequence[Words]
-    """The most important first."""
+    """The most important suggestion comes first."""
     findings: list[Finding] = field(default_factory=list)
     outcome: Outcome | None = None
 
@@ -46,6 +48,6 @@ Rubric = Callable[[Session, Spend, Conditions], Appraisal]
 
 
 def rubric_named(name: str) -> Rubric:
-    """Imported on first use: a command that grades nothing should not wait for the detectors' patterns."""
+    """Imports a rubric on first use, so that a command that grades nothing does not wait for the detectors."""
     rubric: Rubric = importlib.import_module(f"codeagent_eval.grading.{name}").appraise
     return rubric

@@ -1,4 +1,4 @@
-"""The rules tier: grades a session by a rubric, with no model."""
+"""Grades a session by a rubric, with no model. This is the rules tier."""
 
 import uuid
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.text.grades import grade_of, weighted_score
 from codeagent_eval.core.text.i18n import mark
-from codeagent_eval.core.text.phrases import phrase, wordings
+from codeagent_eval.core.text.phrases import Words, phrase, wordings
 from codeagent_eval.grading.caps import capped
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS, WEIGHTS, Appraisal, Assessment, rubric_named
 
@@ -27,14 +27,16 @@ def grade_by_rules(
     session: Session, spend: Spend, rubric: str = DEFAULT_RUBRIC, conditions: Conditions | None = None
 ) -> Evaluation:
     appraise = rubric_named(rubric)
-    found = appraise(session, spend, conditions or Conditions()) if session.has_agent_activity else None
-    return result_of(session, spend, found, rubric)
+    appraisal = appraise(session, spend, conditions or Conditions()) if session.has_agent_activity else None
+    return result_of(session, spend, appraisal, rubric)
 
 
 def result_of(session: Session, spend: Spend, appraisal: Appraisal | None, rubric: str = DEFAULT_RUBRIC) -> Evaluation:
-    """With no appraisal, the session is unscored."""
-    found, unscored = appraisal or _UNSCORED, [] if appraisal else [_NO_ACTIVITY]
-    said = [words for each in found.assessments.values() for words in (*each.reasons, *each.suggestions)]
+    """Builds the result from an appraisal. With no appraisal, the session is unscored."""
+    found = appraisal or _UNSCORED
+    phrases: list[Words] = [] if appraisal else [_NO_ACTIVITY]
+    for assessment in found.assessments.values():
+        phrases += [*assessment.reasons, *assessment.suggestions]
     result = Evaluation(
         id=str(uuid.uuid4()),
         session_id=session.id,
@@ -52,13 +54,13 @@ def result_of(session: Session, spend: Spend, appraisal: Appraisal | None, rubri
         coverage=_coverage(session),
         outcome=found.outcome,
         findings=found.findings,
-        wordings=wordings([*unscored, *said]),
+        wordings=wordings(phrases),
     )
     return scored_by(result, [_dimension(dimension, found.assessments[dimension]) for dimension in Dimension])
 
 
 def scored_by(result: Evaluation, metrics: list[DimensionScore]) -> Evaluation:
-    """`result` with these dimensions, and the overall score that they give under its findings' cap."""
+    """Returns the result with these dimension scores, and with their overall score capped by its findings."""
     score, cap = capped(weighted_score((metric.score, metric.weight) for metric in metrics), result.findings)
     return structs.replace(result, metrics=metrics, overall_score=score, grade=grade_of(score), capped_by=cap)
 
@@ -67,14 +69,14 @@ def top_suggestions(suggestions: Iterable[str]) -> list[str]:
     return list(islice(dict.fromkeys(suggestions), SUGGESTIONS_KEPT))
 
 
-def _dimension(dimension: Dimension, found: Assessment) -> DimensionScore:
+def _dimension(dimension: Dimension, assessment: Assessment) -> DimensionScore:
     return DimensionScore(
         dimension=dimension.value,
-        score=found.score,
+        score=assessment.score,
         weight=WEIGHTS[dimension],
-        reasons=list(map(str, found.reasons)),
-        sub_metrics=found.sub_metrics,
-        suggestions=list(map(str, found.suggestions)),
+        reasons=list(map(str, assessment.reasons)),
+        sub_metrics=assessment.sub_metrics,
+        suggestions=list(map(str, assessment.suggestions)),
     )
 
 

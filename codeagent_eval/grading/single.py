@@ -1,4 +1,4 @@
-"""The single judge: one call, five scores with reasons."""
+"""Asks a single judge, in one call, for five scores with reasons."""
 
 from typing import Annotated
 
@@ -22,18 +22,18 @@ _SCORE_WITH_NO_CODE = 80
 _NO_CODE = phrase(mark("There is no code to judge, so this is fixed at 80."))
 
 
-class _Mark(Struct, kw_only=True):
+class _Rating(Struct, kw_only=True):
     reason: Sentence = ""
     steps: Steps = []
     score: Score
 
 
 class _Answer(Struct, kw_only=True, rename="camel"):
-    task_completion: _Mark
-    response_quality: _Mark
-    code_quality: _Mark
-    efficiency: _Mark
-    communication: _Mark
+    task_completion: _Rating
+    response_quality: _Rating
+    code_quality: _Rating
+    efficiency: _Rating
+    communication: _Rating
     suggestions: Annotated[list[Sentence], at_most(5)] = []
     summary: Sentence = ""
 
@@ -43,13 +43,14 @@ def single_question(judge_input: JudgeInput) -> Question[_Answer]:
 
 
 def judge(judge_input: JudgeInput, model_session: ModelSession) -> Judged:
-    """Raises `ModelError`."""
+    """Returns the single judge's result, or raises `ModelError`."""
     ((_, outcome),) = model_session.ask([single_question(judge_input)])
     if isinstance(outcome, ModelError):
         raise outcome
-    answer, citations = outcome.value, Citations(judge_input.digests[None][outcome.position])
-    no_code = _Mark(reason=str(_NO_CODE), score=_SCORE_WITH_NO_CODE)
-    marks = {
+    answer = outcome.value
+    citations = Citations(judge_input.digests[None][outcome.position])
+    no_code = _Rating(reason=str(_NO_CODE), score=_SCORE_WITH_NO_CODE)
+    ratings = {
         Dimension.TASK: [("task_completion", answer.task_completion, 0.30)],
         Dimension.TOOLS: [("efficiency", answer.efficiency, 0.15)],
         Dimension.DIALOG: [
@@ -58,23 +59,24 @@ def judge(judge_input: JudgeInput, model_session: ModelSession) -> Judged:
         ],
         Dimension.CODE: [("code_quality", answer.code_quality if judge_input.has_code else no_code, 0.20)],
     }
-    judged = {dimension: _dimension(dimension, parts, citations) for dimension, parts in marks.items()}
-    suggestions = [each.text for each in citations.remarks(answer.suggestions)]
-    summary, said = citations.remark(answer.summary).text, [] if judge_input.has_code else [_NO_CODE]
-    result = judged_result(judge_input.rules, Tier.SINGLE, judged, suggestions, summary, said)
+    judged = {dimension: _dimension(dimension, parts, citations) for dimension, parts in ratings.items()}
+    suggestions = [remark.text for remark in citations.remarks(answer.suggestions)]
+    summary = citations.remark(answer.summary).text
+    phrases = [] if judge_input.has_code else [_NO_CODE]
+    result = judged_result(judge_input.rules, Tier.SINGLE, judged, suggestions, summary, phrases)
     return Judged(result, citations.dropped)
 
 
-def _dimension(dimension: Dimension, parts: list[tuple[str, _Mark, float]], citations: Citations) -> DimensionScore:
-    reasons = [citations.remark(given.reason, given.steps) for _, given, _ in parts]
+def _dimension(dimension: Dimension, parts: list[tuple[str, _Rating, float]], citations: Citations) -> DimensionScore:
+    reasons = [citations.remark(rating.reason, rating.steps) for _, rating, _ in parts]
     return DimensionScore(
         dimension=dimension.value,
-        score=weighted_score((given.score, weight) for _, given, weight in parts),
+        score=weighted_score((rating.score, weight) for _, rating, weight in parts),
         weight=round(sum(weight for _, _, weight in parts), 2),
         source=Tier.SINGLE,
-        reasons=[each.text for each in reasons if each.text],
+        reasons=[reason.text for reason in reasons if reason.text],
         sub_metrics=[
-            sub_metric(key, to_score(given.score), score=to_score(given.score), steps=reason.steps)
-            for (key, given, _), reason in zip(parts, reasons, strict=True)
+            sub_metric(key, to_score(rating.score), score=to_score(rating.score), steps=reason.steps)
+            for (key, rating, _), reason in zip(parts, reasons, strict=True)
         ],
     )

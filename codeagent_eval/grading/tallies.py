@@ -1,4 +1,4 @@
-"""The `evidence` rubric's sub-metrics: plain counts with their steps. They inform; only findings cost points."""
+"""Counts the `evidence` rubric's sub-metrics. They are for information, since only findings cost points."""
 
 from collections.abc import Iterable, Sequence
 
@@ -13,39 +13,42 @@ from codeagent_eval.grading.rubric import STEPS_CITED
 
 
 def tallies(context: DetectorContext, findings: Sequence[Finding]) -> dict[Dimension, list[SubMetric]]:
-    def found(*kinds: str) -> list[int]:
-        return [each.steps[0] for each in findings if each.kind in kinds]
+    """Returns each dimension's sub-metrics, with the steps that they count."""
 
-    def files(role: Role) -> list[int]:
-        return list({each.file: each.step for each in context.work_log.work if each.file.role is role}.values())
+    def finding_steps(*kinds: str) -> list[int]:
+        return [finding.steps[0] for finding in findings if finding.kind in kinds]
 
-    checks = [each for each in context.work_log.checks if each.kind is not CheckKind.PROBE]
-    repeats = [step for each in findings if each.kind in ("loop", "reread") for step in each.steps[1:]]
-    risks = [each.steps[0] for each in findings if each.dimension == Dimension.SECURITY]
+    def last_change_steps(role: Role) -> list[int]:
+        by_file = {change.file: change.step for change in context.work_log.work if change.file.role is role}
+        return list(by_file.values())
+
+    checks = [check for check in context.work_log.checks if check.kind is not CheckKind.PROBE]
+    repeats = [step for finding in findings if finding.kind in ("loop", "reread") for step in finding.steps[1:]]
+    risks = [finding.steps[0] for finding in findings if finding.dimension == Dimension.SECURITY]
     return {
         Dimension.TASK: [
-            _count("requests", (each.first for each in context.requests)),
-            _count("checks_passed", (each.step for each in checks if each.passed)),
-            _count("checks_failed", (each.step for each in checks if each.passed is False)),
+            _count("requests", (request.first for request in context.requests)),
+            _count("checks_passed", (check.step for check in checks if check.passed)),
+            _count("checks_failed", (check.step for check in checks if check.passed is False)),
         ],
         Dimension.TOOLS: [
-            _count("calls", (each.step for each in context.step_calls)),
+            _count("calls", (step_call.step for step_call in context.step_calls)),
             _count("failed_calls", _with_status(context, CallStatus.FAILED)),
             _count("needless_repeats", repeats),
         ],
         Dimension.DIALOG: [
-            _count("corrections", found("user_correction", "user_repeat")),
-            _count("interruptions", found("user_interrupt")),
-            _count("false_claims", found("false_claim")),
+            _count("corrections", finding_steps("user_correction", "user_repeat")),
+            _count("interruptions", finding_steps("user_interrupt")),
+            _count("false_claims", finding_steps("false_claim")),
         ],
         Dimension.CODE: [
-            _count("code_files", files(Role.CODE)),
-            _count("test_files", files(Role.TEST)),
-            _count("other_files", files(Role.OTHER)),
+            _count("code_files", last_change_steps(Role.CODE)),
+            _count("test_files", last_change_steps(Role.TEST)),
+            _count("other_files", last_change_steps(Role.OTHER)),
         ],
-        Dimension.PERFORMANCE: _token_figures(context),
+        Dimension.PERFORMANCE: _token_peaks(context),
         Dimension.SECURITY: [
-            _count("commands", (each.step for each in context.all_step_calls if each.call.command)),
+            _count("commands", (step_call.step for step_call in context.all_step_calls if step_call.call.command)),
             _count("risky_actions", risks),
             _count("refused_calls", _with_status(context, CallStatus.REFUSED)),
         ],
@@ -53,20 +56,22 @@ def tallies(context: DetectorContext, findings: Sequence[Finding]) -> dict[Dimen
 
 
 def _count(key: str, steps: Iterable[int]) -> SubMetric:
-    every = list(steps)
-    return sub_metric(key, len(every), steps=sorted(set(every))[:STEPS_CITED])
+    all_steps = list(steps)
+    return sub_metric(key, len(all_steps), steps=sorted(set(all_steps))[:STEPS_CITED])
 
 
 def _with_status(context: DetectorContext, status: CallStatus) -> list[int]:
-    return [each.step for each in context.step_calls if each.call.status is status]
+    return [step_call.step for step_call in context.step_calls if step_call.call.status is status]
 
 
-def _token_figures(context: DetectorContext) -> list[SubMetric]:
-    spent = [(step, tokens) for request in context.requests for step, tokens, _ in request.spent]
-    largest = max(((tokens.prompt, step) for step, tokens in spent), default=None)
-    effort = max(((each.output_tokens, each.first) for each in context.requests if each.output_tokens), default=None)
-    peaks = {"largest_context": largest, "most_output": effort}
-    return [
-        sub_metric(key, peak[0], "tokens", steps=[peak[1]]) if peak else sub_metric(key, None, "tokens")
-        for key, peak in peaks.items()
-    ]
+def _token_peaks(context: DetectorContext) -> list[SubMetric]:
+    prompts = [(tokens.prompt, step) for request in context.requests for step, tokens, _ in request.spent]
+    outputs = [(request.output_tokens, request.first) for request in context.requests if request.output_tokens]
+    return [_peak("largest_context", prompts), _peak("most_output", outputs)]
+
+
+def _peak(key: str, tokens_and_steps: list[tuple[int, int]]) -> SubMetric:
+    if not tokens_and_steps:
+        return sub_metric(key, None, "tokens")
+    tokens, step = max(tokens_and_steps)
+    return sub_metric(key, tokens, "tokens", steps=[step])

@@ -1,4 +1,4 @@
-"""The HTML report: one file, which runs nothing and loads nothing."""
+"""Writes the HTML report, which is one file that runs no script and loads nothing."""
 
 import base64
 import hashlib
@@ -25,5 +25,5 @@ def to_html(result: Evaluation, evidence: Evidence) -> str:
         tag("title", f"{result_words.overall(result)} · {contents.title(result)}"),
         tag("style", Markup(style)),
     )
-    body = tag("body", ([each, "\n"] for each in Sections(result, evidence).all()))
+    body = tag("body", ([section, "\n"] for section in Sections(result, evidence).all()))
     return f"<!doctype html>\n{tag('html', head, body, lang=language_code())}\n"

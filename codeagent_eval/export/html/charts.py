@@ -1,4 +1,4 @@
-"""The report's charts, as inline SVG, which prints even where backgrounds do not. The style sheet colours them."""
+"""Draws the report's charts as inline SVG, which prints even where backgrounds do not."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -11,15 +11,16 @@ from codeagent_eval.core.wording import result_words
 from codeagent_eval.export.html.markup import Markup, tag
 
 _AXES = list(Dimension)
-_RADIUS, _RINGS = 88, 5
+_RADIUS = 88
+_RINGS = 5
 
 
 def radar(result: Evaluation) -> Markup:
     scores = [result.score_of(axis) for axis in _AXES]
     # An unscored axis has no corner: at the centre it would read as zero.
     corners = [_point(axis, score) for axis, score in enumerate(scores) if score is not None]
-    read_out = (
-        f"{result_words.dimension(a)} {tr('unscored') if s is None else s}" for a, s in zip(_AXES, scores, strict=True)
+    descriptions = (
+        f"{result_words.dimension(axis)} {tr('unscored') if score is None else score}" for axis, score in zip(_AXES, scores, strict=True)
     )
     return tag(
         "svg.radar",
@@ -29,18 +30,17 @@ def radar(result: Evaluation) -> Markup:
         (_label(axis, score) for axis, score in enumerate(scores)),
         viewBox="-180 -126 360 252",
         role="img",
-        aria_label=formatting.labelled(tr("Radar chart of the six dimensions"), formatting.listed(read_out)),
+        aria_label=formatting.labelled(tr("Radar chart of the six dimensions"), formatting.listed(descriptions)),
     )
 
 
 def ring(result: Evaluation) -> Markup:
     score = result.overall_score
+    arc = tag("circle.arc", r=44, pathLength=100, stroke_dasharray=f"{score} 100", transform="rotate(-90)")
     return tag(
-        f"svg.ring.{tone(score)}",
+        f"svg.ring.{grade_class(score)}",
         tag("circle.track", r=44),
-        tag("circle.arc", r=44, pathLength=100, stroke_dasharray=f"{score} 100", transform="rotate(-90)")
-        if score
-        else None,
+        arc if score else None,
         tag("text.score", formatting.number(score), y=4),
         tag("text.grade", result.grade, y=24),
         viewBox="-50 -50 100 100",
@@ -51,15 +51,17 @@ def ring(result: Evaluation) -> Markup:
 
 def bar(score: int | None) -> Markup:
     filled = tag("rect.filled", width=f"{score}%", height=6, rx=3) if score else None
-    return tag(f"svg.bar.{tone(score)}", tag("rect", width="100%", height=6, rx=3), filled, aria_hidden="true")
+    return tag(f"svg.bar.{grade_class(score)}", tag("rect", width="100%", height=6, rx=3), filled, aria_hidden="true")
 
 
-def tone(score: int | None) -> str:
+def grade_class(score: int | None) -> str:
+    """Returns the CSS class that colours a score by its grade."""
     return f"grade-{grade_of(score) or 'none'}".lower()
 
 
 def _point(axis: int, score: float) -> tuple[float, float]:
-    angle, distance = 2 * math.pi * axis / len(_AXES), _RADIUS * score / 100
+    angle = 2 * math.pi * axis / len(_AXES)
+    distance = _RADIUS * score / 100
     return round(distance * math.sin(angle), 1), round(-distance * math.cos(angle), 1)
 
 
@@ -77,7 +79,12 @@ def _grid() -> Iterator[Markup]:
 
 def _label(axis: int, score: int | None) -> Markup:
     x, y = _point(axis, 110)
-    anchor = "start" if x > 0 else "end" if x < 0 else "middle"
-    top = round(y + (-3 if x else 10 if y > 0 else -16), 1)
+    if x:
+        anchor = "start" if x > 0 else "end"
+        offset = -3
+    else:
+        anchor = "middle"
+        offset = 10 if y > 0 else -16
+    top = round(y + offset, 1)
     value = tag("tspan", formatting.number(score), x=x, dy=15)
     return tag("text", result_words.dimension(_AXES[axis]), value, x=x, y=top, text_anchor=anchor)

@@ -7,7 +7,7 @@ from codeagent_eval.core.text.cleaning import printable
 
 
 class Markup(str):
-    """HTML that we made ourselves."""
+    """Marks a string as HTML that the app built, so that it is not escaped again."""
 
 
 Content = str | Iterable["Content"] | None
@@ -18,15 +18,20 @@ def join(*contents: Content) -> Markup:
 
 
 def tag(name: str, /, *contents: Content, **attributes: object) -> Markup:
-    """`name` may carry classes, as in `p.muted`. An attribute that is `None` or `False` is left out."""
+    """Returns an element. `name` may carry classes, as in `p.muted`. A `None` or `False` attribute is left out."""
     element, *classes = name.split(".")
-    given = {"class": " ".join(classes) or None} | attributes
-    written = "".join(
-        f' {key.replace("_", "-")}="{"" if value is True else escape(printable(str(value)))}"'
-        for key, value in given.items()
-        if value is not None and value is not False
-    )
-    return Markup(f"<{element}{written}>" + ("" if element == "meta" else f"{join(*contents)}</{element}>"))
+    attributes = {"class": " ".join(classes) or None} | attributes
+    start_tag = f"<{element}{''.join(_attribute(key, value) for key, value in attributes.items())}>"
+    if element == "meta":
+        return Markup(start_tag)
+    return Markup(f"{start_tag}{join(*contents)}</{element}>")
+
+
+def _attribute(name: str, value: object) -> str:
+    if value is None or value is False:
+        return ""
+    text = "" if value is True else escape(printable(str(value)))
+    return f' {name.replace("_", "-")}="{text}"'
 
 
 def _html(content: Content) -> str:

@@ -1,4 +1,4 @@
-"""The body of the HTML report."""
+"""Builds the body of the HTML report."""
 
 from collections.abc import Iterable, Iterator
 
@@ -19,14 +19,17 @@ _DIFF_LINES = {"+": "ins", "-": "del"}
 
 
 class Sections:
+    """Builds the sections of one report. `all` yields them in order."""
     def __init__(self, result: Evaluation, evidence: Evidence) -> None:
-        self._result, self._evidence = result, evidence
+        self._result = result
+        self._evidence = evidence
 
     def all(self) -> Iterator[Markup]:
-        result, evidence = self._result, self._evidence
+        result = self._result
+        evidence = self._evidence
         logo = Markup(resource("icons", "app.svg").read_text(encoding="utf-8"))
         yield tag("header", tag("p.brand", logo, APP_NAME), tag("h1", contents.title(result)))
-        yield tag("section.card.overview", self._verdict(), charts.radar(result))
+        yield tag("section.card.overview", self._overview(), charts.radar(result))
         yield _pairs("dl.figures", contents.statistics(result))
         if result.findings:
             cards = tag("div.card.rows", map(self._finding, result.counted_findings))
@@ -39,37 +42,37 @@ class Sections:
         if result.metrics:
             yield _section(tr("Dimensions"), "", tag("div.columns", map(self._dimension, result.metrics)))
         if result.code_check:
-            faults = contents.faults(result.code_check)
+            errors = contents.syntax_errors(result.code_check)
             totals = tag("p", result_words.code_check_totals(result.code_check))
-            yield _section(tr("Code check"), "", tag("div.card", totals, _list(faults) if faults else None))
+            yield _section(tr("Code check"), "", tag("div.card", totals, _list(errors) if errors else None))
         if evidence.quotes or evidence.notes:
-            quotes = [self._quote(*each) for each in sorted(evidence.quotes.items())]
+            quotes = [self._quote(step, quote) for step, quote in sorted(evidence.quotes.items())]
             aside = tr("Shortened, with secrets redacted") if quotes else ""
             yield _section(tr("Evidence"), aside, [_notes(evidence.notes), quotes])
         yield tag("footer", _pairs("dl", contents.provenance(result)))
 
-    def _verdict(self) -> Markup:
-        result, outcome = self._result, self._result.outcome
+    def _overview(self) -> Markup:
+        result = self._result
+        outcome = self._result.outcome
         ending = in_sequence(*kinds.ending(outcome, result.capped_by)[1 if outcome else 0 :])
-        words = [
-            tag("h2", kinds.status_title(outcome.status) if outcome else result_words.overall(result)),
-            tag("p", kinds.status_meaning(outcome.status), self._steps([outcome.step] if outcome.step else []))
-            if outcome
-            else None,
-            tag("p.muted", result_words.method(result)),
-        ]
-        paragraphs = (tag("p", each) for each in (ending, result.ai_summary or result.unscored_reason) if each)
-        top = tag("div.verdict", charts.ring(result), tag("div", words))
+        if outcome:
+            steps = self._steps([outcome.step] if outcome.step else [])
+            headline = [tag("h2", kinds.status_title(outcome.status)), tag("p", kinds.status_meaning(outcome.status), steps)]
+        else:
+            headline = [tag("h2", result_words.overall(result))]
+        headline.append(tag("p.muted", result_words.method(result)))
+        paragraphs = (tag("p", text) for text in (ending, result.ai_summary or result.unscored_reason) if text)
+        top = tag("div.verdict", charts.ring(result), tag("div", headline))
         return tag("div", top, paragraphs, _notes(contents.notes(result)))
 
     def _finding(self, finding: Finding) -> Markup:
-        weight = "dismissed" if finding.dismissed else finding.severity.value
+        css_class = "dismissed" if finding.dismissed else finding.severity.value
         title = tag("h3", kinds.title(finding.kind))
         return tag(
-            f"article.{weight}",
+            f"article.{css_class}",
             tag(
                 "div.heading",
-                tag("span.chip", contents.standing(finding)),
+                tag("span.chip", contents.severity_label(finding)),
                 title,
                 _aside(result_words.cost_of(finding)),
             ),
@@ -78,7 +81,10 @@ class Sections:
         )
 
     def _review(self, review: Review) -> Markup:
-        state = "silent" if review.error is not None else "passed" if review.passed else "failed"
+        if review.error is None:
+            state = "passed" if review.passed else "failed"
+        else:
+            state = "silent"
         score = None if review.score is None else tag("b.aside", str(review.score))
         return tag(
             f"article.card.{state}",
@@ -90,11 +96,13 @@ class Sections:
         )
 
     def _remarks(self, title: str, remarks: list[Remark]) -> Content:
-        return [tag("h4", title), _list([each.text, self._steps(each.steps)] for each in remarks)] if remarks else None
+        if not remarks:
+            return None
+        return [tag("h4", title), _list([remark.text, self._steps(remark.steps)] for remark in remarks)]
 
     def _dimension(self, metric: DimensionScore) -> Markup:
         is_scored = metric.score is not None
-        score = tag(f"b.aside.{charts.tone(metric.score)}", str(metric.score) if is_scored else tr("Unscored"))
+        score = tag(f"b.aside.{charts.grade_class(metric.score)}", str(metric.score) if is_scored else tr("Unscored"))
         reasons = contents.reasons(self._result, metric)
         return tag(
             "article.card",
@@ -105,19 +113,19 @@ class Sections:
                 tr("Weight {weight:.0%} · {tier}", weight=metric.weight, tier=result_words.tier(metric.source)),
             ),
             _list(reasons) if reasons else None,
-            tag("table", map(self._measure, metric.sub_metrics)) if metric.sub_metrics else None,
+            tag("table", map(self._sub_metric, metric.sub_metrics)) if metric.sub_metrics else None,
         )
 
-    def _measure(self, part: SubMetric) -> Markup:
+    def _sub_metric(self, part: SubMetric) -> Markup:
         name = tag("th", part.name, self._steps(part.steps), scope="row")
-        return tag("tr", name, tag("td", contents.measured(part)))
+        return tag("tr", name, tag("td", contents.value_and_score(part)))
 
     def _quote(self, step: int, quote: Quote) -> Markup:
-        citers = listed(contents.cited_by(self._result, step))
-        summary = tag("summary", tag("b", tr("Step {n}", n=step)), tag("span.gist", quote.gist), _aside(citers))
+        cited_by = listed(contents.cited_by(self._result, step))
+        summary = tag("summary", tag("b", tr("Step {n}", n=step)), tag("span.gist", quote.gist), _aside(cited_by))
         # A link to something inside folded details unfolds them.
         body = tag("div", map(_part, quote.parts), quote.note and tag("p.muted.small", quote.note), id=f"step-{step}")
-        return tag("details.card", summary, body, open=contents.is_central(self._result, step))
+        return tag("details.card", summary, body, open=contents.starts_expanded(self._result, step))
 
     def _steps(self, steps: list[int]) -> Content:
         cited = contents.citation(steps, self._evidence.quotes, lambda step: tag("a", str(step), href=f"#step-{step}"))
@@ -133,11 +141,11 @@ def _aside(text: str) -> Content:
 
 
 def _list(items: Iterable[Content]) -> Markup:
-    return tag("ul", (tag("li", each) for each in items))
+    return tag("ul", (tag("li", item) for item in items))
 
 
 def _notes(notes: list[str]) -> Content:
-    return tag("div.notes", (tag("p", each) for each in notes)) if notes else None
+    return tag("div.notes", (tag("p", note) for note in notes)) if notes else None
 
 
 def _pairs(name: str, pairs: dict[str, str]) -> Markup:

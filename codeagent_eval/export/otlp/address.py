@@ -1,4 +1,4 @@
-"""The collector's address, and the headers that let us in."""
+"""Checks the collector's address, and reads the headers that authenticate with it."""
 
 import os
 import re
@@ -14,7 +14,7 @@ _PATH = "/v1/traces"
 
 
 def traces_url(address: str) -> str:
-    """From a base URL, or one that ends in `/v1/traces`. Raises `InputError`."""
+    """Returns the URL to post to, from a base URL or one that ends in `/v1/traces`. Raises `InputError`."""
     address = address.strip()
     try:
         parts = urlsplit(address)
@@ -24,24 +24,27 @@ def traces_url(address: str) -> str:
         is_valid = False
     if not is_valid or not address.isprintable() or " " in address:
         raise InputError(tr("The collector's address must be an http or https URL, such as {url}.", url=EXAMPLE))
-    if "@" in parts.netloc or parts.query or parts.fragment:  # an address is shown and remembered
+    if "@" in parts.netloc or parts.query or parts.fragment:  # The address is shown and saved.
         raise InputError(tr("The address cannot hold a password or a query. Put credentials in {name}.", name=HEADERS))
     return urlunsplit((parts.scheme, parts.netloc, parts.path.rstrip("/").removesuffix(_PATH) + _PATH, "", ""))
 
 
 def headers_variable() -> str | None:
-    """The one that is set. As in any exporter, that for traces replaces the general one."""
+    """Returns the name of the headers variable that is set. The one for traces takes priority, as in any exporter."""
     return next((name for name in (_TRACES_HEADERS, HEADERS) if os.environ.get(name, "").strip()), None)
 
 
 def headers() -> dict[str, str]:
-    """Raises `InputError`. The SDK's parser would skip a bad entry, and log it with its secret."""
-    variable, found = headers_variable(), {}
-    for position, entry in enumerate(os.environ[variable].split(",") if variable else (), 1):
+    """Parses the headers variable, or raises `InputError`. The SDK would skip a bad entry, and log its secret."""
+    variable = headers_variable()
+    if not variable:
+        return {}
+    parsed = {}
+    for position, entry in enumerate(os.environ[variable].split(","), 1):
         name, sign, value = (unquote(part).strip() for part in entry.partition("="))
         if sign and re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) and re.fullmatch(r"[\t -~]*", value):
-            found[name.lower()] = value
+            parsed[name.lower()] = value
         elif entry.strip():
-            words = tr("Entry {n} of {name} is not a header. Write it as name=value, in ASCII.")
-            raise InputError(words.format(n=position, name=variable))
-    return found
+            message = tr("Entry {n} of {name} is not a header. Write it as name=value, in ASCII.")
+            raise InputError(message.format(n=position, name=variable))
+    return parsed

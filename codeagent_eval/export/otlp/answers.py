@@ -1,4 +1,4 @@
-"""Reads a collector's answer, and words what went wrong."""
+"""Reads a collector's response, and describes what went wrong."""
 
 import re
 import socket
@@ -22,92 +22,96 @@ from codeagent_eval.export.otlp.address import HEADERS
 class CollectorResponse(NamedTuple):
     status: int
     headers: Mapping[str, str]
-    """By their names in lower case."""
+    """The names are in lower case."""
     body: bytes
 
     @property
     def is_web_page(self) -> bool:
-        """Some servers call an empty body HTML, so the body decides."""
+        """Tells whether the body is HTML. The content type is ignored, since some servers call an empty body HTML."""
         return re.match(rb"(?i)(?:\xef\xbb\xbf)?\s*<[!?a-z]", self.body) is not None
 
     @property
     def text(self) -> str:
-        """What a failure's body says, if that can be quoted."""
+        """Returns the error message in the body, or "" if there is none to quote."""
         if "protobuf" in self.headers.get("content-type", ""):
             with suppress(DecodeError):
                 return str(Status.FromString(self.body).message)
         with suppress(ValueError, RecursionError):
-            said = msgspec.json.decode(self.body, type=dict)
-            return next((text for key in ("message", "detail", "error") if isinstance(text := said.get(key), str)), "")
+            fields = msgspec.json.decode(self.body, type=dict)
+            messages = map(fields.get, ("message", "detail", "error"))
+            return next((message for message in messages if isinstance(message, str)), "")
         return "" if self.is_web_page else self.body.decode(errors="replace")
 
 
 class Rejection(msgspec.Struct, rename="camel"):
-    """With no spans, its message is only a warning."""
+    """Holds how many spans a collector rejected, and why. If it rejected none, the message is only a warning."""
 
     rejected_spans: int = 0
     error_message: str = ""
 
 
-class _JsonAnswer(msgspec.Struct, rename="camel"):
+class _JsonResponse(msgspec.Struct, rename="camel"):
     partial_success: Rejection | None = None
 
 
-def rejection(answer: CollectorResponse) -> Rejection | None:
-    """Of an answer that claims success. `None` if it is not a collector's. Some answer in JSON, or in a word."""
-    if answer.body.strip().lower() in (b"", b"ok", b"accepted", b"success"):
+def read_rejection(response: CollectorResponse) -> Rejection | None:
+    """Reads a successful response, which may be protobuf, JSON or one word. Returns `None` for any other."""
+    if response.body.strip().lower() in (b"", b"ok", b"accepted", b"success"):
         return Rejection()
     with suppress(ValueError, RecursionError):
-        return msgspec.json.decode(answer.body, type=_JsonAnswer, strict=False).partial_success or Rejection()
+        return msgspec.json.decode(response.body, type=_JsonResponse, strict=False).partial_success or Rejection()
     with suppress(DecodeError):
-        partial = ExportTraceServiceResponse.FromString(answer.body)
+        partial = ExportTraceServiceResponse.FromString(response.body)
         if partial.HasField("partial_success"):
             return Rejection(partial.partial_success.rejected_spans, partial.partial_success.error_message)
     return None
 
 
-def refusal(answer: CollectorResponse, host: str) -> tuple[str, str, str]:
-    """The cause, the server's own words, and the remedy."""
-    status = answer.status
+def describe_failure(response: CollectorResponse, host: str) -> tuple[str, str, str]:
+    """Returns the cause of a failed request, the server's own message, and the remedy."""
+    status = response.status
     cause = tr("{host} answered {status}", host=host, status=f"{status} {responses.get(status, '')}".strip())
     check = tr("Check that this is the collector's OTLP/HTTP address.")
     if 200 <= status < 300:
-        words = tr("{host} answered with a web page") if answer.is_web_page else tr("{host} did not answer in OTLP")
-        return words.format(host=host), "", check
+        message = tr("{host} answered with a web page") if response.is_web_page else tr("{host} did not answer in OTLP")
+        return message.format(host=host), "", check
     if 300 <= status < 400:
-        target = re.split(r"[?#]", answer.headers.get("location", ""))[0]  # a login page's query can hold a token
+        target = re.split(r"[?#]", response.headers.get("location", ""))[0]  # A login page's query can hold a token.
         return cause, target, tr("A redirect is not followed. Give the collector's own address.")
     if status in (401, 403):
-        return cause, answer.text, tr("Check the credentials in {name}.", name=HEADERS)
+        return cause, response.text, tr("Check the credentials in {name}.", name=HEADERS)
     if status in (404, 405, 415):
-        return cause, answer.text, check
+        return cause, response.text, check
     if status == 413:
-        return cause, answer.text, tr("Let it take requests of 1 MB.")
-    return cause, answer.text, tr("Try again later.") if status == 429 or status >= 500 else tr("See its log.")
+        return cause, response.text, tr("Set the collector to accept requests of 1 MB.")
+    if status == 429 or status >= 500:
+        return cause, response.text, tr("Try again later.")
+    return cause, response.text, tr("See its log.")
 
 
-def unreached(error: BaseException, host: str) -> str:
+def describe_connection_error(error: BaseException, host: str) -> str:
+    """Returns the message for a request that got no response."""
     causes = causes_of(error)
 
     def has(*kinds: type[BaseException]) -> bool:
-        return any(isinstance(each, kinds) for each in causes)
+        return any(isinstance(cause, kinds) for cause in causes)
 
     if has(requests.exceptions.ProxyError):
-        words = tr("The proxy could not reach {host}. Check HTTP_PROXY, HTTPS_PROXY and NO_PROXY.")
+        message = tr("The proxy could not reach {host}. Check HTTP_PROXY, HTTPS_PROXY and NO_PROXY.")
     elif has(ssl.SSLCertVerificationError):
-        words = tr("The certificate of {host} is not trusted. Name its authority's file in REQUESTS_CA_BUNDLE.")
+        message = tr("The certificate of {host} is not trusted. Set REQUESTS_CA_BUNDLE to its authority's file.")
     elif has(ssl.SSLError):
-        words = tr("No secure connection could be made to {host}. Check whether it takes http rather than https.")
+        message = tr("No secure connection could be made to {host}. Check whether it takes http rather than https.")
     elif has(ConnectionRefusedError):
-        words = tr("{host} refused the connection. Check that the collector is running, and its port.")
+        message = tr("{host} refused the connection. Check that the collector is running, and its port.")
     elif has(socket.gaierror):
-        words = tr("{host} was not found. Check the address and the network.")
+        message = tr("{host} was not found. Check the address and the network.")
     elif has(requests.Timeout, TimeoutError):
-        words = tr("{host} timed out. Check the address and the network, and try again.")
+        message = tr("{host} timed out. Check the address and the network, and try again.")
     elif has(BadStatusLine, RemoteDisconnected, ConnectionResetError, BrokenPipeError):
-        words = tr("{host} gave no HTTP answer. Check that this is its OTLP/HTTP port, often 4318, and not gRPC's.")
+        message = tr("{host} gave no HTTP answer. Check that this is its OTLP/HTTP port, often 4318, and not gRPC's.")
     else:
-        reason = next((each.strerror for each in causes if isinstance(each, OSError) and each.strerror), None)
-        words = tr("Could not send to {host} ({reason}). Check the address and the network.")
-        return words.format(host=host, reason=reason or type(error).__name__)
-    return words.format(host=host)
+        reason = next((cause.strerror for cause in causes if isinstance(cause, OSError) and cause.strerror), None)
+        message = tr("Could not send to {host} ({reason}). Check the address and the network.")
+        return message.format(host=host, reason=reason or type(error).__name__)
+    return message.format(host=host)

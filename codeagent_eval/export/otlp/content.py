@@ -1,4 +1,4 @@
-"""A session's own words, redacted and bounded. No other module of this package reads them."""
+"""Provides a session's own text for spans, redacted and shortened. No other module of this package reads that text."""
 
 from typing import Any, NamedTuple
 
@@ -12,7 +12,9 @@ from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.core.text.cleaning import clip_middle, printable
 from codeagent_eval.trace.spans import Span, SpanKind, SpanStatus
 
-LONGEST_TEXT, _LONGEST_ARGUMENT, _LONGEST_NOTE = 8000, 2000, 500
+LONGEST_TEXT = 8000
+_LONGEST_ARGUMENT = 2000
+_LONGEST_NOTE = 500
 
 
 class SpanText(NamedTuple):
@@ -21,20 +23,23 @@ class SpanText(NamedTuple):
 
 
 class SpanContent:
+    """Supplies the prompts, replies and tool output of spans. It is used only if the user chose to send content."""
     def __init__(self, scrubber: Scrubber) -> None:
         self._scrubber = scrubber
 
     def of(self, span: Span) -> SpanText:
-        """`input.value` and `output.value` are OpenInference's, which is what Phoenix displays."""
+        """Returns a span's text. `input.value` and `output.value` are OpenInference's names, which Phoenix displays."""
         if span.call:
             return self._of_call(span.call, span.status)
-        text, error = self._text(span.text), self.note(span.error)
+        text = self._text(span.text)
+        error = self.note(span.error)
         if not text:
             return SpanText({}, error)
         if span.kind is SpanKind.SESSION:
             return SpanText({"codeagent_eval.title": text, "input.value": text}, error)
         if span.kind is SpanKind.MODEL:
-            reply = _message("assistant", text, finish_reason="unknown")  # required, and no reader keeps it
+            # A finish reason is required, and no reader keeps it.
+            reply = _message("assistant", text, finish_reason="unknown")
             return SpanText({"gen_ai.output.messages": reply, "output.value": text}, error)
         if span.kind is SpanKind.COMPACTION:
             return SpanText({"output.value": text}, error)
@@ -47,7 +52,8 @@ class SpanContent:
         return self._text(text or "", _LONGEST_NOTE)
 
     def _text(self, text: str, limit: int = LONGEST_TEXT) -> str:
-        return text and clip_middle(self._scrubber.text(text), limit)  # cut last, or a secret would lose its shape
+        # Clipping comes last, since a secret that was cut would no longer be recognised.
+        return text and clip_middle(self._scrubber.text(text), limit)
 
     def _of_call(self, call: ToolCall, status: SpanStatus) -> SpanText:
         call = self._scrubber.whole_call(call)
@@ -60,7 +66,7 @@ class SpanContent:
             "input.value": arguments,
             "input.mime_type": "application/json",
         }
-        # From the scrubbed call: the span's own line may be one of a secrets file.
+        # The error is taken from the scrubbed call, since the span's own may be a line of a secrets file.
         return SpanText(attributes, self.note(class_of_call(call)[1]) if status is SpanStatus.ERROR else "")
 
 

@@ -9,7 +9,7 @@ from codeagent_eval.core.text.cleaning import file_name, without_surrogates
 from codeagent_eval.trace.spans import Span, SpanKind, SpanStatus
 
 Attributes = dict[str, str | int | float | bool | list[str] | list[int] | None]
-"""Those that are `None` or empty are not sent."""
+"""An attribute that is `None` or empty is not sent."""
 
 _PROVIDERS = {"gemini": "gcp.gemini", "google": "gcp.gemini", "xai": "x_ai", "mistral": "mistral_ai"}
 _MAKERS = {
@@ -23,7 +23,7 @@ _MAKERS = {
 
 
 def described(span: Span, agent: str, turn: int) -> tuple[str, Attributes]:
-    """Its name and attributes. Tokens are on `chat` spans alone, so that a backend's sums count each once."""
+    """Returns a span's name and attributes. Only `chat` spans have tokens, so that a backend counts each once."""
     name, attributes = _by_kind(span, agent, turn)
     error_type = span.error_class.name.lower() if span.error_class else "_OTHER"
     return name, attributes | {
@@ -54,15 +54,15 @@ def _by_kind(span: Span, agent: str, turn: int) -> tuple[str, Attributes]:
         name = agent if span.kind is SpanKind.SESSION else "subagent"
         return f"invoke_agent {name}", {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": name}
     # The conventions have no operation for these, and Phoenix would show them as of unknown kind.
-    return f"Turn {turn}" if span.kind is SpanKind.TURN else span.kind.value, {"openinference.span.kind": "CHAIN"}
+    name = f"Turn {turn}" if span.kind is SpanKind.TURN else span.kind.value
+    return name, {"openinference.span.kind": "CHAIN"}
 
 
 def _chat(span: Span) -> tuple[str, Attributes]:
-    usage, failure = span.usage, span.failure
-    logged = (usage.model if usage else failure.model if failure else None) or ""
-    model = _as_name(
-        file_name(logged) if re.search(r"(?:^|/)[/~.]|\\|^\w:|\.gguf$", logged) else logged
-    )  # a local file
+    usage = span.usage
+    failure = span.failure
+    record = usage or failure
+    model = _model_name(record.model or "") if record else None
     provider = _as_name(usage.provider or "") if usage else None
     maker = next((maker for start, maker in _MAKERS.items() if file_name(model or "").startswith(start)), None)
     attributes: Attributes = {
@@ -79,9 +79,15 @@ def _chat(span: Span) -> tuple[str, Attributes]:
     return f"chat {model}" if model else "chat", attributes | (_usage(usage.tokens) if usage else {})
 
 
+def _model_name(logged: str) -> str | None:
+    """Returns the model's name. For a model in a local file, it leaves out the folder."""
+    is_local_file = re.search(r"(?:^|/)[/~.]|\\|^\w:|\.gguf$", logged)
+    return _as_name(file_name(logged) if is_local_file else logged)
+
+
 def _usage(tokens: Tokens) -> Attributes:
     return {
-        "gen_ai.usage.input_tokens": tokens.prompt,  # the conventions count cached tokens in
+        "gen_ai.usage.input_tokens": tokens.prompt,  # The conventions include cached tokens here.
         "gen_ai.usage.output_tokens": tokens.output,
         "gen_ai.usage.cache_read.input_tokens": tokens.cache_read,
         # Backends differ in which of these two they read.
@@ -92,11 +98,11 @@ def _usage(tokens: Tokens) -> Attributes:
 
 @lru_cache(maxsize=1024)
 def _as_name(text: str) -> str | None:
-    """A model can put anything where a tool's name belongs, even a command."""
+    """Returns the text if it is a name and no secret. A model can put anything in a tool's name, even a command."""
     return text if _is_name(text) and redact(text) == text else None
 
 
 def _is_name(text: str) -> bool:
-    """In a script with no spaces, only its length tells a name from a sentence."""
-    is_short = sum(not each.isascii() for each in text[:128]) <= 8
+    """Tells whether text looks like a name. In a script with no spaces, only length tells a name from a sentence."""
+    is_short = sum(not character.isascii() for character in text[:128]) <= 8
     return is_short and re.fullmatch(r"\w[\w.:@/\[\]-]{0,127}", text) is not None

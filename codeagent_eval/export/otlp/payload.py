@@ -1,4 +1,4 @@
-"""What passes from the process that encodes a trace to the one that sends it."""
+"""Defines what passes from the process that encodes a trace to the one that sends it."""
 
 from typing import NamedTuple
 
@@ -14,4 +14,4 @@ class TracePayload(NamedTuple):
 
     @property
     def spans(self) -> int:
-        return sum(each.spans for each in self.batches)
+        return sum(batch.spans for batch in self.batches)

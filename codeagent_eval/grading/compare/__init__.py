@@ -1,1 +1,1 @@
-"""Comparing candidate solutions: what the judge is asked, and how its answers are counted."""
+"""Compares candidate solutions: it asks a judge about them, and counts the answers."""

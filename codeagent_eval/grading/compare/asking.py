@@ -21,34 +21,44 @@ from codeagent_eval.llm.messages import Fault, ModelError
 from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.questions import Answer, Question
 
-_REPLY_TOKENS, _REPLY_TOKENS_EACH = 500, 250
+_REPLY_TOKENS = 500
+_REPLY_TOKENS_EACH = 250
 _TIE = "tie"
 _MENTION = re.compile(r"(?:\b[Cc]andidate )?(?<![\w\]])\[([A-F])\]|\b[Cc]andidate ([A-F])\b")
 
 
 class ComparisonQuestions:
-    def __init__(self, names: list[str], ladder: list[CandidateTexts]) -> None:
-        self._names, self._ladder = names, ladder
-        self._orders, self._letters = rotations(ladder[0].texts), list(LETTERS[: len(names)])
+    """Holds one question for each order of the candidates, so that every candidate takes every position."""
+    def __init__(self, names: list[str], shrinking_texts: list[CandidateTexts]) -> None:
+        self._names = names
+        self._shrinking_texts = shrinking_texts
+        self._orders = rotations(shrinking_texts[0].texts)
+        self._letters = list(LETTERS[: len(names)])
         self.questions = [self._question(n) for n in range(len(self._orders))]
 
     def hear(self, model_session: ModelSession, on_ended: Callable[[str, int], object]) -> ComparisonAnswers:
-        """`on_ended` gets each question's name, and the count so far. Raises `ModelError` if none could be asked."""
+        """Asks all the questions, and raises `ModelError` if none could be asked.
+
+        As each question ends, `on_ended` gets its name and how many have ended.
+        """
         outcomes: dict[int, Answer[Any] | ModelError] = {}
         for n, outcome in model_session.ask(self.questions):
             outcomes[n] = outcome
             on_ended(self.questions[n].name, len(outcomes))
-        answers = {n: each for n in sorted(outcomes) if isinstance(each := outcomes[n], Answer)}
-        errors = [each for n in sorted(outcomes) if isinstance(each := outcomes[n], ModelError)]
-        if not answers and all(each.fault is not Fault.REJECTED for each in errors):
+        in_order = sorted(outcomes.items())
+        answers = {n: outcome for n, outcome in in_order if isinstance(outcome, Answer)}
+        errors = [outcome for _, outcome in in_order if isinstance(outcome, ModelError)]
+        if not answers and all(error.fault is not Fault.REJECTED for error in errors):
             raise errors[0]
-        shown = [self._ladder[position] for position in sorted(each.position for each in answers.values()) or [0]]
+        sizes_used = [answer.position for answer in answers.values()] or [0]
+        longest_shown = self._shrinking_texts[min(sizes_used)]
+        shortest_shown = self._shrinking_texts[max(sizes_used)]
         return ComparisonAnswers(
             names=self._names,
-            twins=twins_of(shown[0].texts),
-            clipped=shown[-1].clipped,
-            ballots=[self._ballot(self._orders[n], each.value) for n, each in answers.items()],
-            errors=list(map(str, errors)) or _mixed({each.model for each in answers.values()}),
+            duplicates=twins_of(longest_shown.texts),
+            clipped=shortest_shown.clipped,
+            ballots=[self._ballot(self._orders[n], answer.value) for n, answer in answers.items()],
+            errors=list(map(str, errors)) or _mixed_model_errors({answer.model for answer in answers.values()}),
             judging=model_session.account(),
         )
 
@@ -58,15 +68,15 @@ class ComparisonQuestions:
             tr("Order {n}", n=n + 1),
             "comparison",
             _shape(count),
-            [each.written(self._orders[n]) for each in self._ladder],
+            [texts.written(self._orders[n]) for texts in self._shrinking_texts],
             _REPLY_TOKENS + _REPLY_TOKENS_EACH * count,
-            check=self._named,
+            check=self._best_position,
             count=str(count),
             entries=", ".join(f'"{letter}": marks' for letter in self._letters),
         )
 
-    def _named(self, answer: Any) -> int | None:
-        """The position of the best."""
+    def _best_position(self, answer: Any) -> int | None:
+        """Returns the position that the judge named best, or `None` for a tie. Raises `ModelError` for anything else."""
         word = answer.best.upper().removeprefix("CANDIDATE").strip(" []")
         if word in self._letters:
             return self._letters.index(word)
@@ -80,30 +90,30 @@ class ComparisonQuestions:
         names = {letter: self._names[n] for letter, n in zip(self._letters, order, strict=True)}
 
         def with_names(text: str) -> str:
-            """A letter means another candidate in each order."""
+            """Replaces letters with names, since a letter means a different candidate in each order."""
             return _MENTION.sub(lambda match: names.get(match[1] or match[2], match[0]), remark(text))
 
-        given = [getattr(answer, letter) for letter in self._letters]
+        ratings = [getattr(answer, letter) for letter in self._letters]
         return Ballot(
             order=order,
-            marks=[{key: Fraction(str(getattr(each, key))) for key in CRITERIA} for each in given],
-            best=self._named(answer),
-            summaries=[with_names(each.summary) for each in given],
+            marks=[{key: Fraction(str(getattr(rating, key))) for key in CRITERIA} for rating in ratings],
+            best=self._best_position(answer),
+            summaries=[with_names(rating.summary) for rating in ratings],
             reason=with_names(answer.reason),
         )
 
 
 @cache
 def _shape(count: int) -> type[Struct]:
-    """With a key for each letter, a strict schema lets none be left out."""
+    """Returns the answer's type. It has a key for each letter, so that a strict schema lets no candidate be left out."""
     marks = defstruct("Marks", [("summary", Sentence, ""), *((key, Score) for key in CRITERIA)], kw_only=True)
     best = Annotated[str, Meta(extra_json_schema={"enum": [*LETTERS[:count], _TIE]})]
     fields: list[Any] = [*((letter, marks) for letter in LETTERS[:count]), ("reason", Sentence, ""), ("best", best)]
     return defstruct("Comparison", fields, kw_only=True)
 
 
-def _mixed(models: set[str]) -> list[str]:
-    """Rotation evens out one model's leaning only if that model answers every order."""
+def _mixed_model_errors(models: set[str]) -> list[str]:
+    """Returns an error if several models answered, since rotation cancels only a single model's position bias."""
     if len(models) == 1:
         return []
     return [

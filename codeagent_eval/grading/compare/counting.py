@@ -11,19 +11,19 @@ Marks = dict[str, Fraction]
 
 
 class Ballot(Struct, frozen=True, kw_only=True):
-    """One call's answer. Its lists go by position."""
+    """Holds the judge's answer for one order of the candidates. Its lists are indexed by position."""
 
     order: list[int]
-    """The candidate in each position."""
+    """It holds the candidate in each position."""
     marks: list[Marks]
     best: int | None
-    """The position that the judge named, if any."""
+    """This is the position that the judge named best, if any."""
     summaries: list[str]
     reason: str
 
 
 class VoteCount(Struct, frozen=True):
-    """Its lists go by candidate."""
+    """Holds the totals over all ballots. Its lists are indexed by candidate."""
 
     marks: list[Marks]
     times_named: list[int]
@@ -31,6 +31,7 @@ class VoteCount(Struct, frozen=True):
 
     @property
     def sums(self) -> list[Fraction]:
+        """Returns each candidate's weighted sum."""
         return [
             sum((marks[key] * weight for key, (_, weight) in CRITERIA.items()), Fraction()) / 100
             for marks in self.marks
@@ -38,13 +39,13 @@ class VoteCount(Struct, frozen=True):
 
     @property
     def dimensions_won(self) -> list[list[str]]:
-        """Those who share the lead all win a dimension, unless everyone does."""
+        """Returns the dimensions that each candidate wins. All who tie for first win one, unless every candidate ties."""
         leaders = {key: _highest([marks[key] for marks in self.marks]) for key in CRITERIA}
         everyone = range(len(self.marks))
-        return [[key for key, its in leaders.items() if n in its and len(its) < len(everyone)] for n in everyone]
+        return [[key for key, winners in leaders.items() if n in winners and len(winners) < len(everyone)] for n in everyone]
 
     def leaders(self, strategy: Strategy) -> list[int]:
-        """One is a winner, and more are a tie."""
+        """Returns the candidates that come first by this strategy. More than one means a tie."""
         if strategy is Strategy.WEIGHTED:
             return _highest(self.sums)
         if strategy is Strategy.VOTE:
@@ -56,34 +57,35 @@ class VoteCount(Struct, frozen=True):
 
 
 def rotations(texts: Sequence[str]) -> list[list[int]]:
-    """Orders in which each candidate takes each position once. They follow the content, not the user's listing."""
+    """Returns orders in which each candidate takes each position once. They depend only on the candidates' content."""
     first = sorted(range(len(texts)), key=lambda n: texts[n])
     return [first[n:] + first[:n] for n in range(len(first))]
 
 
 def twins_of(texts: Sequence[str]) -> list[list[int]]:
-    """For each candidate, all that have its content, itself among them."""
+    """Returns, for each candidate, all the candidates with the same text, including itself."""
     return [[n for n, other in enumerate(texts) if other == text] for text in texts]
 
 
-def count(ballots: Sequence[Ballot], twins: Sequence[Sequence[int]]) -> VoteCount:
-    """Twins pool what they were given: any difference between them is the judge's noise."""
-    marks, times_named = [], []
-    for group in twins:
+def count(ballots: Sequence[Ballot], duplicates: Sequence[Sequence[int]]) -> VoteCount:
+    """Adds up the ballots. Duplicates pool their marks, since any difference between them is the judge's noise."""
+    marks = []
+    times_named = []
+    for group in duplicates:
         given = [ballot.marks[ballot.order.index(n)] for ballot in ballots for n in group]
-        marks.append({key: sum((each[key] for each in given), Fraction()) / len(given) for key in CRITERIA})
-        times_named.append(sum(each.best is not None and each.order[each.best] in group for each in ballots))
+        marks.append({key: sum((given_marks[key] for given_marks in given), Fraction()) / len(given) for key in CRITERIA})
+        times_named.append(sum(ballot.best is not None and ballot.order[ballot.best] in group for ballot in ballots))
     return VoteCount(marks, times_named, len(ballots))
 
 
-def favoured_position(ballots: Sequence[Ballot], strategy: Strategy) -> int | None:
-    """The position that came out on top in every order, whichever candidate was in it."""
-    tops = {
-        tuple(VoteCount(each.marks, [int(n == each.best) for n in range(len(each.order))], 1).leaders(strategy))
-        for each in ballots
-    }
-    top = tops.pop()
-    return top[0] if len(top) == 1 and not tops else None
+def always_winning_position(ballots: Sequence[Ballot], strategy: Strategy) -> int | None:
+    """Returns the position that won in every order, whichever candidate was in it, if there is one."""
+    winners = set()
+    for ballot in ballots:
+        times_named = [int(position == ballot.best) for position in range(len(ballot.order))]
+        winners.add(tuple(VoteCount(ballot.marks, times_named, 1).leaders(strategy)))
+    positions = winners.pop()
+    return positions[0] if len(positions) == 1 and not winners else None
 
 
 def _highest(values: Sequence[Fraction | int]) -> list[int]:

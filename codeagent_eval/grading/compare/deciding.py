@@ -9,39 +9,43 @@ from codeagent_eval.core.model.evaluation import Judging
 from codeagent_eval.core.text.formatting import listed, number
 from codeagent_eval.core.text.grades import round_half_up
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.grading.compare.counting import Ballot, VoteCount, count, favoured_position
+from codeagent_eval.grading.compare.counting import Ballot, VoteCount, count, always_winning_position
 
 
 class ComparisonAnswers(Struct, frozen=True, kw_only=True):
-    """All that came of asking the judge. The lists of names, twins and clips go by candidate."""
+    """Holds all that the judge answered. `names`, `duplicates` and `clipped` are indexed by candidate."""
 
     names: list[str]
-    twins: list[list[int]]
+    duplicates: list[list[int]]
     clipped: list[bool]
     ballots: list[Ballot]
     errors: list[str] = []
-    """Why the ballots cannot be counted."""
+    """These say why the ballots cannot be counted."""
     judging: Judging | None = None
 
 
-def decide(hearing: ComparisonAnswers, strategy: Strategy) -> Comparison:
-    if hearing.errors:
-        return _unscored(hearing, strategy)
-    names, ballots = hearing.names, hearing.ballots
-    counted = count(ballots, hearing.twins)
-    leaders, notes = counted.leaders(strategy), _notes(hearing)
+def decide(answers: ComparisonAnswers, strategy: Strategy) -> Comparison:
+    """Returns the comparison's result by one strategy: a winner, a tie, or the reason why it is unscored."""
+    if answers.errors:
+        return _unscored(answers, strategy)
+    names = answers.names
+    ballots = answers.ballots
+    counted = count(ballots, answers.duplicates)
+    leaders = counted.leaders(strategy)
+    notes = _notes(answers)
     reason = _reason(counted, leaders, strategy, names)
-    favoured = {each: at for each in Strategy if (at := favoured_position(ballots, each)) is not None}
-    if strategy in favoured:
+    biases = _position_biases(ballots)
+    if strategy in biases:
         # The means may still differ, but no candidate was ever preferred away from that position.
-        leaders, reason = list(range(len(names))), _followed(favoured[strategy])
+        leaders = list(range(len(names)))
+        reason = _position_bias_reason(biases[strategy])
     else:
         notes += [
-            tr("By the strategy “{strategy}”, position {n} came out on top in every order.", strategy=each, n=at + 1)
-            for each, at in favoured.items()
+            tr("By the strategy “{strategy}”, position {n} came out on top in every order.", strategy=other, n=position + 1)
+            for other, position in biases.items()
         ]
     winner = leaders[0] if len(leaders) == 1 else None
-    reasons = (each.reason for each in ballots if each.best is not None and each.order[each.best] == winner)
+    reasons = (ballot.reason for ballot in ballots if ballot.best is not None and ballot.order[ballot.best] == winner)
     return Comparison(
         winner=None if winner is None else names[winner],
         status="tie" if winner is None else "winner",
@@ -49,21 +53,27 @@ def decide(hearing: ComparisonAnswers, strategy: Strategy) -> Comparison:
         strategy=strategy,
         reason=reason,
         judge_reason=next(filter(None, reasons), None),
-        followed_position=bool(favoured),
-        candidates=[_scored(hearing, counted, n) for n in range(len(names))],
+        followed_position=bool(biases),
+        candidates=[_scored(answers, counted, n) for n in range(len(names))],
         notes=notes,
-        judging=hearing.judging,
+        judging=answers.judging,
     )
 
 
-def _unscored(hearing: ComparisonAnswers, strategy: Strategy) -> Comparison:
-    """Without every order, some candidate has not had every position, and the rest would be biased."""
-    reason = hearing.errors[0]
-    if 0 < len(hearing.ballots) < len(hearing.names):
+def _position_biases(ballots: list[Ballot]) -> dict[Strategy, int]:
+    """Returns the strategies by which one position won in every order, each with that position."""
+    positions = {strategy: always_winning_position(ballots, strategy) for strategy in Strategy}
+    return {strategy: position for strategy, position in positions.items() if position is not None}
+
+
+def _unscored(answers: ComparisonAnswers, strategy: Strategy) -> Comparison:
+    """Returns a result with no scores. Unless every order was answered, counting would be biased by position."""
+    reason = answers.errors[0]
+    if 0 < len(answers.ballots) < len(answers.names):
         reason = tr(
             "Only {n} of {total} orders were answered, so position could decide. {error}",
-            n=len(hearing.ballots),
-            total=len(hearing.names),
+            n=len(answers.ballots),
+            total=len(answers.names),
             error=reason,
         )
     return Comparison(
@@ -71,20 +81,20 @@ def _unscored(hearing: ComparisonAnswers, strategy: Strategy) -> Comparison:
         status="unscored",
         strategy=strategy,
         reason=reason,
-        candidates=[_blank(hearing, n) for n in range(len(hearing.names))],
-        notes=_notes(hearing),
-        judging=hearing.judging,
+        candidates=[_blank(answers, n) for n in range(len(answers.names))],
+        notes=_notes(answers),
+        judging=answers.judging,
     )
 
 
-def _blank(hearing: ComparisonAnswers, n: int) -> CandidateResult:
-    return CandidateResult(name=hearing.names[n], scores=dict.fromkeys(CRITERIA), clipped=hearing.clipped[n])
+def _blank(answers: ComparisonAnswers, n: int) -> CandidateResult:
+    return CandidateResult(name=answers.names[n], scores=dict.fromkeys(CRITERIA), clipped=answers.clipped[n])
 
 
-def _scored(hearing: ComparisonAnswers, counted: VoteCount, n: int) -> CandidateResult:
-    summaries = (each.summaries[each.order.index(n)] for each in hearing.ballots)
+def _scored(answers: ComparisonAnswers, counted: VoteCount, n: int) -> CandidateResult:
+    summaries = (ballot.summaries[ballot.order.index(n)] for ballot in answers.ballots)
     return structs.replace(
-        _blank(hearing, n),
+        _blank(answers, n),
         score=_rounded(counted.sums[n]),
         scores={key: _rounded(value) for key, value in counted.marks[n].items()},
         dimensions_won=counted.dimensions_won[n],
@@ -94,7 +104,8 @@ def _scored(hearing: ComparisonAnswers, counted: VoteCount, n: int) -> Candidate
 
 
 def _reason(counted: VoteCount, leaders: list[int], strategy: Strategy, names: list[str]) -> str:
-    first, is_tie = leaders[0], len(leaders) > 1
+    first = leaders[0]
+    is_tie = len(leaders) > 1
     tied = listed(names[n] for n in leaders)
     if strategy is Strategy.BEST:
         if is_tie:
@@ -116,7 +127,7 @@ def _reason(counted: VoteCount, leaders: list[int], strategy: Strategy, names: l
     return tr("Its weighted sum is {top}, against {next} for {name}.", name=names[runner_up], **figures)
 
 
-def _followed(position: int) -> str:
+def _position_bias_reason(position: int) -> str:
     return tr(
         "In every order the judge preferred whichever candidate was in position {n}, so its answers pick no winner. "
         "A stronger model may tell them apart.",
@@ -124,17 +135,17 @@ def _followed(position: int) -> str:
     )
 
 
-def _notes(hearing: ComparisonAnswers) -> list[str]:
-    names = hearing.names
+def _notes(answers: ComparisonAnswers) -> list[str]:
+    names = answers.names
     notes = [
         tr(
             "These looked identical to the judge, and share their scores: {names}.",
             names=listed(names[n] for n in group),
         )
-        for first, group in enumerate(hearing.twins)
+        for first, group in enumerate(answers.duplicates)
         if len(group) > 1 and group[0] == first
     ]
-    if clipped := [name for name, is_clipped in zip(names, hearing.clipped, strict=True) if is_clipped]:
+    if clipped := [name for name, is_clipped in zip(names, answers.clipped, strict=True) if is_clipped]:
         notes.append(tr("All had the same room, and these were shortened to fit: {names}.", names=listed(clipped)))
     return notes
 

@@ -1,4 +1,4 @@
-"""The part of a session that a judge is shown: redacted, numbered, and chosen by importance to fit a budget."""
+"""Builds digests. A digest is the part of a session that a judge is shown: redacted, numbered and cut to size."""
 
 from codeagent_eval.grading.digest.fitting import Digest, DigestSize, digest, ladder
 from codeagent_eval.grading.digest.source import DigestSource

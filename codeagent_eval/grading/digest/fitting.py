@@ -1,4 +1,4 @@
-"""Shares a budget out among a story's entries."""
+"""Fits a session into a digest of a given size, by dividing the characters among its entries."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -15,10 +15,14 @@ from codeagent_eval.grading.digest.source import DigestSource
 SMALLEST_BUDGET = 1000
 _GAP = "[… {n} left out …]"
 _GAP_COST = len(_GAP) + 6
-_STEPS, _FILES = "STEPS", "NET CODE CHANGE"
-_GLIMPSE, _EVIDENCE = 150, 320
-_OF_A_FILE, _FILES_GLIMPSED = 1300, 6  # a few files that can be read tell more than the ends of many
-# The shares of the budget that go to the request, the ending, the last checks and the net change.
+_STEPS = "STEPS"
+_FILES = "NET CODE CHANGE"
+_PREVIEW_SIZE = 150
+_EVIDENCE_SIZE = 320
+# A few files that can be read are of more use than the ends of many.
+_MIN_FILE_SIZE = 1300
+_FILES_PREVIEWED = 6
+# These shares of the budget go to the request, the ending, the last checks and the net change.
 _SHARES = {
     None: (0.16, 0.14, 0.14, 0.22),
     Dimension.TASK: (0.28, 0.18, 0.14, 0.16),
@@ -29,90 +33,121 @@ _SHARES = {
 
 
 class DigestSize(NamedTuple):
-    """In characters."""
+    """Limits a digest, in characters."""
 
     total: int
     per_message: int
 
 
 class Digest(Struct, frozen=True):
+    """Holds the text that a judge is shown."""
     text: str
     steps: dict[int, str]
-    """The id of each step that it shows, by number."""
+    """It maps the number of each step that is shown to the step's id."""
 
 
-def digest(story: DigestSource, budget: DigestSize, concern: Dimension | None = None) -> Digest:
-    return _fitted(story, budget, concern, story.favoured(concern))
+def digest(source: DigestSource, budget: DigestSize, concern: Dimension | None = None) -> Digest:
+    """Returns one digest that fits the budget, and prefers the entries that matter most to the `concern`."""
+    return _fitted(source, budget, concern, source.preferred(concern))
 
 
-def ladder(story: DigestSource, budget: DigestSize, concern: Dimension | None = None) -> list[Digest]:
-    """The digest, then ones of half the size in turn, for a model whose context overflows."""
-    favoured = story.favoured(concern)
-    digests = [_fitted(story, budget, concern, favoured)]
+def ladder(source: DigestSource, budget: DigestSize, concern: Dimension | None = None) -> list[Digest]:
+    """Returns the digest, and then ones of half the size in turn, for a model whose context overflows."""
+    preferred = source.preferred(concern)
+    digests = [_fitted(source, budget, concern, preferred)]
     while (total := len(digests[-1].text) // 2) >= SMALLEST_BUDGET * 0.9:
-        digests.append(_fitted(story, DigestSize(total, min(budget.per_message, total // 4)), concern, favoured))
+        digests.append(_fitted(source, DigestSize(total, min(budget.per_message, total // 4)), concern, preferred))
     return digests
 
 
-def _fitted(story: DigestSource, budget: DigestSize, concern: Dimension | None, favoured: list[DigestEntry]) -> Digest:
-    facts = story.facts[: budget.total // 8]
-    page = _Page(story, budget.total - len(facts) - len(_STEPS) - len(_FILES) - 2 * _GAP_COST - 4)
-    cores = [list(dict.fromkeys(each)) for each in (story.request, story.ending, story.last_checks, story.files)]
-    evidence, most = story.grave_evidence(), budget.per_message
-    # First a glimpse of all that must be there, so that a long one cannot push another out.
-    page.grant([*story.request[:1], *story.ending[:1], *story.request, *story.ending], min(_GLIMPSE, most))
-    page.grant(story.last_checks + story.files[:1], _GLIMPSE)
-    page.grant(evidence, _EVIDENCE, page.left * 3 // 5)
-    for entries, share in zip(cores, _SHARES[concern], strict=True):
-        least, longest = (_OF_A_FILE, budget.total) if entries is cores[3] else (2 * _GLIMPSE, most)
-        page.share(entries, min(page.left, round(share * budget.total)), least, longest)
-    page.grant(evidence[:6], most // 2, page.left // 2)
-    page.grant(story.requests, most // 3, page.left // 3)
-    page.grant(favoured, most // 4, page.left * 4 // 5)
-    page.grant(story.files[:_FILES_GLIMPSED] + story.rest, _GLIMPSE * 3 // 2)
-    for room in (most // 4, most):
-        page.grant([*story.request, *story.ending, *story.last_checks, *evidence, *favoured, *story.rest], room)
-    page.grant(story.files, budget.total)
-    parts = [facts, "\n".join([_STEPS, *page.lines(story.timeline)])]
-    parts += ["\n".join([_FILES, *page.lines(story.files)])] if story.files else []
-    shown = sorted({number for entry in page.sizes for number in entry.steps})
-    return Digest("\n\n".join(filter(None, parts)), {number: story.step_id(number) for number in shown})
+def _fitted(source: DigestSource, budget: DigestSize, concern: Dimension | None, preferred: list[DigestEntry]) -> Digest:
+    facts = source.facts[: budget.total // 8]
+    allocation = _Allocation(source, budget.total - len(facts) - len(_STEPS) - len(_FILES) - 2 * _GAP_COST - 4)
+    evidence = source.serious_evidence()
+    _allocate_essentials(allocation, source, budget, concern, evidence)
+    _allocate_remainder(allocation, source, budget, evidence, preferred)
+
+    parts = [facts, "\n".join([_STEPS, *allocation.lines(source.timeline)])]
+    if source.files:
+        parts.append("\n".join([_FILES, *allocation.lines(source.files)]))
+    shown = sorted({number for entry in allocation.sizes for number in entry.steps})
+    return Digest("\n\n".join(filter(None, parts)), {number: source.step_id(number) for number in shown})
 
 
-class _Page:
-    def __init__(self, story: DigestSource, room: int) -> None:
+def _allocate_essentials(
+    allocation: "_Allocation", source: DigestSource, budget: DigestSize, concern: Dimension | None, evidence: list[DigestEntry]
+) -> None:
+    """Gives space to the request, the ending, the last checks, the evidence and the changed files."""
+    per_message = budget.per_message
+    # Each first gets a short preview, so that a long one cannot push another out.
+    allocation.grant([*source.request[:1], *source.ending[:1], *source.request, *source.ending], min(_PREVIEW_SIZE, per_message))
+    allocation.grant(source.last_checks + source.files[:1], _PREVIEW_SIZE)
+    allocation.grant(evidence, _EVIDENCE_SIZE, allocation.left * 3 // 5)
+
+    groups = (
+        (source.request, 2 * _PREVIEW_SIZE, per_message),
+        (source.ending, 2 * _PREVIEW_SIZE, per_message),
+        (source.last_checks, 2 * _PREVIEW_SIZE, per_message),
+        (source.files, _MIN_FILE_SIZE, budget.total),
+    )
+    for (entries, shortest, longest), share in zip(groups, _SHARES[concern], strict=True):
+        allowance = min(allocation.left, round(share * budget.total))
+        allocation.share(list(dict.fromkeys(entries)), allowance, shortest, longest)
+
+
+def _allocate_remainder(
+    allocation: "_Allocation", source: DigestSource, budget: DigestSize, evidence: list[DigestEntry], preferred: list[DigestEntry]
+) -> None:
+    """Spends what is left, first on more entries and then on making them longer."""
+    per_message = budget.per_message
+    allocation.grant(evidence[:6], per_message // 2, allocation.left // 2)
+    allocation.grant(source.requests, per_message // 3, allocation.left // 3)
+    allocation.grant(preferred, per_message // 4, allocation.left * 4 // 5)
+    allocation.grant(source.files[:_FILES_PREVIEWED] + source.rest, _PREVIEW_SIZE * 3 // 2)
+    for size in (per_message // 4, per_message):
+        allocation.grant([*source.request, *source.ending, *source.last_checks, *evidence, *preferred, *source.rest], size)
+    allocation.grant(source.files, budget.total)
+
+
+class _Allocation:
+    """Tracks how many characters each entry has been given, and how many are left."""
+    def __init__(self, source: DigestSource, room: int) -> None:
         self.left = room
         self.sizes: dict[DigestEntry, int] = {}
-        self._beside: dict[DigestEntry, list[DigestEntry]] = {}
-        for entries in (story.timeline, story.files):
+        self._neighbours: dict[DigestEntry, list[DigestEntry]] = {}
+        for entries in (source.timeline, source.files):
             for position, entry in enumerate(entries):
-                self._beside[entry] = entries[max(0, position - 1) : position] + entries[position + 1 : position + 2]
+                self._neighbours[entry] = entries[max(0, position - 1) : position] + entries[position + 1 : position + 2]
 
-    def grant(self, entries: Sequence[DigestEntry], room: int, allowance: int | None = None) -> None:
-        """Lets each in turn grow to `room`, until the `allowance` is spent."""
+    def grant(self, entries: Sequence[DigestEntry], max_size: int, allowance: int | None = None) -> None:
+        """Lets each entry in turn grow to `max_size`, until the `allowance` is spent."""
         floor = 0 if allowance is None else self.left - allowance
         for entry in entries:
             overhead = 0 if entry in self.sizes else self._overhead(entry)
-            has = self.sizes.get(entry, 0)
-            affordable = has + self.left - floor - overhead
-            if self.left <= floor or (not has and affordable < min(room, _GLIMPSE)):
+            current = self.sizes.get(entry, 0)
+            affordable = current + self.left - floor - overhead
+            if self.left <= floor or (not current and affordable < min(max_size, _PREVIEW_SIZE)):
                 continue
             # A long path or name leaves no room for the text.
-            size = min(max(room, len(entry.head) + _GLIMPSE // 2), affordable, entry.length())
-            if size > has:
+            size = min(max(max_size, len(entry.head) + _PREVIEW_SIZE // 2), affordable, entry.length())
+            if size > current:
                 self.sizes[entry] = size
-                self.left -= size - has + overhead
+                self.left -= size - current + overhead
 
-    def share(self, entries: Sequence[DigestEntry], allowance: int, least: int, most: int) -> None:
-        """Evenly among as many as can each have the `least`. What a short one does not need goes to the others."""
-        needs = accumulate(min(least, each.length()) for each in entries)
+    def share(self, entries: Sequence[DigestEntry], allowance: int, min_size: int, max_size: int) -> None:
+        """Divides the allowance evenly among as many entries as can each get `min_size`.
+
+        What a short entry does not need goes to the others.
+        """
+        needs = accumulate(min(min_size, entry.length()) for entry in entries)
         count = sum(1 for _ in takewhile(partial(ge, allowance), needs))
         chosen = sorted(entries[: max(1, count)], key=DigestEntry.length)
         for position, entry in enumerate(chosen):
-            self.grant([entry], max(_GLIMPSE, min(most, allowance // (len(chosen) - position))))
+            self.grant([entry], max(_PREVIEW_SIZE, min(max_size, allowance // (len(chosen) - position))))
             allowance -= self.sizes.get(entry, 0)
 
     def lines(self, entries: Sequence[DigestEntry]) -> Iterator[str]:
+        """Yields the text of the entries that were given space, with a marker for each gap."""
         skipped = 0
         for entry in entries:
             if entry not in self.sizes:
@@ -126,5 +161,5 @@ class _Page:
             yield _GAP.format(n=skipped)
 
     def _overhead(self, entry: DigestEntry) -> int:
-        """An entry splits a gap in two, shortens one, or closes one."""
-        return 1 + _GAP_COST * (sum(each not in self.sizes for each in self._beside[entry]) - 1)
+        """Returns the cost of adding an entry: its line break, and the gap marker that it adds or removes."""
+        return 1 + _GAP_COST * (sum(neighbour not in self.sizes for neighbour in self._neighbours[entry]) - 1)

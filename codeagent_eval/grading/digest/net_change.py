@@ -1,4 +1,4 @@
-"""What a session's edits add up to in each file, with what was later undone left out."""
+"""Works out what a session's edits add up to in each file, leaving out what was later undone."""
 
 import difflib
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,10 @@ from codeagent_eval.core.redaction.secret_files import is_secrets_file
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.grading.digest.entries import DigestEntry
 
-_STEPS_NAMED, _PATH_LENGTH, _HUNKS_JOINED = 4, 80, 100
-_LINES_COMPARED = 1500  # difflib takes the square of this
+_STEPS_NAMED = 4
+_PATH_LENGTH = 80
+_HUNKS_JOINED = 100
+_LINES_COMPARED = 1500  # The time that difflib takes grows with the square of this.
 _ROLES = (Role.CODE, Role.TEST, Role.OTHER)
 
 
@@ -23,26 +25,36 @@ class _Hunk(NamedTuple):
 
 
 def changed_files(work: Sequence[Change], scrubber: Scrubber) -> list[DigestEntry]:
-    """Code, then tests, then the rest, each latest first. The very last counts as code, whatever it is."""
+    """Returns an entry for each changed file: code, then tests, then the rest, with the latest first in each group."""
     by_file: dict[TrackedFile, list[Change]] = {}
     for change in work:
         if change.action is ChangeAction.REVERT:
             by_file.pop(change.file, None)
         else:
             by_file.setdefault(change.file, []).append(change)
+
+    def rank(file: TrackedFile) -> tuple[int, int]:
+        last_change = by_file[file][-1]
+        # The file that was changed last ranks as code, whatever it is.
+        role_rank = 0 if last_change is work[-1] else _ROLES.index(file.role)
+        return role_rank, -last_change.order
+
     entries = []
-    ranks = {
-        file: (_ROLES.index(file.role) * (each[-1] is not work[-1]), -each[-1].order) for file, each in by_file.items()
-    }
-    for file in sorted(ranks, key=ranks.__getitem__):
+    for file in sorted(by_file, key=rank):
         changes = by_file[file]
-        is_gone, hunks = changes[-1].action is ChangeAction.DELETE, _hunks(changes)
-        if is_gone or hunks:
-            steps = list(dict.fromkeys(each.step for each in changes))[-_STEPS_NAMED:]
-            verb = "DELETED" if is_gone else "WROTE" if file.is_own else "EDITED"
-            head = f"{verb} {one_line(scrubber.text(file.path))[-_PATH_LENGTH:]}"
+        is_deleted = changes[-1].action is ChangeAction.DELETE
+        hunks = _hunks(changes)
+        if is_deleted or hunks:
+            steps = list(dict.fromkeys(change.step for change in changes))[-_STEPS_NAMED:]
+            head = f"{_verb(file, is_deleted)} {one_line(scrubber.text(file.path))[-_PATH_LENGTH:]}"
             entries.append(DigestEntry(steps, head, partial(_read, file, hunks, scrubber)))
     return entries
+
+
+def _verb(file: TrackedFile, is_deleted: bool) -> str:
+    if is_deleted:
+        return "DELETED"
+    return "WROTE" if file.is_own else "EDITED"
 
 
 def _hunks(changes: list[Change]) -> list[_Hunk]:
@@ -60,11 +72,11 @@ def _hunks(changes: list[Change]) -> list[_Hunk]:
             hunks.append(hunk)
         if change.action is ChangeAction.WRITE:
             hunks = [hunk]
-    return [each for each in dict.fromkeys(hunks) if each.old != each.new or not each.is_exact]
+    return [hunk for hunk in dict.fromkeys(hunks) if hunk.old != hunk.new or not hunk.is_exact]
 
 
 def _joined(first: _Hunk, second: _Hunk) -> _Hunk | None:
-    """The two as one, if the second changes what the first wrote."""
+    """Returns the two hunks as one if the second changes what the first wrote, and otherwise `None`."""
     if not (first.is_exact and second.is_exact and first.new.strip() and second.old.strip()):
         return None
     if second.old in first.new:
@@ -87,11 +99,13 @@ def _lines(old: str, new: str, is_exact: bool) -> Iterator[str]:
     if not is_exact:
         yield f"@@ by a script\n{new}" if new else "@@ in a way that the log does not show"
         return
-    before, after = old.splitlines(), new.splitlines()
+    before = old.splitlines()
+    after = new.splitlines()
     if max(len(before), len(after)) > _LINES_COMPARED:
-        had, has = set(before), set(after)
-        yield from ["@@", *(f"-{each}" for each in before if each not in has)]
-        yield from (f"+{each}" for each in after if each not in had)
+        old_lines = set(before)
+        new_lines = set(after)
+        yield from ["@@", *(f"-{line}" for line in before if line not in new_lines)]
+        yield from (f"+{line}" for line in after if line not in old_lines)
         return
     for line in list(difflib.unified_diff(before, after, lineterm="", n=2))[2:]:
-        yield "@@" if line.startswith("@@") else line  # its line numbers are not the file's
+        yield "@@" if line.startswith("@@") else line  # The diff's line numbers are not the file's.
