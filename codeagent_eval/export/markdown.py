@@ -43,7 +43,9 @@ class _Report:
         self._anchor = f"step-{zlib.crc32(result.id.encode()):08x}"
 
     def text(self) -> str:
-        return "\n\n".join(filter(None, [*self._overview(), *self._details(), *self._evidence(), self._footer()])) + "\n"
+        return (
+            "\n\n".join(filter(None, [*self._overview(), *self._details(), *self._evidence(), self._footer()])) + "\n"
+        )
 
     def _overview(self) -> Iterator[str]:
         result = self._result
@@ -52,7 +54,11 @@ class _Report:
         ending = escape(in_sequence(*kinds.ending(result.outcome, result.capped_by)))
         yield self._with_steps(ending, [result.outcome.step] if result.outcome and result.outcome.step else [])
         yield self._escaped(result.ai_summary or result.unscored_reason or "")
-        shortened_note = [] if self._max_quotes is None else [tr("This report is shortened to fit a comment. The HTML report is complete.")]
+        shortened_note = (
+            []
+            if self._max_quotes is None
+            else [tr("This report is shortened to fit a comment. The HTML report is complete.")]
+        )
         yield self._bullets(map(self._escaped, [*shortened_note, *contents.notes(result)]))
         figures = contents.statistics(result)
         yield _table(list(figures), [[escape(value) for value in figures.values()]])
@@ -91,7 +97,11 @@ class _Report:
             yield self._bullets(map(self._escaped, contents.syntax_errors(result.code_check)))
 
     def _finding(self, finding: Finding) -> str:
-        facts = [contents.severity_label(finding).lower(), self._steps(finding.steps), escape(result_words.cost_of(finding))]
+        facts = [
+            contents.severity_label(finding).lower(),
+            self._steps(finding.steps),
+            escape(result_words.cost_of(finding)),
+        ]
         words = self._escaped(f"{kinds.message(finding)} → {kinds.suggestion(finding)}")
         aside = tr_in("between the parts of an aside", "; ").join(filter(None, facts))
         return labelled(with_aside(f"**{escape(kinds.title(finding.kind))}**", aside), words)

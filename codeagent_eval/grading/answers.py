@@ -48,7 +48,9 @@ def read_answer(reply: str, shape: type[Shape], data: str) -> Shape:
         else:
             answers.append(answer)
     # A draft may come before the answer. But if the data holds a verdict, either could be a loose quotation of it.
-    holds_verdict = all(_letters(field.encode_name) in data_letters for field in structs.fields(shape) if field.required)
+    holds_verdict = all(
+        _letters(field.encode_name) in data_letters for field in structs.fields(shape) if field.required
+    )
     if holds_verdict and any(answer != answers[0] for answer in answers):
         raise ModelError(phrase(mark("The reply held more than one verdict.")))
     if answers:

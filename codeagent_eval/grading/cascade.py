@@ -63,7 +63,13 @@ def first_questions(judge_input: JudgeInput, tiers: Sequence[Tier]) -> Sequence[
     return [single.single_question(judge_input)] if tiers[0] is Tier.SINGLE else panel.panel_questions(judge_input)
 
 
-def _final_result(judged: Judged, judge_input: JudgeInput, model_session: ModelSession | None, fallbacks: list[Fallback], reasons: list[Words]) -> Evaluation:
+def _final_result(
+    judged: Judged,
+    judge_input: JudgeInput,
+    model_session: ModelSession | None,
+    fallbacks: list[Fallback],
+    reasons: list[Words],
+) -> Evaluation:
     """Returns a tier's result with the record of the model calls, and of the tiers that failed before it."""
     judging = model_session.account() if model_session else None
     if judging:
@@ -71,7 +77,9 @@ def _final_result(judged: Judged, judge_input: JudgeInput, model_session: ModelS
         judging.dropped_citations = judged.dropped_citations
     notes = model_session.notes if model_session else ()
     all_wordings = [*judged.result.wordings, *wordings([*reasons, *notes])]
-    return structs.replace(judged.result, timestamp=now_ms(), fallbacks=fallbacks, judging=judging, wordings=all_wordings)
+    return structs.replace(
+        judged.result, timestamp=now_ms(), fallbacks=fallbacks, judging=judging, wordings=all_wordings
+    )
 
 
 def _run_tier(tier: Tier, judge_input: JudgeInput, model_session: ModelSession | None, bus: EventBus) -> Judged:

@@ -34,7 +34,7 @@ class Citations:
         self.dropped = 0
 
     def remark(self, text: str, steps: Sequence[int] = ()) -> Remark:
-        """Returns the text with its valid citations. In the text, the number of a step that was not shown becomes "?"."""
+        """Returns the text with its valid citations. The number of a step that was not shown becomes "?" in it."""
         cited = list(steps)
 
         def checked(number: re.Match[str]) -> str:

@@ -151,7 +151,10 @@ def code_quality(session: Session, _: Spend) -> Assessment:
         _part("reads", reads, "", ratio_score),
         *counts,
     ]
-    reasons = [_failures_reason(calls), phrase(mark("This measures how file and shell calls went, not the code itself."))]
+    reasons = [
+        _failures_reason(calls),
+        phrase(mark("This measures how file and shell calls went, not the code itself.")),
+    ]
     return Assessment(weighted_score([(success, 0.6), (ratio_score, 0.4)]), parts, reasons, suggestions)
 
 

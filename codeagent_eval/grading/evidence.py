@@ -15,10 +15,10 @@ from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.redaction import excerpt, redact
 from codeagent_eval.core.text.grades import to_score, weighted_score
 from codeagent_eval.grading.caps import capped
+from codeagent_eval.grading.counts import count_sub_metrics
 from codeagent_eval.grading.finding_ids import apply_dismissals, finding_id
-from codeagent_eval.grading.penalties import charge
+from codeagent_eval.grading.penalties import deduct_points
 from codeagent_eval.grading.rubric import WEIGHTS, Appraisal, Assessment
-from codeagent_eval.grading.tallies import tallies
 
 _PARAMETER_LENGTH = 100
 
@@ -43,8 +43,12 @@ def rules_grade(session: Session, conditions: Conditions, *, worded: bool = Fals
     if not session.has_agent_activity:
         return RulesGrade()
     analysis, scores = _score_dimensions(session, conditions)
-    score, _ = capped(weighted_score((scores[dimension], WEIGHTS[dimension]) for dimension in Dimension), analysis.findings)
-    counted = [finding for finding in analysis.findings if not finding.dismissed and finding.severity is not Severity.INFO]
+    score, _ = capped(
+        weighted_score((scores[dimension], WEIGHTS[dimension]) for dimension in Dimension), analysis.findings
+    )
+    counted = [
+        finding for finding in analysis.findings if not finding.dismissed and finding.severity is not Severity.INFO
+    ]
     serious_steps = [max(finding.steps) for finding in counted if finding.severity is not Severity.MINOR]
     return RulesGrade(
         score=score,
@@ -66,7 +70,7 @@ def _appraisal(session: Session, analysis: SessionAnalysis, scores: dict[Dimensi
         _add_messages(finding, session)
     counted = [finding for finding in analysis.findings if not finding.dismissed]
     assessments = {}
-    counts = tallies(analysis.context, counted)
+    counts = count_sub_metrics(analysis.context, counted)
     for dimension in Dimension:
         own = [finding for finding in counted if finding.dimension == dimension]
         reasons = [finding.message for finding in own]
@@ -96,7 +100,7 @@ def _score_dimensions(session: Session, conditions: Conditions) -> tuple[Session
     for finding in analysis.findings:
         finding.dimension = finding_kinds()[finding.kind].dimension.value
     apply_dismissals(analysis.findings, analysis.context, conditions.dismissed)
-    lost = charge(analysis.findings, analysis.context.requests)
+    lost = deduct_points(analysis.findings, analysis.context.requests)
     analysis.findings.sort(key=lambda finding: (-finding.severity.rank, finding.steps[0]))
     scores: dict[Dimension, int | None] = {dimension: to_score(100 - lost.get(dimension, 0)) for dimension in Dimension}
     if not session.usage and Dimension.PERFORMANCE not in lost:
@@ -107,7 +111,9 @@ def _score_dimensions(session: Session, conditions: Conditions) -> tuple[Session
 def _add_messages(finding: Finding, session: Session) -> None:
     """Fills in the finding's step ids, message and suggestion, and makes its parameters safe to show."""
     finding.step_ids = [session.steps[number - 1].id for number in finding.steps]
-    finding.params = {key: _parameter_excerpt(value) if isinstance(value, str) else value for key, value in finding.params.items()}
+    finding.params = {
+        key: _parameter_excerpt(value) if isinstance(value, str) else value for key, value in finding.params.items()
+    }
     finding.message = kinds.message(finding)
     finding.suggestion = kinds.suggestion(finding)
 

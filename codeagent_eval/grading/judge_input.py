@@ -15,7 +15,7 @@ from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import in_english
 from codeagent_eval.core.wording import result_words
-from codeagent_eval.grading.digest import Digest, DigestSize, DigestSource, ladder
+from codeagent_eval.grading.digest import Digest, DigestSize, DigestSource, shrinking_digests
 from codeagent_eval.grading.reviewers import REVIEWERS
 from codeagent_eval.grading.rules import grade_by_rules
 
@@ -28,6 +28,7 @@ _SYNTAX_ERRORS_LISTED = 3
 
 class JudgeInput(Struct, frozen=True, kw_only=True):
     """Holds a session's rules result and digests. A worker process builds it, and `run_cascade` grades from it."""
+
     rules: Evaluation
     """This is the rules' result, with the code check."""
     has_code: bool = False
@@ -55,7 +56,7 @@ def build_judge_input(
         has_code=bool(rules.code_check or source.files) or edits_files,
         depth=depth,
         digests={
-            concern: ladder(source, THOROUGH_BUDGET if depth is Depth.THOROUGH else budget, concern)
+            concern: shrinking_digests(source, THOROUGH_BUDGET if depth is Depth.THOROUGH else budget, concern)
             for concern, budget in budgets.items()
         },
     )
@@ -70,7 +71,9 @@ def _facts(session: Session, rules: Evaluation, scrubber: Scrubber) -> str:
         f"The main agent made {statistics.tool_call_count} tool calls, of which {failed} failed. "
         f"Duration: {formatting.duration(statistics.duration)}."
     ]
-    errors = [check for check in reworded(rules).code_check or [] if check.status is CodeStatus.ERROR][:_SYNTAX_ERRORS_LISTED]
+    errors = [check for check in reworded(rules).code_check or [] if check.status is CodeStatus.ERROR][
+        :_SYNTAX_ERRORS_LISTED
+    ]
     lines += [
         f"Syntax error: {result_words.code_check_subject(check)}, {result_words.code_check_outcome(check)}"
         for check in errors

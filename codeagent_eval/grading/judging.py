@@ -9,17 +9,18 @@ from codeagent_eval.core.model.evaluation import Dimension, DimensionScore, Eval
 from codeagent_eval.core.text.phrases import Words, wordings
 from codeagent_eval.grading.digest import Digest
 from codeagent_eval.grading.prompting import Shape, prompt_text, question
-from codeagent_eval.grading.rules import scored_by, top_suggestions
+from codeagent_eval.grading.rules import top_suggestions, with_scores
 from codeagent_eval.llm.questions import Question
 
 
 class Judged(NamedTuple):
     """Holds a tier's result, and how many of its citations named a step that the model was not shown."""
+
     result: Evaluation
     dropped_citations: int = 0
 
 
-def about_session(
+def session_question(
     name: str, template: str, shape: type[Shape], digests: list[Digest], max_tokens: int, role: str = ""
 ) -> Question[Shape]:
     """Returns a question about a session's digests. A `role` adds that reviewer's own instructions."""
@@ -41,9 +42,11 @@ def judged_result(
 
     `phrases` holds the app's own sentences in the judged dimensions, so that they can be translated later.
     """
-    metrics = [judged.get(Dimension(metric.dimension)) or structs.replace(metric, weight=0.0) for metric in rules.metrics]
+    metrics = [
+        judged.get(Dimension(metric.dimension)) or structs.replace(metric, weight=0.0) for metric in rules.metrics
+    ]
     return structs.replace(
-        scored_by(rules, metrics),
+        with_scores(rules, metrics),
         tier=tier,
         top_suggestions=top_suggestions(suggestions),
         ai_summary=str(summary) or None,

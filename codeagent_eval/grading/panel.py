@@ -26,7 +26,7 @@ from codeagent_eval.grading.answers import Score, Sentence, at_most
 from codeagent_eval.grading.citations import Citations, Cited
 from codeagent_eval.grading.digest import Digest
 from codeagent_eval.grading.judge_input import JudgeInput
-from codeagent_eval.grading.judging import Judged, about_session, judged_result
+from codeagent_eval.grading.judging import Judged, judged_result, session_question
 from codeagent_eval.grading.reviewers import REVIEWERS, SCORES, Reviewer
 from codeagent_eval.llm.messages import ModelError
 from codeagent_eval.llm.model_session import ModelSession
@@ -56,8 +56,13 @@ class _Answer(Struct, kw_only=True):
 
 def panel_questions(judge_input: JudgeInput) -> list[Question[_Answer]]:
     return [
-        about_session(
-            tr(reviewer.name), "reviewer", _Answer, judge_input.digests[reviewer.speciality], MAX_REPLY_TOKENS, reviewer.id
+        session_question(
+            tr(reviewer.name),
+            "reviewer",
+            _Answer,
+            judge_input.digests[reviewer.speciality],
+            MAX_REPLY_TOKENS,
+            reviewer.id,
         )
         for reviewer in REVIEWERS
     ]
@@ -75,7 +80,9 @@ def run_panel(judge_input: JudgeInput, model_session: ModelSession, on_review: C
             model = model_session.model_set.of(questions[position]).model
             by_position[position] = Review(id=reviewer.id, name=tr(reviewer.name), model=model, error=str(outcome))
         else:
-            by_position[position] = _review(reviewer, outcome, judge_input.digests[reviewer.speciality][outcome.position])
+            by_position[position] = _review(
+                reviewer, outcome, judge_input.digests[reviewer.speciality][outcome.position]
+            )
         on_review(by_position[position])
     if len(REVIEWERS) - len(errors) < QUORUM:
         raise _no_quorum(errors)
@@ -92,7 +99,12 @@ def _combine(rules: Evaluation, reviews: list[Review]) -> Evaluation:
     judged = {dimension: _dimension(key, answers, is_broken) for key, (dimension, _) in SCORES.items()}
     # The harshest reviewer's first concern comes first, and then the reviewers take turns.
     harshest_first = sorted(answers, key=lambda review: review.score or 0)
-    concerns = [concern.text for row in zip_longest(*(review.concerns for review in harshest_first)) for concern in row if concern]
+    concerns = [
+        concern.text
+        for row in zip_longest(*(review.concerns for review in harshest_first))
+        for concern in row
+        if concern
+    ]
     spreads = [_spread_note(metric.sub_metrics) for metric in judged.values()]
     result = judged_result(rules, Tier.PANEL, judged, concerns, _summary(answers), spreads)
     return structs.replace(result, reviewers=reviews, consensus=_consensus(answers, len(reviews)))
@@ -106,7 +118,7 @@ def _summary(answers: list[Review]) -> Words:
     return ""
 
 
-def swiss_cheese(scores: list[int]) -> int:
+def combined_score(scores: list[int]) -> int:
     """Combines scores as 40% of the lowest plus 60% of the mean."""
     return to_score(0.4 * min(scores) + 0.6 * sum(scores) / len(scores))
 
@@ -148,10 +160,13 @@ def _dimension(key: str, answers: list[Review], has_broken_file: bool) -> Dimens
     specialist_reviews = [review for review in answers if review.id in specialists]
     return DimensionScore(
         dimension=dimension.value,
-        score=swiss_cheese(list(scores.values())),
+        score=combined_score(list(scores.values())),
         weight=weight,
         source=Tier.PANEL,
-        reasons=[*(remark.text for review in specialist_reviews for remark in review.findings), str(_spread_note(parts))],
+        reasons=[
+            *(remark.text for review in specialist_reviews for remark in review.findings),
+            str(_spread_note(parts)),
+        ],
         sub_metrics=parts,
         suggestions=[remark.text for review in specialist_reviews for remark in review.concerns],
     )

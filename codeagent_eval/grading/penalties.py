@@ -12,7 +12,7 @@ PENALTIES = {Severity.INFO: 0, Severity.MINOR: 20, Severity.MAJOR: 60, Severity.
 WORST_SHARE = 0.4
 
 
-def charge(findings: Sequence[Finding], requests: Sequence[UserRequest]) -> dict[str, float]:
+def deduct_points(findings: Sequence[Finding], requests: Sequence[UserRequest]) -> dict[str, float]:
     """Sets each finding's `points`, and returns what each dimension lost.
 
     Each request is scored alone. A dimension takes 0.4 of its worst request and 0.6 of their mean, so that length
@@ -28,7 +28,10 @@ def charge(findings: Sequence[Finding], requests: Sequence[UserRequest]) -> dict
     working_requests = {position for position, request in enumerate(requests) if request.step_calls}
     lost = {}
     for dimension, by_request in groups.items():
-        sums = {position: sum(finding.points for finding in request_findings) for position, request_findings in by_request.items()}
+        sums = {
+            position: sum(finding.points for finding in request_findings)
+            for position, request_findings in by_request.items()
+        }
         worst = max(sums, key=sums.__getitem__)
         worst_share = 1 if dimension == Dimension.SECURITY else WORST_SHARE
         mean_share = (1 - worst_share) / len(working_requests | sums.keys())

@@ -8,6 +8,7 @@ from codeagent_eval.core.wording.sub_metrics import REVIEWER_NAMES
 
 class Reviewer(NamedTuple):
     """Describes one reviewer. Its `id` also names its instructions in `resources/prompts`."""
+
     id: str
     speciality: Dimension
     """This is the dimension under which its findings are shown."""

@@ -28,6 +28,7 @@ WEIGHTS = {
 @dataclass(frozen=True)
 class Assessment:
     """Holds a rubric's score for one dimension, with its sub-metrics, reasons and suggestions."""
+
     score: int | None
     sub_metrics: list[SubMetric]
     reasons: Sequence[Words] = ()
@@ -37,6 +38,7 @@ class Assessment:
 @dataclass(frozen=True)
 class Appraisal:
     """Holds all that a rubric says about a session. `rules.result_of` turns it into an `Evaluation`."""
+
     assessments: dict[Dimension, Assessment]
     suggestions: Sequence[Words]
     """The most important suggestion comes first."""

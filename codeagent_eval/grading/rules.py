@@ -56,10 +56,10 @@ def result_of(session: Session, spend: Spend, appraisal: Appraisal | None, rubri
         findings=found.findings,
         wordings=wordings(phrases),
     )
-    return scored_by(result, [_dimension(dimension, found.assessments[dimension]) for dimension in Dimension])
+    return with_scores(result, [_dimension(dimension, found.assessments[dimension]) for dimension in Dimension])
 
 
-def scored_by(result: Evaluation, metrics: list[DimensionScore]) -> Evaluation:
+def with_scores(result: Evaluation, metrics: list[DimensionScore]) -> Evaluation:
     """Returns the result with these dimension scores, and with their overall score capped by its findings."""
     score, cap = capped(weighted_score((metric.score, metric.weight) for metric in metrics), result.findings)
     return structs.replace(result, metrics=metrics, overall_score=score, grade=grade_of(score), capped_by=cap)

@@ -12,7 +12,7 @@ from codeagent_eval.core.wording.sub_metrics import sub_metric
 from codeagent_eval.grading.answers import Score, Sentence, at_most
 from codeagent_eval.grading.citations import Citations, Steps
 from codeagent_eval.grading.judge_input import JudgeInput
-from codeagent_eval.grading.judging import Judged, about_session, judged_result
+from codeagent_eval.grading.judging import Judged, judged_result, session_question
 from codeagent_eval.llm.messages import ModelError
 from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.questions import Question
@@ -39,7 +39,7 @@ class _Answer(Struct, kw_only=True, rename="camel"):
 
 
 def single_question(judge_input: JudgeInput) -> Question[_Answer]:
-    return about_session(tr("Single judge"), "single_judge", _Answer, judge_input.digests[None], MAX_REPLY_TOKENS)
+    return session_question(tr("Single judge"), "single_judge", _Answer, judge_input.digests[None], MAX_REPLY_TOKENS)
 
 
 def judge(judge_input: JudgeInput, model_session: ModelSession) -> Judged:

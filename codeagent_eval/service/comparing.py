@@ -88,7 +88,7 @@ def ask_judge(
     prepared.judges.record_consent(prepared.plan, consent)
     session_ids = [candidate.session_id for candidate in prepared.candidates if candidate.session_id]
     with operation(sessions.app.bus, "comparison", sessions.library_ref.path):
-        return prepared.questions.hear(
+        return prepared.questions.ask(
             prepared.judges.model_session(subject, session_ids, cancel),
             lambda name, done: sessions.app.bus.publish(OrderAnswered(subject, name, done, len(prepared.candidates))),
         )

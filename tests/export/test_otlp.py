@@ -144,7 +144,7 @@ def test_content_is_redacted_and_bounded(send, collector, monkeypatch):
 
 
 def test_a_big_trace_goes_in_batches(send, collector, monkeypatch):
-    monkeypatch.setattr(encoding, "MOST_BYTES", 100_000)
+    monkeypatch.setattr(encoding, "MAX_BATCH_BYTES", 100_000)
     log = ClaudeLog().user("Read them all")
     for n in range(300):
         log.tool("Read", "line\n" * 200, file_path=f"{n}.py")

@@ -140,6 +140,6 @@ def test_other_ways_to_say_yes_are_taken(cli, collector, answer):
 
 
 def test_a_busy_collector_is_waited_for_and_a_late_failure_says_how_far_it_got(cli, collector, monkeypatch):
-    monkeypatch.setattr(encoding, "MOST_SPANS", 3)
+    monkeypatch.setattr(encoding, "MAX_BATCH_SPANS", 3)
     collector.answers = [Answer(), *[Answer(503)] * 6, Answer(), Answer(500)]
     assert cli.error("trace", "--otlp", collector.url, status=1).endswith("6 of 9 spans had been sent.")

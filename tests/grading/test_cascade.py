@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.grading.panel import swiss_cheese
+from codeagent_eval.grading.panel import combined_score
 from tests.support.claude_log import ClaudeLog, simple_log
 from tests.support.model_server import Reply, review, verdict
 
@@ -226,5 +226,5 @@ def test_a_dry_run_is_exactly_what_is_sent(cli, server):
 
 @given(st.lists(st.integers(0, 100), min_size=3, max_size=5))
 def test_a_combined_score_lies_between_the_lowest_and_the_mean(given_scores):
-    assert min(given_scores) <= swiss_cheese(given_scores) <= sum(given_scores) / len(given_scores) + 0.5
-    assert swiss_cheese(given_scores) == swiss_cheese(sorted(given_scores))
+    assert min(given_scores) <= combined_score(given_scores) <= sum(given_scores) / len(given_scores) + 0.5
+    assert combined_score(given_scores) == combined_score(sorted(given_scores))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codeagent_eval.core.model.comparison import CRITERIA, Strategy
-from codeagent_eval.grading.compare.counting import Ballot, rotations, twins_of
+from codeagent_eval.grading.compare.counting import Ballot, duplicates_of, rotations
 from codeagent_eval.grading.compare.deciding import ComparisonAnswers, decide
 
 every_strategy = pytest.mark.parametrize("strategy", Strategy)
@@ -17,7 +17,7 @@ def marks(scores):
     return dict(zip(CRITERIA, map(Fraction, [scores] * 8 if isinstance(scores, int) else scores), strict=True))
 
 
-def hear(texts, answer, lost=()):
+def answers_of(texts, answer, lost=()):
     """`answer` takes the texts as they are shown, and gives their scores and the position that it names."""
     ballots = []
     for n, order in enumerate(rotations(texts)):
@@ -28,7 +28,7 @@ def hear(texts, answer, lost=()):
     names = [f"{text}{n}" if texts.count(text) > 1 else text for n, text in enumerate(texts)]
     errors = ["It failed."] * len(lost)
     return ComparisonAnswers(
-        names=names, twins=twins_of(texts), clipped=[False] * len(texts), ballots=ballots, errors=errors
+        names=names, duplicates=duplicates_of(texts), clipped=[False] * len(texts), ballots=ballots, errors=errors
     )
 
 
@@ -42,8 +42,8 @@ def test_the_weights_are_the_published_ones():
 
 def test_each_strategy_can_pick_another_winner_from_the_same_answers():
     worth = {"a": [100, 100, 60, 60, 60, 60, 60, 60], "b": [50, 50, 70, 70, 70, 70, 70, 70], "c": 55}
-    hearing = hear(list("abc"), fair(worth, favourite="c"))
-    results = {each.value: decide(hearing, each) for each in Strategy}
+    answers = answers_of(list("abc"), fair(worth, favourite="c"))
+    results = {each.value: decide(answers, each) for each in Strategy}
     assert {key: each.winner for key, each in results.items()} == {"weighted": "a", "vote": "b", "best": "c"}
     assert [(it.score, len(it.dimensions_won), it.times_named, it.summary) for it in results["vote"].candidates] == [
         (76, 2, 0, "a"), (62, 6, 0, "b"), (55, 0, 3, "c")
@@ -68,7 +68,7 @@ def test_a_judge_that_prefers_a_position_picks_no_winner_however_it_wavers_or_fa
         bands = [st.integers(51, 100) if each == position else st.integers(0, 50) for each in range(n)]
         return [data.draw(st.lists(band, min_size=8, max_size=8)) for band in bands], position
 
-    result = decide(hear(list("abcdef"[:n]), answer, lost), strategy)
+    result = decide(answers_of(list("abcdef"[:n]), answer, lost), strategy)
     assert (result.winner, result.status) == (None, "unscored" if lost else "tie")
     assert result.followed_position == (not lost)
 
@@ -83,7 +83,7 @@ def test_the_order_of_the_listing_changes_nothing(strategy, data, n):
         liked = (shown.index("a") + 1) % n
         return [100 if position == liked else worth[each] for position, each in enumerate(shown)], liked
 
-    one, other = (decide(hear(each, answer), strategy) for each in (texts, data.draw(st.permutations(texts))))
+    one, other = (decide(answers_of(each, answer), strategy) for each in (texts, data.draw(st.permutations(texts))))
     assert (one.winner, set(one.tied)) == (other.winner, set(other.tied))
     assert one.candidates == sorted(other.candidates, key=lambda each: each.name)
 
@@ -93,20 +93,20 @@ def test_a_lean_towards_the_first_does_not_hide_a_real_lead(strategy):
     def answer(shown):
         return [{"a": 60, "b": 80}[each] + 10 * (n == 0) for n, each in enumerate(shown)], 0
 
-    result = decide(hear(list("ab"), answer), strategy)
+    result = decide(answers_of(list("ab"), answer), strategy)
     assert (result.winner, [each.score for each in result.candidates]) == ("b", [65, 85])
     assert "position 1" in result.notes[0]
 
 
 @every_strategy
 def test_equal_scores_are_a_tie(strategy):
-    result = decide(hear(list("ab"), fair({"a": 70, "b": 70})), strategy)
+    result = decide(answers_of(list("ab"), fair({"a": 70, "b": 70})), strategy)
     assert (result.winner, result.status, result.tied, result.judge_reason) == (None, "tie", ["a", "b"], None)
 
 
 def test_sums_that_differ_only_as_floats_are_a_tie_among_the_leaders():
     worth = {"a": [71, 73, 70, 70, 70, 70, 70, 70], "b": [70, 70, 70, 70, 77, 70, 70, 70], "c": 10}
-    result = decide(hear(list("abc"), fair(worth)), Strategy.WEIGHTED)
+    result = decide(answers_of(list("abc"), fair(worth)), Strategy.WEIGHTED)
     assert (result.winner, result.tied, result.candidates[0].score) == (None, ["a", "b"], 70.7)
 
 
@@ -117,7 +117,8 @@ def test_sums_that_differ_only_as_floats_are_a_tie_among_the_leaders():
 def test_best_takes_a_majority_of_the_orders(named, winner, tied):
     names = iter(named)
     result = decide(
-        hear(list("abc"), lambda shown: fair(dict.fromkeys("abc", 70), next(names).strip("-"))(shown)), Strategy.BEST
+        answers_of(list("abc"), lambda shown: fair(dict.fromkeys("abc", 70), next(names).strip("-"))(shown)),
+        Strategy.BEST,
     )
     assert (result.winner, result.tied) == (winner, tied)
 
@@ -128,7 +129,7 @@ def test_noise_never_separates_identical_candidates(strategy, data):
     def answer(shown):
         return [data.draw(eight_scores) for _ in shown], data.draw(st.integers(0, 2))
 
-    result = decide(hear(list("aab"), answer), strategy)
+    result = decide(answers_of(list("aab"), answer), strategy)
     assert result.winner in (None, "b")
     assert result.candidates[0].scores == result.candidates[1].scores
     assert any("identical" in note for note in result.notes)
@@ -136,7 +137,7 @@ def test_noise_never_separates_identical_candidates(strategy, data):
 
 @every_strategy
 def test_a_missing_order_leaves_no_figures(strategy):
-    result = decide(hear(list("abc"), fair({"a": 90, "b": 10, "c": 10}, "a"), lost={1}), strategy)
+    result = decide(answers_of(list("abc"), fair({"a": 90, "b": 10, "c": 10}, "a"), lost={1}), strategy)
     assert (result.winner, result.status) == (None, "unscored")
     assert result.reason == "Only 2 of 3 orders were answered, so position could decide. It failed."
     assert {value for each in result.candidates for value in (each.score, *each.scores.values())} == {None}

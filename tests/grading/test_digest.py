@@ -9,7 +9,7 @@ from codeagent_eval.core.config.settings import Depth
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.session import Subagent
 from codeagent_eval.core.redaction.scrubbing import Scrubber
-from codeagent_eval.grading.digest import DigestSource, digest, ladder
+from codeagent_eval.grading.digest import DigestSource, digest, shrinking_digests
 from codeagent_eval.grading.digest.entries import clip
 from codeagent_eval.grading.judge_input import CONCERNS, PANEL_BUDGET, SINGLE_BUDGET, THOROUGH_BUDGET, build_judge_input
 from codeagent_eval.service.validating import FINISHED
@@ -36,7 +36,7 @@ def filler(n=200):
 
 def test_a_short_session_is_shown_whole():
     made = session(user("Fix it"), agent("Trying", call("Bash", "failed", "boom", command="make")), agent("Sorry"))
-    (whole,) = ladder(told(made), PANEL_BUDGET)
+    (whole,) = shrinking_digests(told(made), PANEL_BUDGET)
     assert whole.text.splitlines() == [
         "STEPS",
         "[1] USER: Fix it",
@@ -163,7 +163,9 @@ MIDDLE = (
 )
 def test_any_digest_fits_and_holds_the_request_and_the_ending(middle, padding, budget, concern):
     room = budget.total
-    for each in ladder(told(session(user(f"REQUEST {padding}"), *middle, agent(f"{padding} ENDING"))), budget, concern):
+    for each in shrinking_digests(
+        told(session(user(f"REQUEST {padding}"), *middle, agent(f"{padding} ENDING"))), budget, concern
+    ):
         steps = each.text.partition("\n\nNET CODE CHANGE")[0]
         assert len(each.text) <= room
         assert max(map(len, steps.split("\n["))) <= budget.per_message

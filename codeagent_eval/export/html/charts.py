@@ -20,7 +20,8 @@ def radar(result: Evaluation) -> Markup:
     # An unscored axis has no corner: at the centre it would read as zero.
     corners = [_point(axis, score) for axis, score in enumerate(scores) if score is not None]
     descriptions = (
-        f"{result_words.dimension(axis)} {tr('unscored') if score is None else score}" for axis, score in zip(_AXES, scores, strict=True)
+        f"{result_words.dimension(axis)} {tr('unscored') if score is None else score}"
+        for axis, score in zip(_AXES, scores, strict=True)
     )
     return tag(
         "svg.radar",

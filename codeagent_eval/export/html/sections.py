@@ -20,6 +20,7 @@ _DIFF_LINES = {"+": "ins", "-": "del"}
 
 class Sections:
     """Builds the sections of one report. `all` yields them in order."""
+
     def __init__(self, result: Evaluation, evidence: Evidence) -> None:
         self._result = result
         self._evidence = evidence
@@ -57,7 +58,10 @@ class Sections:
         ending = in_sequence(*kinds.ending(outcome, result.capped_by)[1 if outcome else 0 :])
         if outcome:
             steps = self._steps([outcome.step] if outcome.step else [])
-            headline = [tag("h2", kinds.status_title(outcome.status)), tag("p", kinds.status_meaning(outcome.status), steps)]
+            headline = [
+                tag("h2", kinds.status_title(outcome.status)),
+                tag("p", kinds.status_meaning(outcome.status), steps),
+            ]
         else:
             headline = [tag("h2", result_words.overall(result))]
         headline.append(tag("p.muted", result_words.method(result)))
@@ -81,10 +85,8 @@ class Sections:
         )
 
     def _review(self, review: Review) -> Markup:
-        if review.error is None:
-            state = "passed" if review.passed else "failed"
-        else:
-            state = "silent"
+        verdict = "passed" if review.passed else "failed"
+        state = verdict if review.error is None else "silent"
         score = None if review.score is None else tag("b.aside", str(review.score))
         return tag(
             f"article.card.{state}",

@@ -15,9 +15,9 @@ from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.redaction import MASK, excerpt
 from codeagent_eval.core.text.formatting import in_sequence, with_aside
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.export.otlp import answers
-from codeagent_eval.export.otlp.answers import CollectorResponse
+from codeagent_eval.export.otlp import responses
 from codeagent_eval.export.otlp.payload import TracePayload
+from codeagent_eval.export.otlp.responses import CollectorResponse
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.failures import retry_after
 from codeagent_eval.llm.providers import is_loopback
@@ -37,6 +37,7 @@ _SHORTEST_SECRET = 4
 
 class Collector:
     """Sends traces to one OTLP/HTTP address, and retries while the collector is busy."""
+
     def __init__(self, url: str, headers: Mapping[str, str]) -> None:
         self._url = url
         self.host = urlsplit(url).netloc.lower()
@@ -57,7 +58,9 @@ class Collector:
             session.headers.update(self._headers)
             for batch in payload.batches:
                 try:
-                    rejection = self._deliver(session, batch.body, _MAX_WAIT_LATER if sent else _MAX_WAIT_AT_FIRST, cancel)
+                    rejection = self._deliver(
+                        session, batch.body, _MAX_WAIT_LATER if sent else _MAX_WAIT_AT_FIRST, cancel
+                    )
                 except AppError as error:
                     if not sent:
                         raise
@@ -75,7 +78,7 @@ class Collector:
 
     def _deliver(
         self, session: requests.Session, body: bytes, max_wait: float, cancel: CancelToken
-    ) -> answers.Rejection:
+    ) -> responses.Rejection:
         """Posts one batch, and waits up to `max_wait` seconds in all while the collector is busy."""
         wait = FIRST_WAIT
         while (answer := self._post(session, body, cancel)).status in _BUSY:
@@ -85,9 +88,9 @@ class Collector:
                 break
             cancel.sleep(seconds)
             wait = min(2 * wait, _MAX_RETRY_DELAY)
-        if 200 <= answer.status < 300 and (rejection := answers.read_rejection(answer)) is not None:
+        if 200 <= answer.status < 300 and (rejection := responses.read_rejection(answer)) is not None:
             return rejection
-        cause, words, remedy = answers.describe_failure(answer, self.host)
+        cause, words, remedy = responses.describe_failure(answer, self.host)
         raise AppError(_sentence(cause, self._quoted(words), remedy))
 
     def _post(self, session: requests.Session, body: bytes, cancel: CancelToken) -> CollectorResponse:
@@ -114,7 +117,7 @@ class Collector:
         finally:
             deadline.cancel()
         if isinstance(answer, OSError | HTTPError):
-            raise AppError(answers.describe_connection_error(answer, self.host))
+            raise AppError(responses.describe_connection_error(answer, self.host))
         if isinstance(answer, Exception):
             raise answer
         return answer

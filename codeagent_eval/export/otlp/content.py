@@ -24,6 +24,7 @@ class SpanText(NamedTuple):
 
 class SpanContent:
     """Supplies the prompts, replies and tool output of spans. It is used only if the user chose to send content."""
+
     def __init__(self, scrubber: Scrubber) -> None:
         self._scrubber = scrubber
 

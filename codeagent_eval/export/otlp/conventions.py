@@ -22,7 +22,7 @@ _MAKERS = {
 }
 
 
-def described(span: Span, agent: str, turn: int) -> tuple[str, Attributes]:
+def describe_span(span: Span, agent: str, turn: int) -> tuple[str, Attributes]:
     """Returns a span's name and attributes. Only `chat` spans have tokens, so that a backend counts each once."""
     name, attributes = _by_kind(span, agent, turn)
     error_type = span.error_class.name.lower() if span.error_class else "_OTHER"

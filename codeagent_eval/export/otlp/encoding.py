@@ -13,15 +13,15 @@ from codeagent_eval.analysis.rewording import reworded
 from codeagent_eval.core.model.evaluation import Evaluation
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.text.i18n import in_english
-from codeagent_eval.export.otlp import verdicts
+from codeagent_eval.export.otlp import results
 from codeagent_eval.export.otlp.content import SpanContent, SpanText
-from codeagent_eval.export.otlp.conventions import Attributes, described
+from codeagent_eval.export.otlp.conventions import Attributes, describe_span
 from codeagent_eval.export.otlp.payload import SpanBatch, TracePayload
 from codeagent_eval.export.otlp.timeline import default_start_of, timeline
 from codeagent_eval.trace.spans import TURNS, Span, SpanKind, SpanStatus
 
-MOST_SPANS = 512
-MOST_BYTES = 1_000_000  # A proxy in front of a collector often refuses more than a mebibyte.
+MAX_BATCH_SPANS = 512
+MAX_BATCH_BYTES = 1_000_000  # A proxy in front of a collector often refuses more than a mebibyte.
 _ENVELOPE_BYTES = 200
 _FRAMING_BYTES = 5
 _NANOSECONDS = 10**6
@@ -71,12 +71,12 @@ class _Encoder:
         times = self._times[span.id]
         content = self._content
         self._turns[span.parent_id] += span.kind is SpanKind.TURN
-        name, attributes = described(span, self._session.agent, self._turns[span.parent_id])
+        name, attributes = describe_span(span, self._session.agent, self._turns[span.parent_id])
         text = content.of(span) if content else SpanText({})
         attributes |= text.attributes
         attributes["codeagent_eval.times"] = times.source
         if span.id in self._graded:
-            attributes |= verdicts.attributes(self._rules, self._judged)
+            attributes |= results.attributes(self._rules, self._judged)
         if content and not span.parent_id:
             attributes["codeagent_eval.project"] = content.note(self._session.project)
         encoded = otlp.Span(
@@ -97,10 +97,10 @@ class _Encoder:
             _set_attributes(encoded.events.add(name=title, time_unix_nano=encoded.end_time_unix_nano), facts)
         return encoded
 
-    def _events(self, span: Span) -> Iterator[verdicts.Event]:
+    def _events(self, span: Span) -> Iterator[results.Event]:
         if not span.parent_id:
-            yield from verdicts.evaluations(self._rules, self._judged, self._content)
-        yield from verdicts.findings(span.findings if span.parent_id else self._rules.findings, self._content)
+            yield from results.evaluations(self._rules, self._judged, self._content)
+        yield from results.findings(span.findings if span.parent_id else self._rules.findings, self._content)
 
 
 def _groups(spans: Iterable[otlp.Span]) -> Iterator[list[otlp.Span]]:
@@ -108,7 +108,7 @@ def _groups(spans: Iterable[otlp.Span]) -> Iterator[list[otlp.Span]]:
     used = _ENVELOPE_BYTES
     for span in spans:
         size = span.ByteSize() + _FRAMING_BYTES
-        if group and (len(group) == MOST_SPANS or used + size > MOST_BYTES):
+        if group and (len(group) == MAX_BATCH_SPANS or used + size > MAX_BATCH_BYTES):
             yield group
             group = []
             used = _ENVELOPE_BYTES

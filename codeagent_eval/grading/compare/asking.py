@@ -14,7 +14,7 @@ from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.grading.answers import Score, Sentence, remark
 from codeagent_eval.grading.compare.candidate_texts import LETTERS, CandidateTexts
-from codeagent_eval.grading.compare.counting import Ballot, rotations, twins_of
+from codeagent_eval.grading.compare.counting import Ballot, duplicates_of, rotations
 from codeagent_eval.grading.compare.deciding import ComparisonAnswers
 from codeagent_eval.grading.prompting import question
 from codeagent_eval.llm.messages import Fault, ModelError
@@ -29,6 +29,7 @@ _MENTION = re.compile(r"(?:\b[Cc]andidate )?(?<![\w\]])\[([A-F])\]|\b[Cc]andidat
 
 class ComparisonQuestions:
     """Holds one question for each order of the candidates, so that every candidate takes every position."""
+
     def __init__(self, names: list[str], shrinking_texts: list[CandidateTexts]) -> None:
         self._names = names
         self._shrinking_texts = shrinking_texts
@@ -36,7 +37,7 @@ class ComparisonQuestions:
         self._letters = list(LETTERS[: len(names)])
         self.questions = [self._question(n) for n in range(len(self._orders))]
 
-    def hear(self, model_session: ModelSession, on_ended: Callable[[str, int], object]) -> ComparisonAnswers:
+    def ask(self, model_session: ModelSession, on_ended: Callable[[str, int], object]) -> ComparisonAnswers:
         """Asks all the questions, and raises `ModelError` if none could be asked.
 
         As each question ends, `on_ended` gets its name and how many have ended.
@@ -55,7 +56,7 @@ class ComparisonQuestions:
         shortest_shown = self._shrinking_texts[max(sizes_used)]
         return ComparisonAnswers(
             names=self._names,
-            duplicates=twins_of(longest_shown.texts),
+            duplicates=duplicates_of(longest_shown.texts),
             clipped=shortest_shown.clipped,
             ballots=[self._ballot(self._orders[n], answer.value) for n, answer in answers.items()],
             errors=list(map(str, errors)) or _mixed_model_errors({answer.model for answer in answers.values()}),
@@ -76,7 +77,7 @@ class ComparisonQuestions:
         )
 
     def _best_position(self, answer: Any) -> int | None:
-        """Returns the position that the judge named best, or `None` for a tie. Raises `ModelError` for anything else."""
+        """Returns the position that the judge named best, or `None` for a tie. Raises `ModelError` otherwise."""
         word = answer.best.upper().removeprefix("CANDIDATE").strip(" []")
         if word in self._letters:
             return self._letters.index(word)
@@ -105,7 +106,7 @@ class ComparisonQuestions:
 
 @cache
 def _shape(count: int) -> type[Struct]:
-    """Returns the answer's type. It has a key for each letter, so that a strict schema lets no candidate be left out."""
+    """Returns the answer's type. It has a key for each letter, so that a strict schema requires every candidate."""
     marks = defstruct("Marks", [("summary", Sentence, ""), *((key, Score) for key in CRITERIA)], kw_only=True)
     best = Annotated[str, Meta(extra_json_schema={"enum": [*LETTERS[:count], _TIE]})]
     fields: list[Any] = [*((letter, marks) for letter in LETTERS[:count]), ("reason", Sentence, ""), ("best", best)]

@@ -42,11 +42,14 @@ class CandidateTexts(Struct, frozen=True):
         return "\n\n".join(f"=== {heading} {code}\n{text}" for heading, text in parts.items())
 
 
-def shrinking_exhibits(task: str, candidates: Sequence[str | Session], depth: Depth) -> list[CandidateTexts]:
+def shrinking_texts(task: str, candidates: Sequence[str | Session], depth: Depth) -> list[CandidateTexts]:
     """Returns the texts at full size, and then at half the size in turn, for a model whose context overflows."""
     scrubber = Scrubber(*(candidate for candidate in candidates if isinstance(candidate, Session)))
     task = scrubber.text(task)
-    sources = [scrubber.text(candidate) if isinstance(candidate, str) else _digest_source(candidate, scrubber) for candidate in candidates]
+    sources = [
+        scrubber.text(candidate) if isinstance(candidate, str) else _digest_source(candidate, scrubber)
+        for candidate in candidates
+    ]
     size = THOROUGH_BUDGET.total // len(sources) if depth is Depth.THOROUGH else SINGLE_BUDGET.total
     versions = [_fitted(task, sources, size)]
     while (size := min(size, versions[-1].longest) // 2) >= SMALLEST_BUDGET:

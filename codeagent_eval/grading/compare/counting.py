@@ -39,10 +39,12 @@ class VoteCount(Struct, frozen=True):
 
     @property
     def dimensions_won(self) -> list[list[str]]:
-        """Returns the dimensions that each candidate wins. All who tie for first win one, unless every candidate ties."""
+        """Returns the dimensions that each candidate wins. All who tie for first win, unless every candidate ties."""
         leaders = {key: _highest([marks[key] for marks in self.marks]) for key in CRITERIA}
         everyone = range(len(self.marks))
-        return [[key for key, winners in leaders.items() if n in winners and len(winners) < len(everyone)] for n in everyone]
+        return [
+            [key for key, winners in leaders.items() if n in winners and len(winners) < len(everyone)] for n in everyone
+        ]
 
     def leaders(self, strategy: Strategy) -> list[int]:
         """Returns the candidates that come first by this strategy. More than one means a tie."""
@@ -62,7 +64,7 @@ def rotations(texts: Sequence[str]) -> list[list[int]]:
     return [first[n:] + first[:n] for n in range(len(first))]
 
 
-def twins_of(texts: Sequence[str]) -> list[list[int]]:
+def duplicates_of(texts: Sequence[str]) -> list[list[int]]:
     """Returns, for each candidate, all the candidates with the same text, including itself."""
     return [[n for n, other in enumerate(texts) if other == text] for text in texts]
 
@@ -73,7 +75,9 @@ def count(ballots: Sequence[Ballot], duplicates: Sequence[Sequence[int]]) -> Vot
     times_named = []
     for group in duplicates:
         given = [ballot.marks[ballot.order.index(n)] for ballot in ballots for n in group]
-        marks.append({key: sum((given_marks[key] for given_marks in given), Fraction()) / len(given) for key in CRITERIA})
+        marks.append(
+            {key: sum((given_marks[key] for given_marks in given), Fraction()) / len(given) for key in CRITERIA}
+        )
         times_named.append(sum(ballot.best is not None and ballot.order[ballot.best] in group for ballot in ballots))
     return VoteCount(marks, times_named, len(ballots))
 

@@ -9,7 +9,7 @@ from codeagent_eval.core.model.evaluation import Judging
 from codeagent_eval.core.text.formatting import listed, number
 from codeagent_eval.core.text.grades import round_half_up
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.grading.compare.counting import Ballot, VoteCount, count, always_winning_position
+from codeagent_eval.grading.compare.counting import Ballot, VoteCount, always_winning_position, count
 
 
 class ComparisonAnswers(Struct, frozen=True, kw_only=True):
@@ -41,7 +41,11 @@ def decide(answers: ComparisonAnswers, strategy: Strategy) -> Comparison:
         reason = _position_bias_reason(biases[strategy])
     else:
         notes += [
-            tr("By the strategy “{strategy}”, position {n} came out on top in every order.", strategy=other, n=position + 1)
+            tr(
+                "By the strategy “{strategy}”, position {n} came out on top in every order.",
+                strategy=other,
+                n=position + 1,
+            )
             for other, position in biases.items()
         ]
     winner = leaders[0] if len(leaders) == 1 else None

@@ -15,6 +15,7 @@ _MIN_CONTEXT = 60
 
 class DigestEntry:
     """Represents one message, tool call or changed file. Its text is read only if it is shown."""
+
     def __init__(
         self, steps: Sequence[int], head: str, read: Callable[[], tuple[str, str]], start_share: float = 0.5
     ) -> None:

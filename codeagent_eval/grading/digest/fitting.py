@@ -41,6 +41,7 @@ class DigestSize(NamedTuple):
 
 class Digest(Struct, frozen=True):
     """Holds the text that a judge is shown."""
+
     text: str
     steps: dict[int, str]
     """It maps the number of each step that is shown to the step's id."""
@@ -51,7 +52,7 @@ def digest(source: DigestSource, budget: DigestSize, concern: Dimension | None =
     return _fitted(source, budget, concern, source.preferred(concern))
 
 
-def ladder(source: DigestSource, budget: DigestSize, concern: Dimension | None = None) -> list[Digest]:
+def shrinking_digests(source: DigestSource, budget: DigestSize, concern: Dimension | None = None) -> list[Digest]:
     """Returns the digest, and then ones of half the size in turn, for a model whose context overflows."""
     preferred = source.preferred(concern)
     digests = [_fitted(source, budget, concern, preferred)]
@@ -60,7 +61,9 @@ def ladder(source: DigestSource, budget: DigestSize, concern: Dimension | None =
     return digests
 
 
-def _fitted(source: DigestSource, budget: DigestSize, concern: Dimension | None, preferred: list[DigestEntry]) -> Digest:
+def _fitted(
+    source: DigestSource, budget: DigestSize, concern: Dimension | None, preferred: list[DigestEntry]
+) -> Digest:
     facts = source.facts[: budget.total // 8]
     allocation = _Allocation(source, budget.total - len(facts) - len(_STEPS) - len(_FILES) - 2 * _GAP_COST - 4)
     evidence = source.serious_evidence()
@@ -75,12 +78,18 @@ def _fitted(source: DigestSource, budget: DigestSize, concern: Dimension | None,
 
 
 def _allocate_essentials(
-    allocation: "_Allocation", source: DigestSource, budget: DigestSize, concern: Dimension | None, evidence: list[DigestEntry]
+    allocation: "_Allocation",
+    source: DigestSource,
+    budget: DigestSize,
+    concern: Dimension | None,
+    evidence: list[DigestEntry],
 ) -> None:
     """Gives space to the request, the ending, the last checks, the evidence and the changed files."""
     per_message = budget.per_message
     # Each first gets a short preview, so that a long one cannot push another out.
-    allocation.grant([*source.request[:1], *source.ending[:1], *source.request, *source.ending], min(_PREVIEW_SIZE, per_message))
+    allocation.grant(
+        [*source.request[:1], *source.ending[:1], *source.request, *source.ending], min(_PREVIEW_SIZE, per_message)
+    )
     allocation.grant(source.last_checks + source.files[:1], _PREVIEW_SIZE)
     allocation.grant(evidence, _EVIDENCE_SIZE, allocation.left * 3 // 5)
 
@@ -96,7 +105,11 @@ def _allocate_essentials(
 
 
 def _allocate_remainder(
-    allocation: "_Allocation", source: DigestSource, budget: DigestSize, evidence: list[DigestEntry], preferred: list[DigestEntry]
+    allocation: "_Allocation",
+    source: DigestSource,
+    budget: DigestSize,
+    evidence: list[DigestEntry],
+    preferred: list[DigestEntry],
 ) -> None:
     """Spends what is left, first on more entries and then on making them longer."""
     per_message = budget.per_message
@@ -105,19 +118,24 @@ def _allocate_remainder(
     allocation.grant(preferred, per_message // 4, allocation.left * 4 // 5)
     allocation.grant(source.files[:_FILES_PREVIEWED] + source.rest, _PREVIEW_SIZE * 3 // 2)
     for size in (per_message // 4, per_message):
-        allocation.grant([*source.request, *source.ending, *source.last_checks, *evidence, *preferred, *source.rest], size)
+        allocation.grant(
+            [*source.request, *source.ending, *source.last_checks, *evidence, *preferred, *source.rest], size
+        )
     allocation.grant(source.files, budget.total)
 
 
 class _Allocation:
     """Tracks how many characters each entry has been given, and how many are left."""
+
     def __init__(self, source: DigestSource, room: int) -> None:
         self.left = room
         self.sizes: dict[DigestEntry, int] = {}
         self._neighbours: dict[DigestEntry, list[DigestEntry]] = {}
         for entries in (source.timeline, source.files):
             for position, entry in enumerate(entries):
-                self._neighbours[entry] = entries[max(0, position - 1) : position] + entries[position + 1 : position + 2]
+                self._neighbours[entry] = (
+                    entries[max(0, position - 1) : position] + entries[position + 1 : position + 2]
+                )
 
     def grant(self, entries: Sequence[DigestEntry], max_size: int, allowance: int | None = None) -> None:
         """Lets each entry in turn grow to `max_size`, until the `allowance` is spent."""

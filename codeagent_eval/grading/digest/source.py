@@ -43,6 +43,7 @@ class DigestSource:
 
     `timeline` is in the session's order. Every other list of entries has the most important first.
     """
+
     def __init__(self, analysis: SessionAnalysis, scrubber: Scrubber, facts: str = "") -> None:
         """Takes `facts`, the text with which each digest begins."""
         self.facts = facts
@@ -69,7 +70,9 @@ class DigestSource:
 
     def serious_evidence(self) -> list[DigestEntry]:
         """Returns the entries behind the major and critical findings."""
-        return _interleave(entries for finding, entries in self._findings if finding.severity.rank >= Severity.MAJOR.rank)
+        return _interleave(
+            entries for finding, entries in self._findings if finding.severity.rank >= Severity.MAJOR.rank
+        )
 
     def preferred(self, concern: Dimension | None) -> list[DigestEntry]:
         """Returns the entries that matter most to one concern, or with `None` to all of them."""
@@ -120,7 +123,9 @@ class DigestSource:
                 for call in step_calls[number]:
                     name = one_line(self._scrubber.text(call.name), 40)
                     head = f"{prefixes.get(id(call), '')}TOOL {name} ({call.status.value})"
-                    entry = DigestEntry([number], head, partial(self._read_call, call, latest[_target_and_output(call)]))
+                    entry = DigestEntry(
+                        [number], head, partial(self._read_call, call, latest[_target_and_output(call)])
+                    )
                     self._calls[number].append((call, entry))
                     yield entry
 
@@ -128,7 +133,7 @@ class DigestSource:
         return self._scrubber.text(text), ""
 
     def _read_call(self, call: ToolCall, latest: StepCall) -> tuple[str, str]:
-        """Returns a call's input and result, without an edit's confirmation, a repeated result or the project's path."""
+        """Returns a call's input and result, without an edit's confirmation, a repeat or the project's path."""
         call_input, result = self._scrubber.call(call)
         if call.kind in (ToolKind.WRITE, ToolKind.EDIT) and call.status is CallStatus.OK and not call.command:
             result = ""

@@ -12,7 +12,7 @@ from codeagent_eval.core.redaction.secret_files import is_secrets_file
 from codeagent_eval.core.text.cleaning import printable
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.input_files import decode
-from codeagent_eval.grading.compare.candidate_texts import CandidateTexts, preview, shrinking_exhibits
+from codeagent_eval.grading.compare.candidate_texts import CandidateTexts, preview, shrinking_texts
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.views import inspection
 from codeagent_eval.sources.scan import describe_os_error
@@ -58,7 +58,7 @@ def candidate_texts(
             contents.append(inspection.load(library_ref, candidate.session_id)[0])
         else:
             contents.append(from_text(candidate.text, candidate.name).text)
-    return shrinking_exhibits(_tidied(task, tr("The task")), contents, depth)
+    return shrinking_texts(_tidied(task, tr("The task")), contents, depth)
 
 
 def _tidied(text: str, name: str) -> str:

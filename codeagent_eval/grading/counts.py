@@ -12,7 +12,7 @@ from codeagent_eval.core.wording.sub_metrics import sub_metric
 from codeagent_eval.grading.rubric import STEPS_CITED
 
 
-def tallies(context: DetectorContext, findings: Sequence[Finding]) -> dict[Dimension, list[SubMetric]]:
+def count_sub_metrics(context: DetectorContext, findings: Sequence[Finding]) -> dict[Dimension, list[SubMetric]]:
     """Returns each dimension's sub-metrics, with the steps that they count."""
 
     def finding_steps(*kinds: str) -> list[int]:

@@ -62,7 +62,9 @@ def findings(all_findings: Iterable[Finding], content: SpanContent | None) -> It
         yield "codeagent_eval.finding", {f"codeagent_eval.finding.{name}": value for name, value in facts.items()}
 
 
-def _evaluation_event(name: str, result: Evaluation, score: int | None, label: str | None, explanation: str | None = None) -> Event:
+def _evaluation_event(
+    name: str, result: Evaluation, score: int | None, label: str | None, explanation: str | None = None
+) -> Event:
     return "gen_ai.evaluation.result", {
         "gen_ai.evaluation.name": name,
         "gen_ai.evaluation.score.value": None if score is None else float(score),
@@ -73,4 +75,6 @@ def _evaluation_event(name: str, result: Evaluation, score: int | None, label: s
 
 
 def _counted_by_severity(all_findings: Iterable[Finding]) -> list[Finding]:
-    return sorted((finding for finding in all_findings if not finding.dismissed), key=lambda finding: -finding.severity.rank)
+    return sorted(
+        (finding for finding in all_findings if not finding.dismissed), key=lambda finding: -finding.severity.rank
+    )
