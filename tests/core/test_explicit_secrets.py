@@ -61,6 +61,7 @@ def test_a_key_that_django_generates_goes():
     for _ in range(200):
         secret = "".join(chance.choices(string.ascii_lowercase + string.digits + "!@#$%^&*(-_=+)", k=50))
         assert redact(f"SECRET_KEY = '{secret}'") == "SECRET_KEY = '[REDACTED]'"
+        assert secret[-10:] not in redact(f"password: {secret}")
 
 
 @pytest.mark.parametrize(

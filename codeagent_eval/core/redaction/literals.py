@@ -17,8 +17,9 @@ _BARE = (
     r"(?:&(?=\w*=\S*[!#^*]))?"
     r"""(?:[!#-%(-:=-\[\]-_a-~¡-ɏ]++|[&;](?![\w -]{1,30}=)|<(?!/)|["'`](?=[A-Za-z0-9])|\\(?![nrt"'\s]))++"""
 )
+_REST_OF_WORD = r"""[^\s"'`]{1,200}"""
 # A generated password can hold `&name=` by chance. Its other symbols tell it from a query.
-_WITH_SYMBOLS = r"""(?=[^\s"'`]{0,80}[!#^*(@])[^\s"'`]{1,200}"""
+_WITH_SYMBOLS = rf"""(?=[^\s"'`]{{0,80}}[!#^*(@]){_REST_OF_WORD}"""
 
 
 class Literal(NamedTuple):
@@ -42,13 +43,20 @@ def literal_at(text: str, at: int) -> Literal | None:
         return quoted
     if not (bare := pattern(_BARE).match(text, at, at + LONGEST_LITERAL)):
         return None
-    word = bare[0]
-    if text.startswith(("&", ";"), bare.end()) and (rest := pattern(_WITH_SYMBOLS).match(text, bare.end())):
-        word += rest[0]
+    word = bare[0] + _rest_of_password(text, at, bare.end())
     value = word if word.endswith("...") else word.rstrip(",;:)}].")
     if value.endswith(MASK[:-1]):
         value = word[: len(value) + 1]
     return Literal(value, (at, at + len(value)), False)
+
+
+def _rest_of_password(text: str, start: int, end: int) -> str:
+    """Returns what follows a bare word that stopped at `&name=` or `;name=`, unless that is a query's next field."""
+    if not text.startswith(("&", ";"), end):
+        return ""
+    cannot_be_a_query = text[end] == "&" and text[start - 1 : start] == " "
+    rest = pattern(_REST_OF_WORD if cannot_be_a_query else _WITH_SYMBOLS).match(text, end)
+    return rest[0] if rest else ""
 
 
 def to_its_end(text: str, span: Span) -> Span:
