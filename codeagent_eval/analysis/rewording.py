@@ -9,7 +9,7 @@ from codeagent_eval.core.model.alerts import Alert
 from codeagent_eval.core.model.evaluation import CodeCheck, DimensionScore, Evaluation, Review
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.text.phrases import afresh
+from codeagent_eval.core.text.phrases import retranslated
 from codeagent_eval.core.wording.code_causes import SyntaxCause
 from codeagent_eval.core.wording.sub_metrics import REVIEWER_NAMES, name_of
 
@@ -19,7 +19,7 @@ _Translate = Callable[[str], str]
 def reworded(result: Evaluation) -> Evaluation:
     """Returns the result with all of our own sentences in the current language."""
     findings = list(map(_finding, result.findings))
-    wordings = afresh(result.wordings)
+    wordings = retranslated(result.wordings)
     texts = {stored: wording.text for stored, wording in wordings.items()}
     for stored, fresh in zip(result.findings, findings, strict=True):  # reasons and suggestions repeat these
         texts |= {stored.message: fresh.message, stored.suggestion: fresh.suggestion}
@@ -44,7 +44,7 @@ def reworded(result: Evaluation) -> Evaluation:
 
 def reworded_alert(alert: Alert) -> Alert:
     """Returns the alert with its title and text in the current language."""
-    wordings = afresh(alert.wordings)
+    wordings = retranslated(alert.wordings)
     title, text = (wordings[stored].text if stored in wordings else stored for stored in (alert.title, alert.text))
     if finding := alert.finding and _finding(alert.finding):
         text = finding.message

@@ -5,7 +5,7 @@ import pytest
 
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.i18n import use_language
-from codeagent_eval.core.text.phrases import Phrase, Wording, afresh, phrase, sentences
+from codeagent_eval.core.text.phrases import Phrase, Wording, phrase, retranslated, sentences
 
 
 @pytest.mark.parametrize(
@@ -17,9 +17,9 @@ def test_any_value_can_be_stored_and_read_back(value, shown):
 
 def test_chinese_whose_template_has_left_the_catalogue_stays_chinese():
     stored = [Wording("旧的说法。", sentences(phrase("An old wording."), phrase("Try again later.")))]
-    assert afresh(stored)["旧的说法。"].text == "An old wording. Try again later."
+    assert retranslated(stored)["旧的说法。"].text == "An old wording. Try again later."
     use_language("zh-CN")
-    assert afresh(stored)["旧的说法。"].text == "旧的说法。"
+    assert retranslated(stored)["旧的说法。"].text == "旧的说法。"
 
 
 def test_a_chinese_date_needs_no_chinese_locale(monkeypatch):

@@ -91,7 +91,7 @@ def wordings(parts: Iterable[Words]) -> list[Wording]:
     return [Wording(*pair) for pair in found.items()]
 
 
-def afresh(stored: Iterable[Wording]) -> dict[str, Wording]:
+def retranslated(stored: Iterable[Wording]) -> dict[str, Wording]:
     """Maps each stored text to its wording in the current language."""
     return {wording.text: Wording(_text_now(wording), wording.phrase) for wording in stored}
 
