@@ -30,7 +30,7 @@ class Endpoint(Struct, frozen=True, kw_only=True):
         return host_of(self.model, self.api_base)
 
     @property
-    def account(self) -> tuple[str, str | None]:
+    def host_and_key(self) -> tuple[str, str | None]:
         return self.host, self.api_key
 
     def __repr__(self) -> str:

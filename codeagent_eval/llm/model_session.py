@@ -329,7 +329,7 @@ class ModelSession:
 
 def _rules_out(error: ModelError, failed: Endpoint, other: Endpoint) -> bool:
     """Returns whether the error at `failed` means that a call to `other` would fail too."""
-    return failed == other or (error.fault is Fault.BAD_KEY and failed.account == other.account)
+    return failed == other or (error.fault is Fault.BAD_KEY and failed.host_and_key == other.host_and_key)
 
 
 @in_english()
