@@ -26,6 +26,19 @@ def apply_dismissals(findings: list[Finding], context: DetectorContext, dismisse
         finding.dismissed = finding.id in dismissed_ids
 
 
+def with_other_ids(
+    ids: list[str], findings: list[Finding], context: DetectorContext, dismissed_ids: frozenset[str]
+) -> list[str]:
+    """Returns `ids` with every other dismissed id of the same findings, which may have been dismissed twice."""
+    all_ids = set(ids)
+    for finding in findings:
+        if finding_kinds()[finding.kind].subject_can_change:
+            own_ids = dismissed_ids.intersection(_possible_ids(finding, context))
+            if not own_ids.isdisjoint(ids):
+                all_ids |= own_ids
+    return sorted(all_ids)
+
+
 def _possible_ids(finding: Finding, context: DetectorContext) -> Iterator[str]:
     """Yields the ids that the finding may have had, from each of its steps with each changed file or its prompt."""
     subjects = [*context.shared(_changed_paths), context.request_at(finding.steps[0]).prompt]

@@ -6,7 +6,7 @@ from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import catalogue, triage
-from codeagent_eval.library.views import inspection
+from codeagent_eval.library.views import dismissals, inspection
 from codeagent_eval.service.sessions import Sessions
 
 
@@ -25,6 +25,9 @@ def find_finding(sessions: Sessions, session_id: str, reference: str, cancel: Ca
 
 def dismiss(sessions: Sessions, session_id: str, finding_ids: list[str], dismissed: bool, cancel: CancelToken) -> None:
     """Dismisses the findings, or restores them if `dismissed` is false, and grades the session's row again."""
+    if not dismissed:
+        find_ids = dismissals.ids_to_restore
+        finding_ids = sessions.app.foreground.call(cancel, find_ids, sessions.library_ref, session_id, finding_ids)
     triage.dismiss(sessions.library_ref, session_id, finding_ids, dismissed)
     sessions.bring_up_to_date(session_id, cancel)
 

@@ -1,8 +1,9 @@
 import sqlite3
+from contextlib import closing
 
 import pytest
 
-from tests.support.claude_log import simple_log
+from tests.support.claude_log import ClaudeLog, simple_log, usage
 from tests.support.troubled import FAILURE, failing_log, risky_log, running_log
 
 
@@ -39,6 +40,24 @@ def test_a_review_holds_until_something_new_goes_wrong(cli, projects):
     assert needing(cli) == {"failing"}
     log.user("Free more").tool("Bash", command="sudo rm -rf /var/lib").reply("Done.").write(projects)
     assert (cli.sessions()["risky"]["reviewed"], needing(cli)) == (False, {"failing", "risky"})
+
+
+def test_one_undo_restores_a_finding_that_was_dismissed_under_two_ids(cli, projects, home):
+    def struggle():
+        return next(finding for finding in cli.json("analyze", "long")["findings"] if finding["kind"] == "struggle")
+
+    log = ClaudeLog("long").user("Fix the cart").reply("Let me see.", tokens=usage(output=30_000))
+    ids = []
+    for name in ("a.py", "b.py", "c.py"):
+        log.tool("Write", file_path=f"/home/dev/shop/{name}", content="a = 1\n").write(projects)
+        ids.append(struggle()["id"])
+    assert len(set(ids)) == 3
+    # An earlier version lost the first dismissal when the id changed, so the user dismissed the finding again.
+    with closing(sqlite3.connect(home / "app" / "library.db")) as library, library:
+        library.executemany("INSERT INTO dismissals VALUES ('claude-code:long', ?)", zip(ids[:2]))
+    assert struggle()["dismissed"]
+    cli.json("dismiss", "long", struggle()["id"], "--undo")
+    assert (struggle()["id"], struggle()["dismissed"]) == (ids[2], False)
 
 
 def test_a_second_bad_ending_needs_a_second_review(cli, projects):
