@@ -100,6 +100,8 @@ _VERSION_2 = (
     "CREATE TABLE erasures (id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT)",
     # Version 1 could leave the text of a forgotten session in the files.
     "INSERT INTO erasures (session_id) SELECT session_id FROM forgotten",
+    # A stored phrase's English is the key of its translation, so it changes along with the message.
+    "UPDATE alerts SET data = replace(data, ' minutes. Commonest: ', ' minutes. Most common: ')",
     # What decides a request's price beside its tokens, and which costs are estimates.
     "ALTER TABLE usage ADD COLUMN tier TEXT",
     "ALTER TABLE usage ADD COLUMN region TEXT",

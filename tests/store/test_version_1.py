@@ -130,6 +130,7 @@ def test_its_results_and_alerts_are_shown_in_another_language(sessions):
     english = sessions.history("broken")[0].fallbacks, alerting.recent(sessions)
     use_language("zh-CN")
     assert "reply" not in sessions.history("broken")[0].fallbacks[0].reason
+    assert [each.text for each in alerting.recent(sessions) if "attempts failed" in each.text] == []
     assert {each.title for each in english[1]}.isdisjoint(each.title for each in alerting.recent(sessions))
 
 
