@@ -7,8 +7,8 @@ Each FOLDER holds a folder of logs for each repository. The extra one holds thos
 
 import argparse
 import csv
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -18,8 +18,9 @@ from msgspec import Struct
 from codeagent_eval.analysis.accuracy import Floats
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.reactions.accuracy import confusion_of, score_of, session_digest
-from codeagent_eval.analysis.reactions.features import Evidence, gather_evidence
+from codeagent_eval.analysis.reactions.features import ADMISSIONS, Evidence, gather_evidence
 from codeagent_eval.analysis.reactions.model import MODEL_FILE, Classifier, ReactionModel
+from codeagent_eval.analysis.reactions.wording import SIGNS
 from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.model.reactions import Reaction
 from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKind
@@ -28,15 +29,22 @@ from codeagent_eval.library.views.labelled_reactions import positions_by_time, r
 from codeagent_eval.sources.tools import make_call
 
 DATA = Path(__file__).parent / "reactions"
-# The variance of the prior on a weight, by kind of feature. Words and pairs are many, so each may count for less.
-VARIANCES = {"word": 0.05, "pair": 0.15}
-USUAL_VARIANCE = 0.5
-FEWEST_ROWS = 4
-FEWEST_REPOSITORIES_FOR_WORD = 6
-SMALLEST_WEIGHT = 0.02
+# These are the variances of the prior on a weight. Pairs of concepts are many, so each may count for less.
+USUAL_VARIANCE = 0.2
+PAIR_VARIANCE = 0.05
+# A sign of a defect starts from this weight and may not fall below 0, so that rare ones work in unseen languages.
+SIGN_WEIGHT = 0.2
+DEFECT_SIGNS = {
+    *SIGNS,
+    *ADMISSIONS,
+    *("complains", "complaint", "admits", "names_fault", "investigates", "same_prompt", "same_lines"),
+    *("annoyed", "undo", "doubts", "fix", "fix_check", "severity", "review", "no", "again"),
+}
+FEWEST_ROWS = 3
 INNER_FOLDS = 4
-THRESHOLDS = np.arange(0.2, 0.7, 0.01)
-DEFECT_BETA = 0.8  # A false complaint costs the agent a grade, so precision counts for more than recall.
+THRESHOLDS = np.arange(0.1, 0.8, 0.01)
+SMOOTHING = 21
+DEFECT_BETA = 0.7  # A false complaint costs the agent a grade, so precision counts for more than recall.
 _STEPS = 200
 _INVENTED = ""
 
@@ -55,7 +63,7 @@ class Row(Struct, frozen=True):
 
     features: set[str]
     is_positive: bool
-    repository: str
+    sample: Sample
 
 
 def read_samples(folder: Path, labels_file: Path, *, is_scored: bool) -> Iterator[Sample]:
@@ -101,70 +109,72 @@ def fit(samples: Sequence[Sample]) -> ReactionModel:
             continue
         features = sample.evidence.prompt.union(sample.evidence.answer or ())
         is_defect = sample.label is Reaction.DEFECT
-        unanswered.append(Row(sample.evidence.prompt, is_defect, sample.repository))
+        unanswered.append(Row(sample.evidence.prompt, is_defect, sample))
         if sample.evidence.answer is not None:
-            defect.append(Row(features, is_defect, sample.repository))
+            defect.append(Row(features, is_defect, sample))
         if not is_defect:
-            redirect.append(Row(features, sample.label is Reaction.REDIRECT, sample.repository))
+            redirect.append(Row(features, sample.label is Reaction.REDIRECT, sample))
     sessions = sorted({sample.session for sample in samples if sample.session})
-    return ReactionModel(_tuned(defect, DEFECT_BETA), _tuned(unanswered, DEFECT_BETA), _tuned(redirect, 1), sessions)
+    return ReactionModel(
+        defect=_tuned(defect, DEFECT_BETA, _is_defect_sign),
+        unanswered_defect=_tuned(unanswered, DEFECT_BETA, _is_defect_sign),
+        redirect=_tuned(redirect, 1, lambda _: False),
+        fitted_on=sessions,
+    )
 
 
-def _tuned(rows: Sequence[Row], beta: float) -> Classifier:
+def _is_defect_sign(feature: str) -> bool:
+    kind, _, name = feature.rpartition(":")
+    return kind == "form" or (name in DEFECT_SIGNS and kind not in ("supposes", "orders"))
+
+
+def _tuned(rows: Sequence[Row], beta: float, is_sign: Callable[[str], bool]) -> Classifier:
     """Fits a classifier, with the threshold that has the best F-score on repositories held out from these rows."""
-    sizes = Counter(row.repository for row in rows if row.repository != _INVENTED)
+    # The extra labels leave out the doubtful prompts, so only the scored rows show where the threshold belongs.
+    sizes = Counter(row.sample.repository for row in rows if row.sample.is_scored)
     by_size = sorted(sizes, key=lambda name: (sizes[name], name))
     chances, truths = [], []
     for start in range(INNER_FOLDS):
         held = set(by_size[start::INNER_FOLDS])
-        classifier = _logistic([row for row in rows if row.repository not in held])
-        chances += [classifier.chance(row.features) for row in rows if row.repository in held]
-        truths += [row.is_positive for row in rows if row.repository in held]
+        classifier = _logistic([row for row in rows if row.sample.repository not in held], is_sign)
+        tests = [row for row in rows if row.sample.repository in held and row.sample.is_scored]
+        chances += [classifier.chance(row.features) for row in tests]
+        truths += [row.is_positive for row in tests]
     said_yes = np.array(chances) >= THRESHOLDS[:, None]
     scores = (said_yes & np.array(truths)).sum(axis=1) / (beta**2 * sum(truths) + said_yes.sum(axis=1))
-    smoothed = np.convolve(scores, np.ones(9), mode="same")  # The raw curve is flat and noisy near its top.
-    return msgspec.structs.replace(_logistic(rows), threshold=round(float(THRESHOLDS[smoothed.argmax()]), 2))
+    smoothed = np.convolve(scores, np.ones(SMOOTHING), mode="same")  # The raw curve is flat and noisy near its top.
+    threshold = round(float(THRESHOLDS[smoothed.argmax()]), 2)
+    return msgspec.structs.replace(_logistic(rows, is_sign), threshold=threshold)
 
 
-def _vocabulary(rows: Sequence[Row]) -> list[str]:
-    """Returns the features that are common enough. A word must be used in many repositories, so it is nobody's own."""
-    repositories = defaultdict(list)
-    for row in rows:
-        for feature in row.features:
-            repositories[feature].append(row.repository)
-    return sorted(
-        feature
-        for feature, seen in repositories.items()
-        if len(seen) >= FEWEST_ROWS
-        and (not feature.startswith("word:") or len(set(seen) - {_INVENTED}) >= FEWEST_REPOSITORIES_FOR_WORD)
-    )
-
-
-def _logistic(rows: Sequence[Row]) -> Classifier:
+def _logistic(rows: Sequence[Row], is_sign: Callable[[str], bool]) -> Classifier:
     """Fits a logistic regression with a Gaussian prior, by accelerated gradient descent on the sparse rows."""
-    names = _vocabulary(rows)
+    counts = Counter(feature for row in rows for feature in row.features)
+    names = sorted(name for name, count in counts.items() if count >= FEWEST_ROWS or is_sign(name))
     columns = {name: column for column, name in enumerate(names, 1)}  # Column 0 is the intercept.
     cells = [sorted([0, *(columns[name] for name in row.features if name in columns)]) for row in rows]
     row_of = np.repeat(np.arange(len(rows)), [len(row) for row in cells])
     column_of = np.concatenate(cells)
     truths = np.array([row.is_positive for row in rows])
-    penalties = np.array([0, *(1 / VARIANCES.get(name.partition(":")[0], USUAL_VARIANCE) for name in names)])
+    signs = np.array([False, *map(is_sign, names)])
+    prior = SIGN_WEIGHT * signs
+    lowest = np.where(signs, 0, -np.inf)
+    penalties = np.array([0, *(1 / (PAIR_VARIANCE if name.startswith("pair:") else USUAL_VARIANCE) for name in names)])
     # This bounds the curvature along each weight, so that no step overshoots.
     curvature = np.bincount(column_of, np.bincount(row_of)[row_of]) / 4 + penalties
 
     def gradient(weights: Floats) -> Floats:
         errors = 1 / (1 + np.exp(-np.bincount(row_of, weights[column_of]))) - truths
-        return np.asarray(np.bincount(column_of, errors[row_of]) + penalties * weights)
+        return np.asarray(np.bincount(column_of, errors[row_of]) + penalties * (weights - prior))
 
     weights = np.zeros(len(penalties))
     ahead = weights
     for step in range(_STEPS):
-        moved = ahead - gradient(ahead) / curvature
+        moved = np.maximum(lowest, ahead - gradient(ahead) / curvature)
         ahead = moved + step / (step + 3) * (moved - weights)
         weights = moved
     rounded = [round(float(weight), 2) for weight in weights]
-    kept = {name: rounded[column] for name, column in columns.items() if abs(rounded[column]) >= SMALLEST_WEIGHT}
-    return Classifier(rounded[0], 0.5, kept)
+    return Classifier(rounded[0], 0.5, {name: rounded[column] for name, column in columns.items() if rounded[column]})
 
 
 def _reading(model: ReactionModel, sample: Sample, *, with_answer: bool) -> Reaction:
@@ -206,6 +216,12 @@ def main() -> None:
         resource(MODEL_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(model), indent=0) + b"\n")
     tests = list(cross_validate(samples))
     _report("Leaving out one repository", [test for test in tests if test[1].is_scored])
+    if arguments.extra:
+        _report("The extra labels, likewise", [test for test in tests if not test[1].is_scored])
+    held_out = list(read_examples("held_out_examples.csv"))
+    for language in sorted({language for language, _ in held_out}):
+        _report(f"Held-out examples ({language})", [(model, sample) for its, sample in held_out if its == language])
+    print("Thresholds:", model.defect.threshold, model.unanswered_defect.threshold, model.redirect.threshold)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,16 @@
 """Reads what each prompt says about the work before it. See docs/reactions.md."""
 
-import string
-
 from msgspec import Struct
 
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.reactions.features import Evidence, gather_evidence
+from codeagent_eval.analysis.reactions.message import cut_at_word
 from codeagent_eval.analysis.reactions.model import Classifier, fitted_model
 from codeagent_eval.core.model.reactions import Reaction
 
 __all__ = ["ReactionReading", "read_reactions"]
 
 LONGEST_QUOTE = 200
-_TOKEN_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 
 
 class ReactionReading(Struct, frozen=True, gc=False):
@@ -49,9 +47,4 @@ def _quote(evidence: Evidence, classifier: Classifier) -> str:
 
 
 def _shortened(quote: str) -> str:
-    """Cuts a long quote at a space, so that no part of a secret is left in a form that masking would not recognise."""
-    if len(quote) <= LONGEST_QUOTE:
-        return quote
-    start = quote[:LONGEST_QUOTE]
-    whole_words = start.rstrip(_TOKEN_CHARACTERS).rstrip()
-    return f"{whole_words}…"
+    return quote if len(quote) <= LONGEST_QUOTE else f"{cut_at_word(quote, LONGEST_QUOTE - 1)}…"

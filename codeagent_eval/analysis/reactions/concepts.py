@@ -75,6 +75,17 @@ class Lexicon:
                 found.append(concept)
         return found
 
+    def opening_concept(self, words: list[str]) -> str:
+        """Returns the concept of the longest phrase that the words begin with, or ""."""
+        node = self._root
+        concept = ""
+        for word in words:
+            if word not in node:
+                break
+            node = node[word]
+            concept = node.concept or concept
+        return concept
+
     def _add(self, phrase: str, concept: str) -> None:
         node = self._root
         for word in _WORD.findall(phrase):

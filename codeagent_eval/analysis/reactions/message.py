@@ -1,6 +1,7 @@
 """Splits a message into the sentences that its writer typed and the output that they pasted."""
 
 import re
+import string
 
 from msgspec import Struct
 
@@ -10,16 +11,18 @@ from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 _HEAD = 1500
 _TAIL = 500
 _MOST_SENTENCES = 12
+_CLOSING_SENTENCES = 3
+_TOKEN_CHARACTERS = string.ascii_letters + string.digits + string.punctuation.replace("`", "")
 _OUTPUT_LINE = lazy_pattern(
     r"\s*(?:[>$❯➜│┃|✗✘×✕●⎿+@]\s|[{}<]|[-=]{3}|\d+ +\|"  # prompts, quotations, rules and listings
     r"|\[[\w:. /-]{1,40}\](?!\()|\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d|(?:FAIL|FAILED|ERROR|WARN|INFO|DEBUG|PASS)\b"
     r"|at \S+(?: \(|:\d)|File \"|Traceback \(|E {2}|npm (?:ERR|error|warn)|[\w./\\-]+\.\w+[:(]\d+[:,]"
     r"|[\w.]*(?:Error|Exception|error|warning|fatal|panic)(?:\[\w+\]| \w+\d)?:)"
-    r"|\t| {4,}\S"
+    r"|\t| {8,}\S"
 )
 _FAILURE = lazy_pattern(
     r"(?:Error|Exception)\b[:(]|\b(?:error|fatal|panic)(?:\[\w+\]| \w+\d)?:|ERR[O!]|FAIL|Traceback \(|Uncaught|[✗✘✕]"
-    r"|exit(?:ed with)? (?:code|status) [1-9]|\b[1-9]\d* (?:failed|errors?)\b|\"error\":|not found|Segmentation fault"
+    r"|exit(?:ed with)? (?:code|status) [1-9]|\b[1-9]\d* (?:failed|errors?|problems|issues:)|\"error\":|not found|Segmentation fault"
     r"|[Ff]ailed to |\b[45]\d\d \(?(?:Bad|Forbidden|Not|Internal|Unauthorized)"
 )
 _IMAGE = lazy_pattern(r"\[Image\b|\.(?:png|jpe?g|gif|webp)\b")
@@ -38,6 +41,7 @@ class Message(Struct, gc=False):
 
 
 def split_message(text: str) -> Message:
+    """Splits a prompt. An empty one stands for an image that was sent with no words."""
     if len(text) > _HEAD + _TAIL:
         text = _without_middle(text)
     sentences: list[str] = []
@@ -54,9 +58,18 @@ def split_message(text: str) -> Message:
         else:
             sentences += filter(None, _SENTENCE_END.split(line.strip()))
     if len(sentences) > _MOST_SENTENCES:
-        del sentences[_MOST_SENTENCES - 3 : -3]
+        del sentences[_MOST_SENTENCES - _CLOSING_SENTENCES : -_CLOSING_SENTENCES]
     failure = _FAILURE.search(text)
-    return Message(sentences, pasted, _line_of(failure) if failure else "", bool(_IMAGE.search(text)))
+    return Message(sentences, pasted, _line_of(failure) if failure else "", not text or bool(_IMAGE.search(text)))
+
+
+def is_question(sentence: str) -> bool:
+    return sentence.endswith(("?", "？", "吗", "嗎", "ですか", "ますか", "ですか。", "ますか。"))
+
+
+def cut_at_word(text: str, length: int) -> str:
+    """Returns the start of a text without a partial word, since masking might not recognise half of a secret."""
+    return text[:length].rstrip(_TOKEN_CHARACTERS).rstrip()
 
 
 def without_code(sentence: str) -> str:
@@ -67,8 +80,7 @@ def without_code(sentence: str) -> str:
 def _without_middle(text: str) -> str:
     """Keeps the start and end of a text, with a fence between them if the middle opened or closed a code block."""
     fence = "\n```\n" if text.count("```", _HEAD, -_TAIL) % 2 else "\n"
-    tail = text[-_TAIL:]
-    return text[:_HEAD] + fence + tail
+    return cut_at_word(text, _HEAD) + fence + text[-_TAIL:].lstrip(_TOKEN_CHARACTERS)
 
 
 def _line_of(match: re.Match[str]) -> str:
