@@ -22,8 +22,8 @@ _OUTPUT_LINE = lazy_pattern(
 )
 _FAILURE = lazy_pattern(
     r"(?:Error|Exception)\b[:(]|\b(?:error|fatal|panic)(?:\[\w+\]| \w+\d)?:|ERR[O!]|FAIL|Traceback \(|Uncaught|[✗✘✕]"
-    r"|exit(?:ed with)? (?:code|status) [1-9]|\b[1-9]\d* (?:failed|errors?|problems|issues:)|\"error\":|not found|Segmentation fault"
-    r"|[Ff]ailed to |\b[45]\d\d \(?(?:Bad|Forbidden|Not|Internal|Unauthorized)"
+    r"|exit(?:ed with)? (?:code|status) [1-9]|\b[1-9]\d* (?:failed|errors?|problems|issues:)|\"error\":"
+    r"|not found|Segmentation fault|[Ff]ailed to |\b[45]\d\d \(?(?:Bad|Forbidden|Not|Internal|Unauthorized)"
 )
 _IMAGE = lazy_pattern(r"\[Image\b|\.(?:png|jpe?g|gif|webp)\b")
 _NOT_WORDS = lazy_pattern(r"https?://[!-~]+|`[^`\n]{1,200}`|\[Image[^\]\n]{0,200}\]")
