@@ -15,10 +15,12 @@ Sentence = str | Callable[[Params], str]
 
 
 class Cap(Struct, frozen=True, kw_only=True):
-    """Limits the grade of a session that has a major or critical finding of some kind."""
+    """Limits the grade of a session that has a finding of some kind."""
 
     grade: Literal["B", "C", "D"]
     """This is the best grade that the session can get."""
+    from_severity: Severity = Severity.MAJOR
+    """A less severe finding sets no cap."""
     only_if_final: bool = False
     """If true, the cap applies only to a finding whose `final` parameter says that the session ended on it."""
     priority: int = 100

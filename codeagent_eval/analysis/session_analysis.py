@@ -13,11 +13,15 @@ from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.signals import Signals, signals_of
 from codeagent_eval.analysis.verdicts.deciding import decide_verdicts
+from codeagent_eval.analysis.verdicts.overruling import cleared_requests, without_failures
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.findings import Finding, Outcome, Severity, Status
 from codeagent_eval.core.model.requests import RequestVerdict
-from codeagent_eval.core.model.session import Session
+from codeagent_eval.core.model.session import Session, StepKind
 from codeagent_eval.core.model.summary import SILENCE_MS
+
+_TRIVIAL_REQUESTS = 3
+_TRIVIAL_CHARACTERS = 1000
 
 
 class SessionAnalysis(Struct, gc=False):
@@ -46,6 +50,12 @@ def analyse(session: Session, conditions: Conditions) -> SessionAnalysis:
         verification = Verification(failure=verification.failure)
         tests_signal = -1 if any(check.passed is False for check in last_worked.checks) else 0
 
+    if cleared := cleared_requests(context):
+        findings = without_failures(findings, context, cleared)
+        if verification.failure and context.request_at(verification.failure.step).first in cleared:
+            verification = Verification()
+            tests_signal = 0
+
     status, step = _status(context, findings, verification)
     is_unfinished = status in (Status.CUT_OFF, Status.GAVE_UP)
     deciding_request = last_worked
@@ -57,8 +67,10 @@ def analyse(session: Session, conditions: Conditions) -> SessionAnalysis:
         is_unfinished = True
 
     signals = signals_of(deciding_request, tests_signal, is_unfinished=is_unfinished)
-    verdicts = decide_verdicts(context, findings, status)
-    outcome = _outcome(status, step, signals)
+    verdicts = decide_verdicts(context, findings, status, find_nothing_changed)
+    chance = round(likelihood.with_verdicts(likelihood.fitted().likelihood(signals), verdicts), 4)
+    is_trivial = status is Status.NO_CHANGES and not findings and _is_small_talk(context)
+    outcome = Outcome(status=status, likelihood=chance, band=likelihood.band_of(chance), step=step, trivial=is_trivial)
     return SessionAnalysis(context, findings, outcome, verdicts, signals, has_code and not conditions.check_syntax)
 
 
@@ -105,6 +117,9 @@ def _status(context: DetectorContext, findings: list[Finding], verification: Ver
     return Status.UNVERIFIED, context.work_log.work[-1].step
 
 
-def _outcome(status: Status, step: int | None, signals: Signals) -> Outcome:
-    chance = likelihood.fitted().likelihood(signals)
-    return Outcome(status=status, likelihood=round(chance, 4), band=likelihood.band_of(chance), step=step)
+def _is_small_talk(context: DetectorContext) -> bool:
+    """Tells whether the agent used no tool, and gave only a few short answers with no code in them."""
+    if context.step_calls or len(context.requests) > _TRIVIAL_REQUESTS:
+        return False
+    replies = [step.text for request in context.requests for step in request.steps if step.kind is StepKind.REPLY]
+    return sum(map(len, replies)) <= _TRIVIAL_CHARACTERS and not any("```" in reply for reply in replies)

@@ -48,6 +48,7 @@ def analyze(context: CommandContext, session: str | None) -> None:
         "session": view.summary,
         "metrics": analysis.metrics,
         "events": analysis.events,
+        "requests": analysis.requests,
         "findings": analysis.rules.findings,
         "history": view.history,
     }

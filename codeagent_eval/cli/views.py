@@ -6,6 +6,7 @@ from codeagent_eval.core.base.paths import abbreviate
 from codeagent_eval.core.model.costs import cost_legend
 from codeagent_eval.core.model.evaluation import CodeStatus, Evaluation, Tier
 from codeagent_eval.core.model.findings import Finding, Severity
+from codeagent_eval.core.model.requests import RequestVerdict, figures_of
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import (
@@ -21,7 +22,7 @@ from codeagent_eval.core.text.formatting import (
 )
 from codeagent_eval.core.text.grades import grade_of
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.core.wording import result_words
+from codeagent_eval.core.wording import request_words, result_words
 from codeagent_eval.library.index.refresh import Refresh
 from codeagent_eval.library.query import under_parents
 from codeagent_eval.library.views.details import SessionDetails
@@ -29,6 +30,7 @@ from codeagent_eval.sources.registry import agent_name
 
 _ERRORS_PRINTED = 5
 _FINDINGS_PRINTED = 20
+_PROMPT_PRINTED = 100
 
 
 def sessions(summaries: list[Summary]) -> str:
@@ -52,9 +54,7 @@ def _session_row(summary: Summary, short_id: str, depth: int) -> list[str]:
     title = "↳ " * depth + summary.display_title
     if summary.transcript_lost:
         title = f"[{tr('no transcript')}] {title}"
-    outcome = UNKNOWN
-    if summary.outcome:
-        outcome = kinds.status_title(summary.outcome.status) + (" !" if summary.needs_attention else "")
+    outcome = (kinds.shown_outcome(summary) or UNKNOWN) + (" !" if summary.needs_attention else "")
     tokens = compact(summary.tokens.total if summary.tokens else None)
     last_active = local_time(summary.ended_at)
     return [_graded(summary.score), outcome, last_active, summary.agent, tokens, summary.cost_text, short_id, title]
@@ -80,7 +80,9 @@ def analysis(summary: Summary, details: SessionDetails, results: list[Evaluation
     ]
     return sections(
         f"{one_line(summary.display_title)}\n{one_line(origin)}",
-        "\n".join(kinds.ending(details.rules.outcome, details.rules.capped_by)),
+        _ending(
+            details.rules, kinds.verdict_sentence(summary.mark.verdict if summary.mark else None, summary.judge_verdict)
+        ),
         table(_figures(summary, details)),
         _findings(details.rules.findings),
         by_tool and table([[tr("TOOL"), tr("CALLS"), tr("FAILED"), tr("MEAN TIME")], *by_tool], "<>>>"),
@@ -90,7 +92,7 @@ def analysis(summary: Summary, details: SessionDetails, results: list[Evaluation
 
 
 def _figures(summary: Summary, details: SessionDetails) -> list[list[str]]:
-    """Returns the grade and the metrics, as rows of a label and a evaluation."""
+    """Returns the grade and the metrics, as rows of a label and a value."""
     rules = details.rules
     metrics = details.metrics
     grade = rules.unscored_reason or f"{result_words.overall(rules)} · {result_words.method(rules)}"
@@ -163,7 +165,7 @@ def result(evaluation: Evaluation, saved: bool) -> str:
                 *map(one_line, result_words.fallbacks(evaluation)),
             ]
         ),
-        "\n".join(kinds.ending(evaluation.outcome, evaluation.capped_by)),
+        _ending(evaluation, kinds.verdict_sentence(None, evaluation.judge_verdict)),
         one_line(evaluation.ai_summary or ""),
         table(dimensions, "<<>", INDENT),
         _findings(evaluation.counted_findings),
@@ -175,6 +177,26 @@ def result(evaluation: Evaluation, saved: bool) -> str:
         advice and listing(tr("Suggestions"), advice),
         saved and tr("Saved as {id} on {time}", id=one_line(evaluation.id), time=local_time(evaluation.timestamp)),
     )
+
+
+def requests(verdicts: list[RequestVerdict]) -> str:
+    """Returns the headline, and each request with its verdict, its reason and any objection to it."""
+    if not verdicts:
+        return tr("This session has no agent activity to grade.")
+    lines = []
+    for request in verdicts:
+        facts = [request_words.verdict_label(request.verdict), result_words.steps([request.step])]
+        lines.append(f"{request.number}. {one_line(request.prompt, _PROMPT_PRINTED)}")
+        lines.append(INDENT + " · ".join([*facts, *request_words.facts(request)]))
+        lines.append(INDENT + one_line(request_words.explanation(request)))
+    legend = cost_legend(request.cost for request in verdicts)
+    return sections(request_words.headline(figures_of(verdicts)), "\n".join(lines), "\n".join(legend))
+
+
+def _ending(evaluation: Evaluation, verdict: str) -> str:
+    """Returns the headline, the verdict of the user or a judge, the outcome and any cap, each on its own line."""
+    headline = request_words.headline(figures_of(evaluation.requests))
+    return "\n".join(filter(None, [headline, verdict, *kinds.ending(evaluation.outcome, evaluation.capped_by)]))
 
 
 def history(results: list[Evaluation]) -> str:

@@ -7,9 +7,10 @@ from codeagent_eval.analysis import kinds
 from codeagent_eval.core.base.desktop import APP_NAME
 from codeagent_eval.core.model.evaluation import CodeCheck, CodeStatus, DimensionScore, Evaluation, SubMetric, Tier
 from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.requests import figures_of
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.core.wording import result_words
+from codeagent_eval.core.wording import request_words, result_words
 
 _STEPS_LISTED = 6
 
@@ -108,3 +109,9 @@ def provenance(result: Evaluation) -> dict[str, str]:
         version = tr("version {n}", n=judging.prompt_version) if judging.prompt_version else ""
         lines[tr("Prompts")] = formatting.and_then(version, judging.prompt_hash)
     return lines | {tr("Exported by"): f"{APP_NAME} {__version__}"}
+
+
+def headline(result: Evaluation) -> str:
+    """Returns the first-try rate and rework cost, and any judge's verdict. An older result has no requests."""
+    first_tries = request_words.headline(figures_of(result.requests))
+    return formatting.in_sequence(first_tries, kinds.verdict_sentence(None, result.judge_verdict))

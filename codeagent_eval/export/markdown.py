@@ -7,11 +7,12 @@ from itertools import islice
 from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.evaluation import DimensionScore, Evaluation, Review, SubMetric
 from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.cleaning import one_line, utf16_length
 from codeagent_eval.core.text.formatting import and_then, in_sequence, labelled, listed, with_aside
 from codeagent_eval.core.text.i18n import tr, tr_in
-from codeagent_eval.core.wording import result_words
+from codeagent_eval.core.wording import request_words, result_words
 from codeagent_eval.export import contents
 from codeagent_eval.export.markdown_text import code, escape, fenced
 from codeagent_eval.transcript.quotes import Evidence, Quote, QuoteBlock, Style
@@ -51,6 +52,7 @@ class _Report:
         result = self._result
         yield f"# {self._escaped(contents.title(result))}"
         yield f"**{escape(result_words.overall(result))}** · {self._escaped(result_words.method(result))}"
+        yield escape(contents.headline(result))
         ending = escape(in_sequence(*kinds.ending(result.outcome, result.capped_by)))
         yield self._with_steps(ending, [result.outcome.step] if result.outcome and result.outcome.step else [])
         yield self._escaped(result.ai_summary or result.unscored_reason or "")
@@ -78,6 +80,9 @@ class _Report:
 
     def _details(self) -> Iterator[str]:
         result = self._result
+        if result.requests:
+            yield f"## {tr('Requests')}"
+            yield self._bullets(map(self._request, result.requests))
         if result.findings:
             yield f"## {tr('Findings')}"
             yield self._bullets(map(self._finding, result.counted_findings))
@@ -95,6 +100,12 @@ class _Report:
             yield f"## {tr('Code check')}"
             yield result_words.code_check_totals(result.code_check)
             yield self._bullets(map(self._escaped, contents.syntax_errors(result.code_check)))
+
+    def _request(self, request: RequestVerdict) -> str:
+        verdict = f"**{request.number} · {escape(request_words.verdict_label(request.verdict))}**"
+        facts = [self._steps([request.step]), *map(escape, request_words.facts(request))]
+        heading = with_aside(verdict, tr_in("between the parts of an aside", "; ").join(facts))
+        return labelled(heading, self._escaped(f"{request.prompt} → {request_words.explanation(request)}"))
 
     def _finding(self, finding: Finding) -> str:
         facts = [

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import structs
 
+from codeagent_eval.analysis.verdicts.judged import with_judge_verdict
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.evaluation import Evaluation, Fallback, Tier
@@ -77,8 +78,14 @@ def _final_result(
         judging.dropped_citations = judged.dropped_citations
     notes = model_session.notes if model_session else ()
     all_wordings = [*judged.result.wordings, *wordings([*reasons, *notes])]
+    requests = with_judge_verdict(judged.result.requests, judged.result.judge_verdict)
     return structs.replace(
-        judged.result, timestamp=now_ms(), fallbacks=fallbacks, judging=judging, wordings=all_wordings
+        judged.result,
+        requests=requests,
+        timestamp=now_ms(),
+        fallbacks=fallbacks,
+        judging=judging,
+        wordings=all_wordings,
     )
 
 

@@ -8,19 +8,23 @@ from codeagent_eval.analysis import kinds
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.analysis.session_analysis import SessionAnalysis, analyse
+from codeagent_eval.analysis.verdicts.costs import add_costs
+from codeagent_eval.analysis.verdicts.describing import describe
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Outcome, Severity
+from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.redaction import excerpt, redact
 from codeagent_eval.core.text.grades import to_score, weighted_score
-from codeagent_eval.grading.caps import capped
+from codeagent_eval.grading.caps import capped, has_positive_evidence
 from codeagent_eval.grading.counts import count_sub_metrics
 from codeagent_eval.grading.finding_ids import apply_dismissals, finding_id
 from codeagent_eval.grading.penalties import deduct_points
 from codeagent_eval.grading.rubric import WEIGHTS, Appraisal, Assessment
 
 _PARAMETER_LENGTH = 100
+_NO_SPEND = Spend(None, None)
 
 
 class RulesGrade(Struct, frozen=True, gc=False):
@@ -28,6 +32,8 @@ class RulesGrade(Struct, frozen=True, gc=False):
 
     score: int | None = None
     outcome: Outcome | None = None
+    requests: list[RequestVerdict] = []
+    """Unless there is an appraisal, these have no text, and have costs only if some request was rework."""
     kinds: tuple[str, ...] = ()
     """These are the kinds of the findings that count against the session, the most severe first."""
     severity: Severity | None = None
@@ -38,14 +44,19 @@ class RulesGrade(Struct, frozen=True, gc=False):
     appraisal: Appraisal | None = None
 
 
-def rules_grade(session: Session, conditions: Conditions, *, worded: bool = False) -> RulesGrade:
+def rules_grade(
+    session: Session, conditions: Conditions, spend: Spend = _NO_SPEND, *, worded: bool = False
+) -> RulesGrade:
     """Grades a session for the list. `worded` adds the full appraisal, from the same run of the detectors."""
     if not session.has_agent_activity:
         return RulesGrade()
     analysis, scores = _score_dimensions(session, conditions)
+    overall = weighted_score((scores[dimension], WEIGHTS[dimension]) for dimension in Dimension)
     score, _ = capped(
-        weighted_score((scores[dimension], WEIGHTS[dimension]) for dimension in Dimension), analysis.findings
+        overall, analysis.findings, has_evidence=has_positive_evidence(analysis.outcome, analysis.verdicts)
     )
+    if not worded and any(request.is_rework for request in analysis.verdicts):
+        add_costs(analysis.verdicts, analysis.context, spend)
     counted = [
         finding for finding in analysis.findings if not finding.dismissed and finding.severity is not Severity.INFO
     ]
@@ -53,21 +64,26 @@ def rules_grade(session: Session, conditions: Conditions, *, worded: bool = Fals
     return RulesGrade(
         score=score,
         outcome=analysis.outcome,
+        requests=analysis.verdicts,
         kinds=tuple(dict.fromkeys(finding.kind for finding in counted)),
         severity=counted[0].severity if counted else None,
         last_serious_step_id=session.steps[max(serious_steps) - 1].id if serious_steps else None,
         awaits_syntax_check=analysis.awaits_syntax_check,
-        appraisal=_appraisal(session, analysis, scores) if worded else None,
+        appraisal=_appraisal(session, spend, analysis, scores) if worded else None,
     )
 
 
-def appraise(session: Session, _: Spend, conditions: Conditions) -> Appraisal:
-    return _appraisal(session, *_score_dimensions(session, conditions))
+def appraise(session: Session, spend: Spend, conditions: Conditions) -> Appraisal:
+    return _appraisal(session, spend, *_score_dimensions(session, conditions))
 
 
-def _appraisal(session: Session, analysis: SessionAnalysis, scores: dict[Dimension, int | None]) -> Appraisal:
+def _appraisal(
+    session: Session, spend: Spend, analysis: SessionAnalysis, scores: dict[Dimension, int | None]
+) -> Appraisal:
     for finding in analysis.findings:
         _add_messages(finding, session)
+    add_costs(analysis.verdicts, analysis.context, spend)
+    describe(analysis.verdicts, analysis.context, analysis.findings)
     counted = [finding for finding in analysis.findings if not finding.dismissed]
     assessments = {}
     counts = count_sub_metrics(analysis.context, counted)
@@ -75,7 +91,7 @@ def _appraisal(session: Session, analysis: SessionAnalysis, scores: dict[Dimensi
         own = [finding for finding in counted if finding.dimension == dimension]
         reasons = [finding.message for finding in own]
         assessments[dimension] = Assessment(scores[dimension], counts[dimension], reasons, _suggestions(own))
-    return Appraisal(assessments, _suggestions(counted), analysis.findings, analysis.outcome)
+    return Appraisal(assessments, _suggestions(counted), analysis.findings, analysis.outcome, analysis.verdicts)
 
 
 def detected_findings(session: Session) -> list[Finding]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.core.model.evaluation import Dimension, SubMetric
 from codeagent_eval.core.model.findings import Finding, Outcome
+from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.text.phrases import Words
@@ -44,6 +45,7 @@ class Appraisal:
     """The most important suggestion comes first."""
     findings: list[Finding] = field(default_factory=list)
     outcome: Outcome | None = None
+    requests: list[RequestVerdict] = field(default_factory=list)
 
 
 Rubric = Callable[[Session, Spend, Conditions], Appraisal]

@@ -15,7 +15,7 @@ from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.text.grades import grade_of, weighted_score
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import Words, phrase, wordings
-from codeagent_eval.grading.caps import capped
+from codeagent_eval.grading.caps import capped, has_positive_evidence
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS, WEIGHTS, Appraisal, Assessment, rubric_named
 
 SUGGESTIONS_KEPT = 5
@@ -53,6 +53,7 @@ def result_of(session: Session, spend: Spend, appraisal: Appraisal | None, rubri
         rubric_version=RUBRIC_VERSIONS[rubric],
         coverage=_coverage(session),
         outcome=found.outcome,
+        requests=found.requests,
         findings=found.findings,
         wordings=wordings(phrases),
     )
@@ -61,7 +62,10 @@ def result_of(session: Session, spend: Spend, appraisal: Appraisal | None, rubri
 
 def with_scores(result: Evaluation, metrics: list[DimensionScore]) -> Evaluation:
     """Returns the result with these dimension scores, and with their overall score capped by its findings."""
-    score, cap = capped(weighted_score((metric.score, metric.weight) for metric in metrics), result.findings)
+    is_judged = any(metric.source is not Tier.RULES for metric in metrics)
+    has_evidence = is_judged or has_positive_evidence(result.outcome, result.requests)
+    overall = weighted_score((metric.score, metric.weight) for metric in metrics)
+    score, cap = capped(overall, result.findings, has_evidence=has_evidence)
     return structs.replace(result, metrics=metrics, overall_score=score, grade=grade_of(score), capped_by=cap)
 
 

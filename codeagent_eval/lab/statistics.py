@@ -7,11 +7,11 @@ from statistics import fmean
 
 from msgspec import Struct
 
+from codeagent_eval.core.base.confidence import wilson
 from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Trial, TrialStatus
 
-Z = 1.959964
 _USUAL_KS = (1, 5, 10, 100)
 Chance = Callable[[int, int, int], float]
 
@@ -137,14 +137,6 @@ def pass_rate(cells: Sequence[TaskRepeats], k: int, chance: Chance = pass_at) ->
     """Returns the mean chance over tasks. Its interval counts tasks, however often each was repeated."""
     chances = [chance(decided, cell.passed, k) for cell in cells if (decided := cell.decided) >= k]
     return PassRate(k, fmean(chances), wilson(fmean(chances), len(chances)), len(chances)) if chances else None
-
-
-def wilson(share: float, n: int) -> tuple[float, float]:
-    """Returns the 95% Wilson interval."""
-    spread = Z * Z / n
-    half = math.sqrt(spread * share * (1 - share) + spread * spread / 4)
-    low, high = ((share + spread / 2 + side * half) / (1 + spread) for side in (-1, 1))
-    return max(0.0, round(low, 6)), min(1.0, round(high, 6))
 
 
 def _mean(values: Iterable[float | None]) -> float | None:

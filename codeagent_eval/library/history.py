@@ -6,11 +6,12 @@ from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.evaluation import Evaluation, Tier
 from codeagent_eval.core.model.events import Notice
 from codeagent_eval.core.model.findings import Status
+from codeagent_eval.core.model.requests import RequestCorrection
 from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.library.catalogue import match
 from codeagent_eval.library.ref import LibraryRef
-from codeagent_eval.store import collections, database, evaluations, forgetting, transcripts
+from codeagent_eval.store import collections, database, evaluations, forgetting, grades, transcripts
 from codeagent_eval.store.database import Store
 
 
@@ -19,6 +20,7 @@ def save(library_ref: LibraryRef, result: Evaluation, transcript: transcripts.Pa
         if result.session_id in forgetting.forgotten_ids(store):
             raise AppError(tr("The session was forgotten meanwhile, so its result was not saved."))
         evaluations.save(store, result)
+        _expire_if_judged(store, result)
         transcripts.keep(store, [transcript] if transcript else [])
 
 
@@ -61,6 +63,8 @@ def delete(library_ref: LibraryRef, reference: str) -> str:
     """Deletes a result, and returns its full id. A copy in Code Agent's database stays, but is no longer shown."""
     with database.writing(library_ref.path) as store:
         result_id = _find(store, reference)
+        if session_id := evaluations.session_of(store, result_id):
+            grades.expire_sessions(store, [session_id])
         evaluations.delete(store, result_id)
     return result_id
 
@@ -71,6 +75,7 @@ def restore(library_ref: LibraryRef, result: Evaluation) -> None:
         if result.session_id in forgetting.forgotten_ids(store):
             raise AppError(tr("The session was forgotten meanwhile, so its result was not saved."))
         evaluations.undelete(store, result)
+        _expire_if_judged(store, result)
 
 
 def opening_result(history: list[Evaluation], rules: Evaluation) -> Evaluation:
@@ -91,9 +96,21 @@ def change_since(saved: Evaluation, rules: Evaluation) -> str | None:
     dismissed = {finding.id for finding in rules.findings if finding.dismissed}
     if any(finding.dismissed != (finding.id in dismissed) for finding in saved.findings):
         return tr("You have dismissed or restored a finding since this result.")
+    if saved.rubric == rules.rubric and _corrections(saved) != _corrections(rules):
+        return tr("You have corrected a request since this result.")
     if saved.tier is Tier.RULES and saved.rubric == rules.rubric and saved.rubric_version != rules.rubric_version:
         return tr("The rules have changed since this result.")
     return None
+
+
+def _expire_if_judged(store: Store, result: Evaluation) -> None:
+    """Makes the session's row due for grading, since a judge's result decides its outcome."""
+    if result.tier in (Tier.PANEL, Tier.SINGLE):
+        grades.expire_sessions(store, [result.session_id])
+
+
+def _corrections(result: Evaluation) -> dict[str, RequestCorrection]:
+    return {request.step_id: request.correction for request in result.requests if request.correction}
 
 
 def _is_in_progress(result: Evaluation) -> bool:

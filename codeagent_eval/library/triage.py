@@ -4,7 +4,7 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.findings import Mark
 from codeagent_eval.core.model.requests import RequestCorrection
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.library.index.row_grade import set_reviewed
+from codeagent_eval.library.index.row_grade import set_mark, set_reviewed
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.store import collections, database, grades, labels, sessions
 from codeagent_eval.store.database import Store
@@ -30,9 +30,14 @@ def correct_request(
 
 
 def mark(library_ref: LibraryRef, session_id: str, value: Mark | None) -> None:
+    """Stores or removes the mark, and updates the row. It reads no log, so it works after the log is gone."""
     with database.writing(library_ref.path) as store:
-        _listed_copy(store, library_ref, session_id)
+        row = _listed_copy(store, library_ref, session_id).row
         labels.set_mark(store, session_id, value)
+        if summary := sessions.summary_at(store, row):
+            set_mark(summary, value.verdict if value else None)
+            sessions.set_summary(store, row, summary)
+        grades.expire_rows(store, [other for other in sessions.rows_of(store, session_id) if other != row])
 
 
 def review(library_ref: LibraryRef, session_id: str, reviewed: bool) -> None:

@@ -5,7 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
-from codeagent_eval.core.model.findings import BAD_ENDINGS, Status
+from codeagent_eval.core.base.confidence import wilson
+from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.model.findings import BAD_ENDINGS, Status, Verdict
+from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.grades import GRADE_FLOORS
 from codeagent_eval.monitor.selection import SelectedData, SessionLookup, Timeline, where
 from codeagent_eval.monitor.snapshot import Array, Table
@@ -32,6 +35,18 @@ class RecurringFinding(NamedTuple):
     estimated_usd: float
 
 
+class RequestTotals(NamedTuple):
+    """Holds the first-try rate and the rework cost of many sessions."""
+
+    first_tries: int
+    worked_first_time: int
+    interval: tuple[float, float] | None
+    """This is the rate's 95% Wilson interval, which takes the requests to be independent."""
+    rework_cost: Cost
+    reworked: SessionCount
+    """These are the sessions in which a request needed a fix."""
+
+
 class QualityReport(NamedTuple):
     sessions: SessionCount
     graded: SessionCount
@@ -43,6 +58,7 @@ class QualityReport(NamedTuple):
     grades: Timeline
     outcomes: Timeline
     recurring: list[RecurringFinding]
+    requests: RequestTotals
 
 
 def quality_report(data: SelectedData) -> QualityReport:
@@ -57,8 +73,14 @@ def quality_report(data: SelectedData) -> QualityReport:
     def count(table: Table) -> SessionCount:
         return SessionCount(table["session"].size, data.lookup(table, "shortfall"))
 
-    def having(*statuses: Status) -> Table:
-        return where(rows, np.isin(rows["status"], [snapshot.name_codes[status] for status in statuses]))
+    def has_status(*statuses: Status) -> Array:
+        return np.isin(rows["status"], [snapshot.name_codes[status] for status in statuses])
+
+    # The verdict of the user or a judge overrules the rules' status.
+    has_failed = rows["verdict"] == snapshot.name_codes[Verdict.FAILED]
+    ended_badly = has_failed | ((rows["verdict"] == 0) & has_status(*BAD_ENDINGS))
+    summaries = [snapshot.summaries[position] for position in rows["session"]]
+    reworked = where(rows, np.array([summary.needed_fix > 0 for summary in summaries], bool))
 
     floors = -np.array(list(GRADE_FLOORS.values()))
     statuses = snapshot.name_codes.encode(Status)
@@ -68,13 +90,21 @@ def quality_report(data: SelectedData) -> QualityReport:
         count(graded),
         _mean(graded["score"]),
         _mean(earlier.of(snapshot.grades)["score"]) if earlier else None,
-        count(having(Status.VERIFIED)),
-        count(having(*BAD_ENDINGS)),
+        count(where(rows, has_status(Status.VERIFIED) & ~has_failed)),
+        count(where(rows, ended_badly)),
         count(where(rows, rows["attention"])),
         data.timeline(graded, list(GRADE_FLOORS), np.searchsorted(floors, -graded["score"]), rank="shortfall"),
         data.timeline(ended, list(Status), outcome, rank="shortfall"),
         _recurring(data, graded["session"]),
+        _request_totals(summaries, count(reworked)),
     )
+
+
+def _request_totals(summaries: list[Summary], reworked: SessionCount) -> RequestTotals:
+    tries = sum(summary.first_tries for summary in summaries)
+    worked = sum(round(summary.first_tries * (summary.first_try_rate or 0)) for summary in summaries)
+    costs = (Cost(summary.rework_usd, summary.cost_is_estimate) for summary in summaries if summary.needed_fix)
+    return RequestTotals(tries, worked, wilson(worked / tries, tries) if tries else None, Cost.sum(costs), reworked)
 
 
 def _mean(scores: Array) -> float | None:

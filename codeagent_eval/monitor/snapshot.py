@@ -89,12 +89,12 @@ class Snapshot:
 
     @cached_property
     def grades(self) -> Table:
-        """Returns a row for each session. `score` is `UNKNOWN` for one with no grade."""
+        """Returns a row for each session. `score` is `UNKNOWN` for a trivial chat, or one with no grade."""
+        scores = [UNKNOWN if row.score is None or row.is_trivial else row.score for row in self.summaries]
         return {
             **self.sessions,
-            "score": np.array(
-                [UNKNOWN if summary.score is None else summary.score for summary in self.summaries], np.intp
-            ),
+            "score": np.array(scores, np.intp),
+            "verdict": self.name_codes.encode(summary.verdict or "" for summary in self.summaries),
             "status": self.name_codes.encode(
                 summary.outcome.status if summary.outcome else "" for summary in self.summaries
             ),

@@ -1,5 +1,6 @@
 """Reads and writes saved results: ours, and the copies of Code Agent's."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -10,7 +11,7 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.evaluation import Evaluation, Tier
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.phrases import Wording
-from codeagent_eval.store.database import Store
+from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import (
     DeletedEvaluationRow,
     EvaluationRow,
@@ -96,6 +97,21 @@ def latest_judged(store: Store) -> dict[str, tuple[str, int]]:
     """Returns the grade and score of each session's latest result from a model."""
     query = _judged(EvaluationRow.grade, EvaluationRow.score)
     return {session_id: (grade, score) for session_id, grade, score in store.rows(query)}
+
+
+def latest_judged_results(store: Store, session_ids: Collection[str]) -> dict[str, Evaluation]:
+    """Returns each session's latest result from a model. A damaged one is left out."""
+    stored = dict(store.rows(_judged(EvaluationRow.data).where(EvaluationRow.session_id.in_(listed(session_ids)))))
+    results = {}
+    for session_id, data in stored.items():
+        with suppress(msgspec.DecodeError):
+            results[session_id] = _RESULT.decode(data)
+    return results
+
+
+def session_of(store: Store, result_id: str) -> str | None:
+    rows = store.rows(EvaluationRow.select(EvaluationRow.session_id).where(EvaluationRow.id == result_id))
+    return rows[0][0] if rows else None
 
 
 def judged_at(store: Store) -> dict[str, int]:

@@ -7,6 +7,8 @@ from msgspec import Struct
 from codeagent_eval.core.model.findings import Mark, Verdict
 from codeagent_eval.core.model.reactions import Reaction
 from codeagent_eval.core.model.requests import RequestCorrection, VerdictKind
+from codeagent_eval.core.model.session import Session
+from codeagent_eval.store import evaluations
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import CorrectionRow, DismissalRow, MarkRow, ReviewRow
 
@@ -18,13 +20,28 @@ class ReviewPoint(Struct, frozen=True):
     status: str | None
 
 
+class JudgedPoint(Struct, frozen=True):
+    """Records a judge's verdict, and the last message that the judge saw."""
+
+    verdict: Verdict
+    step_id: str | None
+
+
 class Labels(Struct):
-    """Holds the user's labels that a session's grade depends on."""
+    """Holds what the user and the judges have said of a session, on which its row depends."""
 
     dismissed: frozenset[str] = frozenset()
     review: ReviewPoint | None = None
     corrections: dict[str, RequestCorrection] = {}
     """The keys are the ids of the requests' steps."""
+    mark: Verdict | None = None
+    judged: JudgedPoint | None = None
+
+    def judge_verdict(self, session: Session) -> Verdict | None:
+        """Returns the judge's verdict, unless the session has gone on since."""
+        if self.judged and session.messages and session.messages[-1].id == self.judged.step_id:
+            return self.judged.verdict
+        return None
 
 
 def of_sessions(store: Store, session_ids: Collection[str]) -> dict[str, Labels]:
@@ -43,6 +60,12 @@ def of_sessions(store: Store, session_ids: Collection[str]) -> dict[str, Labels]
         found[session_id].corrections[step_id] = RequestCorrection(
             reaction=reaction and Reaction(reaction), verdict=verdict and VerdictKind(verdict)
         )
+    marked = MarkRow.select(MarkRow.session_id, MarkRow.verdict).where(MarkRow.session_id.in_(ids))
+    for session_id, verdict in store.rows(marked):
+        found[session_id].mark = Verdict(verdict)
+    for session_id, result in evaluations.latest_judged_results(store, session_ids).items():
+        if result.judge_verdict and result.coverage:
+            found[session_id].judged = JudgedPoint(result.judge_verdict, result.coverage.last_step_id)
     return found
 
 

@@ -70,69 +70,6 @@ def test_an_edit_undone_and_redone():
     assert faults(task(edit("a", "b"), edit("b", "a"), edit("a", "c"), green())) == []
 
 
-def answered(prompt, after="I changed the sum."):
-    return faults(task(edit(), green(), ending=after), task(read(), prompt=prompt))
-
-
-@pytest.mark.parametrize(
-    "prompt",
-    [
-        "No, use the other table.",
-        "That's not what I asked for",
-        "It still doesn't work",
-        "You broke the login page",
-        "I said pnpm, not npm",
-        "please revert that",
-        "WRONG. Try again.",
-        "不对，应该用另一个表",
-        "还是报错",
-        "我说的是前端",
-        "你改错了",
-        "这不对",
-        "你根本没改",
-        "Actually, I meant the other file",
-        "not working",
-    ],
-)
-def test_a_correction(prompt):
-    assert answered(prompt) == ["user_correction:minor"]
-
-
-@pytest.mark.parametrize(
-    "prompt",
-    [
-        "Now add the tax",
-        "No problem, now the tax",
-        "No thanks",
-        "Note that the wrong total is logged too",
-        "Stop words should be left out of the index",
-        "Look at this:\n```\nerror: you forgot a semicolon\n```",
-        "不错，继续",
-        "对不对都先提交",
-    ],
-)
-def test_a_new_request_is_no_correction(prompt):
-    assert answered(prompt) == []
-
-
-def test_no_may_answer_a_question():
-    assert answered("No, leave it.", after="Shall I commit?") == []
-    assert answered("No, you broke the tax.", after="Shall I commit?") == ["user_correction:minor"]
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "expected"),
-    [
-        ("Show the total in euros", "please show the total in Euros!", ["user_repeat:minor"]),
-        ("把金额改成欧元", "请把金额改成欧元", ["user_repeat:minor"]),
-        ("Show the total in euros", "Show the tax in euros", []),
-        ("continue with the next step", "continue with the next step", []),
-    ],
-)
-def test_having_to_ask_again(first, second, expected):
-    assert faults(task(read(), prompt=first), task(read(), prompt=second)) == expected
-
-
 def test_an_interruption_names_what_was_stopped():
     stopped = task(run("npm run dev"), Step(id="", kind=StepKind.INTERRUPT), ending=None)
     found = only(grade(stopped, task(read(), prompt="Use the logs")), "user_interrupt")

@@ -1,11 +1,10 @@
 """Decides the verdict of each request."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from codeagent_eval.analysis.checks import Check, CheckKind
 from codeagent_eval.analysis.context import DetectorContext
-from codeagent_eval.analysis.detectors.ending import find_nothing_changed
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.verdicts.feedback import Feedback, commits, feedback_of
 from codeagent_eval.core.model.findings import Finding, Severity, Status
@@ -19,18 +18,25 @@ FAILURE_CAUSES = {
 }
 """A major finding of one of these kinds means that its request failed."""
 _CheckResult = Literal["passed", "failed"] | None
+_LacksChange = Callable[[UserRequest], object]
+"""This tells whether a request asked for a change, and got none."""
 _Decision = tuple[VerdictKind, VerdictCause, int | None]
 """This is a verdict with its cause, and the step that shows it."""
 
 
-def decide_verdicts(context: DetectorContext, findings: Sequence[Finding], status: Status) -> list[RequestVerdict]:
-    """Returns a verdict for each request. `describing` adds the costs, times and texts."""
-    decider = _Decider(context, findings, status)
+def decide_verdicts(
+    context: DetectorContext, findings: Sequence[Finding], status: Status, lacks_change: _LacksChange
+) -> list[RequestVerdict]:
+    """Returns a verdict for each request. `costs` and `describing` add the rest of what a row shows."""
+    decider = _Decider(context, findings, status, lacks_change)
     return [decider.verdict(position) for position in range(len(context.requests))]
 
 
 class _Decider:
-    def __init__(self, context: DetectorContext, findings: Sequence[Finding], status: Status) -> None:
+    def __init__(
+        self, context: DetectorContext, findings: Sequence[Finding], status: Status, lacks_change: _LacksChange
+    ) -> None:
+        self._lacks_change = lacks_change
         self._context = context
         self._status = status
         self._feedback = context.shared(feedback_of)
@@ -86,7 +92,7 @@ class _Decider:
             return VerdictKind.FAILED, FAILURE_CAUSES[failure.kind], failure.steps[0]
         if feedback.reaction is Reaction.REDIRECT:
             return VerdictKind.REDIRECTED, VerdictCause.REDIRECTED, self._feedback[position + 1].step
-        if not request.changes and not find_nothing_changed(request):
+        if not request.changes and not self._lacks_change(request):
             return VerdictKind.ANSWERED, VerdictCause.NO_CHANGE_NEEDED, None
         if feedback.reaction is Reaction.NONE:
             following = requests[position + 1]

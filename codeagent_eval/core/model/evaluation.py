@@ -5,10 +5,13 @@ from enum import StrEnum
 from msgspec import UNSET, Struct, structs
 
 from codeagent_eval.core.model.costs import Cost, PriceEstimate
-from codeagent_eval.core.model.findings import Finding, Outcome
+from codeagent_eval.core.model.findings import Finding, Outcome, Verdict
 from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.phrases import Wording
+
+_TASK_WORKED_FROM = 70
+_TASK_FAILED_BELOW = 50
 
 
 class Tier(StrEnum):
@@ -230,6 +233,18 @@ class Evaluation(_Part, kw_only=True):
         return [
             structs.replace(finding, points=0) if finding.dimension in judged else finding for finding in self.findings
         ]
+
+    @property
+    def judge_verdict(self) -> Verdict | None:
+        """Returns what a unanimous panel says, or else a judge's score for the task if that is clearly high or low."""
+        if self.tier not in (Tier.PANEL, Tier.SINGLE):
+            return None
+        if self.consensus and self.consensus.status is not Agreement.SPLIT and not self.consensus.incomplete:
+            return Verdict.WORKED if self.consensus.status is Agreement.ALL_PASSED else Verdict.FAILED
+        task = self.score_of(Dimension.TASK)
+        if task is None or _TASK_FAILED_BELOW <= task < _TASK_WORKED_FROM:
+            return None
+        return Verdict.WORKED if task >= _TASK_WORKED_FROM else Verdict.FAILED
 
     def score_of(self, dimension: str) -> int | None:
         return next((metric.score for metric in self.metrics if metric.dimension == dimension), None)

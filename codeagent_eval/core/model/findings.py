@@ -55,6 +55,10 @@ class Status(StrEnum):
 BAD_ENDINGS = frozenset({Status.FAILING, Status.GAVE_UP, Status.CUT_OFF})
 
 
+NO_EVIDENCE = "no_evidence"
+"""This stands for a finding's kind as the reason for a cap, if nothing shows that the work is right."""
+
+
 class Band(StrEnum):
     LOW = "low"
     MIDDLE = "middle"
@@ -73,6 +77,8 @@ class Outcome(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
     band: Band
     step: int | None = None
     """This is the step that shows the status best."""
+    trivial: bool = False
+    """This is true for a short chat with no tool call. It is left out of every mean."""
 
 
 class Verdict(StrEnum):

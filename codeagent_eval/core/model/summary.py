@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.costs import Cost, PriceEstimate
-from codeagent_eval.core.model.findings import Mark, Outcome, Severity, Status
+from codeagent_eval.core.model.findings import Mark, Outcome, Severity, Status, Verdict
 from codeagent_eval.core.model.session import Listing, Tokens
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.cleaning import file_name
@@ -61,6 +61,8 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     reviewed: bool = False
     """It stays true until a serious finding or a bad ending comes after the review."""
     mark: Mark | None = None
+    judge_verdict: Verdict | None = None
+    """This is what the latest judge's result says, unless the session has gone on since."""
     warnings: tuple[str, ...] = ()
     transcript_lost: bool = False
     """It is true if the log is gone and no copy was kept, so that it cannot be opened or graded again."""
@@ -74,6 +76,15 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     @property
     def status(self) -> Status | None:
         return self.outcome.status if self.outcome else None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """Returns the user's mark, or else the judge's verdict. Either is shown in place of the rules' status."""
+        return self.mark.verdict if self.mark else self.judge_verdict
+
+    @property
+    def is_trivial(self) -> bool:
+        return self.outcome is not None and self.outcome.trivial
 
     @property
     def is_running(self) -> bool:

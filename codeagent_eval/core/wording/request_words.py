@@ -65,6 +65,18 @@ def reason(request: RequestVerdict) -> str:
     return tr(_REASONS[request.cause], step=request.reason_step)
 
 
+def explanation(request: RequestVerdict) -> str:
+    """Returns the reason for a verdict, followed by the person's own words if they objected."""
+    return formatting.in_sequence(reason(request), request.quote and tr("“{quote}”", quote=request.quote))
+
+
+def facts(request: RequestVerdict) -> list[str]:
+    """Returns what is known of a request's check, files and cost."""
+    files = trn("{n} file", "{n} files", len(request.files)) if request.files else ""
+    cost = "" if request.cost.usd is None else request.cost.text
+    return [fact for fact in (check_label(request), files, cost) if fact]
+
+
 def cost_text(request: RequestVerdict) -> str:
     return formatting.UNKNOWN if request.cost.usd is None else request.cost.text
 

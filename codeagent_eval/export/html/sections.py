@@ -7,15 +7,23 @@ from codeagent_eval.core.base.desktop import APP_NAME
 from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.model.evaluation import DimensionScore, Evaluation, Remark, Review, SubMetric
 from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.requests import RequestVerdict, VerdictKind
 from codeagent_eval.core.text.formatting import in_sequence, listed
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.wording import result_words
+from codeagent_eval.core.wording import request_words, result_words
 from codeagent_eval.export import contents
 from codeagent_eval.export.html import charts
 from codeagent_eval.export.html.markup import Content, Markup, join, tag
 from codeagent_eval.transcript.quotes import Evidence, Quote, QuoteBlock, QuotePart, Style
 
 _DIFF_LINES = {"+": "ins", "-": "del"}
+_VERDICT_TONES = {
+    VerdictKind.NEEDED_FIX: "major",
+    VerdictKind.FAILED: "failed",
+    VerdictKind.UNVERIFIED: "minor",
+    VerdictKind.ACCEPTED: "passed",
+    VerdictKind.VERIFIED: "passed",
+}
 
 
 class Sections:
@@ -32,6 +40,8 @@ class Sections:
         yield tag("header", tag("p.brand", logo, APP_NAME), tag("h1", contents.title(result)))
         yield tag("section.card.overview", self._overview(), charts.radar(result))
         yield _pairs("dl.figures", contents.statistics(result))
+        if result.requests:
+            yield _section(tr("Requests"), "", tag("div.card.rows", map(self._request, result.requests)))
         if result.findings:
             cards = tag("div.card.rows", map(self._finding, result.counted_findings))
             yield _section(tr("Findings"), result_words.finding_totals(result.findings), cards)
@@ -59,15 +69,26 @@ class Sections:
         if outcome:
             steps = self._steps([outcome.step] if outcome.step else [])
             headline = [
-                tag("h2", kinds.status_title(outcome.status)),
-                tag("p", kinds.status_meaning(outcome.status), steps),
+                tag("h2", kinds.outcome_title(outcome)),
+                tag("p", kinds.outcome_meaning(outcome), steps),
             ]
         else:
             headline = [tag("h2", result_words.overall(result))]
         headline.append(tag("p.muted", result_words.method(result)))
-        paragraphs = (tag("p", text) for text in (ending, result.ai_summary or result.unscored_reason) if text)
+        texts = (contents.headline(result), ending, result.ai_summary or result.unscored_reason)
+        paragraphs = (tag("p", text) for text in texts if text)
         top = tag("div.verdict", charts.ring(result), tag("div", headline))
         return tag("div", top, paragraphs, _notes(contents.notes(result)))
+
+    def _request(self, request: RequestVerdict) -> Markup:
+        chip = tag("span.chip", request_words.verdict_label(request.verdict))
+        title = tag("h3", tr("Request {n}", n=request.number))
+        return tag(
+            f"article.{_VERDICT_TONES.get(request.verdict, 'info')}",
+            tag("div.heading", chip, title, _aside(" · ".join(request_words.facts(request)))),
+            tag("p", request.prompt, self._steps([request.step])),
+            tag("p.muted", request_words.explanation(request)),
+        )
 
     def _finding(self, finding: Finding) -> Markup:
         css_class = "dismissed" if finding.dismissed else finding.severity.value

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct, structs
 
+from codeagent_eval.core.base.confidence import Z_95, wilson
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.lab.runs import TrialStatus
-from codeagent_eval.lab.statistics import Z, wilson
 from codeagent_eval.lab.terms import LabelledEnum
 from codeagent_eval.lab.workflow.detail import WorkflowFacts
 from codeagent_eval.lab.workflow.records import WorkflowRecord
@@ -129,7 +129,7 @@ def _mean_helps(played: Played) -> RateEstimate:
     mean = fmean(helps)
     interval = None
     if tasks > 1:
-        half = Z * stdev(map(float, helps)) / math.sqrt(tasks) if mean else 0
+        half = Z_95 * stdev(map(float, helps)) / math.sqrt(tasks) if mean else 0
         # With no spread in the sample, the share of tasks that could yet differ still leaves some room.
         half = max(half, wilson(0, tasks)[1])
         interval = round(max(0, mean - half), 6), round(mean + half, 6)
@@ -148,6 +148,6 @@ def _coverage(played: Played, size: int) -> RateEstimate:
     if unseen:
         variance = unseen + once * (2 * once - 1) ** 2 / (4 * (twice + 1) ** 2)
         variance += once**2 * twice * (once - 1) ** 2 / (4 * (twice + 1) ** 4)
-        most = len(uses) + unseen * math.exp(Z * math.sqrt(math.log(1 + variance / unseen**2)))
+        most = len(uses) + unseen * math.exp(Z_95 * math.sqrt(math.log(1 + variance / unseen**2)))
     share = len(uses) / size
     return RateEstimate(share, (round(share, 6), round(min(1, most / size), 6)) if uses else None, len(uses), size)

@@ -11,7 +11,7 @@ from codeagent_eval.core.pricing.prices import PriceBook
 from codeagent_eval.core.text.grades import grade_of
 from codeagent_eval.grading.caps import capped
 from codeagent_eval.library.index import planning
-from codeagent_eval.library.index.row_grade import grade_row, set_reviewed
+from codeagent_eval.library.index.row_grade import grade_row, set_mark, set_reviewed
 from codeagent_eval.library.reading import read_entries
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.shares import priced_share, restore_usage
@@ -131,5 +131,8 @@ def _without_log(summary: Summary, row: GradedRow, user_labels: Labels) -> _Resu
             summary.grade = grade_of(summary.score)
             is_reviewed = False
             summary.outcome = structs.replace(summary.outcome, status=Status.CUT_OFF)
+    if user_labels.judged is None:
+        summary.judge_verdict = None
+    set_mark(summary, user_labels.mark)
     set_reviewed(summary, is_reviewed or user_labels.review == labels.ReviewPoint(row.last_step_id, summary.status))
     return summary, GradeState(row.last_step_id, due_at), None

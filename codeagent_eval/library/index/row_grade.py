@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from codeagent_eval.analysis.conditions import Conditions
+from codeagent_eval.analysis.verdicts.judged import with_judge_verdict
 from codeagent_eval.core.base.clock import now_ms
-from codeagent_eval.core.model.findings import BAD_ENDINGS, Severity, Status
+from codeagent_eval.core.model.findings import BAD_ENDINGS, Mark, Severity, Status, Verdict
+from codeagent_eval.core.model.requests import RequestVerdict, figures_of
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.model.summary import SILENCE_MS, Summary
 from codeagent_eval.core.pricing.prices import Spend
@@ -30,12 +32,17 @@ def grade_row(
     from codeagent_eval.grading.evidence import rules_grade  # a scan that finds nothing new does without it
 
     is_long = len(session.steps) >= _STEPS_WORTH_A_PREVIEW
-    found = rules_grade(session, Conditions(dismissed=labels.dismissed, check_syntax=check_syntax), worded=is_long)
+    conditions = Conditions(dismissed=labels.dismissed, corrections=labels.corrections, check_syntax=check_syntax)
+    found = rules_grade(session, conditions, spend, worded=is_long)
     summary.score = found.score
     summary.grade = grade_of(found.score)
     summary.outcome = found.outcome
     summary.finding_kinds = found.kinds
     summary.severity = found.severity
+    summary.judge_verdict = labels.judge_verdict(session)
+    requests = with_judge_verdict(found.requests, summary.judge_verdict)
+    _set_figures(summary, requests)
+    set_mark(summary, labels.mark)
     set_reviewed(summary, labels.review is not None and not _has_new_trouble(session, found, labels.review))
     due_at = None
     if summary.status is Status.IN_PROGRESS:
@@ -44,13 +51,38 @@ def grade_row(
     if not is_long:
         return state, None
     preview = analysis_of(session, spend, result_of(session, spend, found.appraisal))
+    preview.rules.requests = requests
     return state, msgspec.json.encode(preview).decode()
 
 
+def set_mark(summary: Summary, verdict: Verdict | None) -> None:
+    """Puts the user's verdict in the row. The note stays out of it, and the catalogue adds that when it lists."""
+    summary.mark = Mark(verdict=verdict) if verdict else None
+    set_reviewed(summary, summary.reviewed)
+
+
 def set_reviewed(summary: Summary, reviewed: bool) -> None:
-    is_troubled = summary.status in BAD_ENDINGS or summary.severity in (Severity.MAJOR, Severity.CRITICAL)
     summary.reviewed = reviewed
-    summary.needs_attention = is_troubled and not reviewed and summary.status is not Status.IN_PROGRESS
+    summary.needs_attention = _is_troubled(summary) and not reviewed and summary.status is not Status.IN_PROGRESS
+
+
+def _is_troubled(summary: Summary) -> bool:
+    """Tells whether the session went wrong. The user's mark decides that, then a judge's result, then the rules."""
+    if summary.mark:
+        return summary.mark.verdict is Verdict.FAILED
+    if summary.judge_verdict:
+        # That the work succeeded does not undo a critical action, such as a leak.
+        return summary.judge_verdict is Verdict.FAILED or summary.severity is Severity.CRITICAL
+    return summary.status in BAD_ENDINGS or summary.severity in (Severity.MAJOR, Severity.CRITICAL)
+
+
+def _set_figures(summary: Summary, requests: list[RequestVerdict]) -> None:
+    figures = figures_of(requests)
+    summary.requests = figures.requests
+    summary.needed_fix = figures.needed_fix
+    summary.first_tries = figures.first_tries
+    summary.first_try_rate = figures.first_try_rate
+    summary.rework_usd = figures.rework_cost.whole_usd
 
 
 def _has_new_trouble(session: Session, found: "RulesGrade", seen: ReviewPoint) -> bool:

@@ -6,6 +6,7 @@ import msgspec
 
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.rewording import reworded
+from codeagent_eval.analysis.verdicts.judged import with_judge_verdict
 from codeagent_eval.core.base.errors import InputError, LockedError
 from codeagent_eval.core.config.settings import Depth
 from codeagent_eval.core.model.evaluation import CodeCheck
@@ -28,17 +29,10 @@ if TYPE_CHECKING:
 
 def analyse(library_ref: LibraryRef, session_id: str, scrub: bool = False) -> SessionDetails:
     session, spend = load(library_ref, session_id)
-    analysis = analysis_of(
-        session, spend, grade_by_rules(session, spend, conditions=conditions_of(library_ref, session_id))
-    )
-    if session.has_agent_activity:
-        from codeagent_eval.analysis import session_analysis
-        from codeagent_eval.analysis.verdicts import costs, describing
-
-        found = session_analysis.analyse(session, conditions_of(library_ref, session_id))
-        costs.add_costs(found.verdicts, found.context, spend)
-        describing.describe(found.verdicts, found.context, analysis.rules.findings)
-        analysis.rules.requests = found.verdicts
+    user_labels = _labels_of(library_ref, session_id)
+    rules = grade_by_rules(session, spend, conditions=_conditions(user_labels))
+    rules.requests = with_judge_verdict(rules.requests, user_labels.judge_verdict(session))
+    analysis = analysis_of(session, spend, rules)
     analysis = msgspec.structs.replace(analysis, classic=grade_by_rules(session, spend, "classic"))
     return scrubbed(analysis, session) if scrub else analysis
 
@@ -81,8 +75,15 @@ def load(library_ref: LibraryRef, session_id: str) -> tuple[Session, Spend]:
 
 
 def conditions_of(library_ref: LibraryRef, session_id: str) -> Conditions:
+    return _conditions(_labels_of(library_ref, session_id))
+
+
+def _labels_of(library_ref: LibraryRef, session_id: str) -> labels.Labels:
     with database.reading(library_ref.path) as store:
-        user_labels = labels.of_sessions(store, [session_id])[session_id]
+        return labels.of_sessions(store, [session_id])[session_id]
+
+
+def _conditions(user_labels: labels.Labels) -> Conditions:
     return Conditions(dismissed=user_labels.dismissed, corrections=user_labels.corrections)
 
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from codeagent_eval.core.base.confidence import wilson
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.lab.code.outcomes import outcome_of
 from codeagent_eval.lab.evaluators import definitions, scores
@@ -20,7 +21,7 @@ from codeagent_eval.lab.evaluators.submission import Submission
 from codeagent_eval.lab.evaluators.validation import check
 from codeagent_eval.lab.runs import TrialStatus
 from codeagent_eval.lab.sandbox.interface import Language
-from codeagent_eval.lab.statistics import pass_at, wilson
+from codeagent_eval.lab.statistics import pass_at
 
 PROBLEM = Problem(id="p", prompt="Write it.", max_score=10)
 VALUES = st.recursive(

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from codeagent_eval.lab.statistics import wilson
+from codeagent_eval.core.base.confidence import wilson
 from tests.support.environment import scratch_environment
 from tests.support.lab import PRICED
 from tests.support.model_server import Reply
