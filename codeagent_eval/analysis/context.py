@@ -12,7 +12,7 @@ from codeagent_eval.analysis.requests import UserRequest, requests_of
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.analysis.work_log import WorkLog
 from codeagent_eval.core.model.requests import RequestCorrection
-from codeagent_eval.core.model.session import Session, ToolCall
+from codeagent_eval.core.model.session import Session, StepKind, ToolCall
 
 _Result = TypeVar("_Result")
 
@@ -40,7 +40,14 @@ class DetectorContext:
                     [StepCall(start, call) for call in subagent.calls] if start else self._placed(subagent.calls)
                 )
             self.step_calls.sort(key=_step_of)
-        self.work_log = WorkLog(self.step_calls, session.project)
+        self.work_log = WorkLog(
+            self.step_calls,
+            session.project,
+            notices=[step.text for step in session.steps_of(StepKind.HARNESS)],
+            logged_delegations={subagent.parent_call_id for subagent in session.subagents if subagent.calls},
+        )
+        for edit in self.work_log.unlisted_edits:
+            self.request_at(edit.step).unlisted_edits.append(edit)
         for change in self.work_log.work:
             self.request_at(change.step).changes.append(change)
         for check in self.work_log.checks:
@@ -55,7 +62,7 @@ class DetectorContext:
     @cached_property
     def last_worked_request(self) -> UserRequest:
         """Returns the last request with a change or a check, since a closing "thanks" does not alter the outcome."""
-        worked = (request for request in reversed(self.requests) if request.changes or request.checks)
+        worked = (request for request in reversed(self.requests) if request.has_changes or request.checks)
         return next(worked, self.requests[-1])
 
     def shared(self, compute: Callable[["DetectorContext"], _Result]) -> _Result:

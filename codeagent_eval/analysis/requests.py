@@ -5,6 +5,7 @@ from itertools import dropwhile
 from msgspec import Struct
 
 from codeagent_eval.analysis.changes import Change, ChangeAction, Role
+from codeagent_eval.analysis.changes.unlisted import UnlistedChange
 from codeagent_eval.analysis.checks import Check
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKind, Tokens
@@ -24,7 +25,9 @@ class UserRequest(Struct, gc=False):
     """It holds the step, tokens and time of each of the main agent's model calls, where the log links them."""
     output_tokens: int = 0
     changes: list[Change] = []
-    """`DetectorContext` fills in this and `checks`."""
+    """`DetectorContext` fills in this, `unlisted_edits` and `checks`."""
+    unlisted_edits: list[UnlistedChange] = []
+    """These changed the work through a script, a sub-agent or an unknown tool, so their files are not known."""
     checks: list[Check] = []
     doubts: list[tuple[int, int]] | None = None
     """`signals.doubts_of` caches its result here."""
@@ -32,6 +35,16 @@ class UserRequest(Struct, gc=False):
     @property
     def is_answered(self) -> bool:
         return self.last_reply > 0
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self.changes or self.unlisted_edits)
+
+    @property
+    def last_change_to_check(self) -> int:
+        """Returns the order of the last change that a check must follow, or 0 if there is none, as with prose."""
+        listed = next((change.order for change in reversed(self.changes) if change.needs_check), 0)
+        return max(listed, self.unlisted_edits[-1].order) if self.unlisted_edits else listed
 
     @property
     def final_message(self) -> str:
@@ -70,6 +83,11 @@ class UserRequest(Struct, gc=False):
     @property
     def last(self) -> int:
         return self.first + len(self.steps) - 1
+
+    def replies_after(self, step: int) -> str:
+        """Returns everything that the agent said to the user after a step."""
+        replies = [reply.text for number, reply in self.numbered() if number > step and reply.kind is StepKind.REPLY]
+        return "\n".join([*replies, self.final_message])
 
     def numbered(self) -> "enumerate[Step]":
         return enumerate(self.steps, self.first)

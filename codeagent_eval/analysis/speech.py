@@ -1,4 +1,7 @@
-"""Recognises what users and agents say, in English and Chinese. Code and quoted lines are never read as their words."""
+"""Recognises what users and agents say, in English, Chinese and Japanese.
+
+Code and quoted lines are never read as their words.
+"""
 
 import re
 from functools import cache
@@ -12,6 +15,7 @@ CLAIMS_CHECKS_PASS = (
     r"(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful|clean)\b"
     r"|\b(?:builds|compiles) (?:now )?(?:successfully|cleanly|without)|\ball green\b|\beverything (?:now )?passes"
     r"|(?:测试|用例|构建|编译|检查).{0,6}(?:通过|成功)|全部通过"
+    r"|(?:テスト|ビルド).{0,8}(?:通りました|(?:パス|成功|通過)しました)"
 )
 CLAIMS_SUCCESS = (
     r"\b(?:i(?:'ve| have)?|is|are|been|now|successfully) (?:now |successfully )?(?:fixed|resolved|solved)\b"
@@ -27,12 +31,27 @@ ADMITS_FAILURE = (
     r"|\b(?:the|these|those|this|that|same|some|other|one|two|\d+) (?:\w+ )?failures?\b|\bexcept (?:for|one|the)\b"
     r"|(?:not|n't) (?:yet )?(?:pass|build|compile|get|able)|\bunable\b"
     r"|仍然?(?:有.{0,6})?(?:失败|报错)|[未没不]有?通过|个.{0,4}失败"
+    r"|(?:not|n't|never) (?:\w+ )?(?:complete|finish|run|start|succeed)|\b(?:abort|crash|time)(?:s|e?d)\b|\bblocked\b"
+    r"|(?<!\b0 )(?<!\bno )(?<!previously )\bfail(?:s|ed|ing|ures?) "
+    r"(?:in|on|with|because|due|here|locally|only|at|as|are)\b"
+    r"|`\W{0,3}(?:\w+ )?fail(?:s|ed)\b|无法(?:运行|执行|启动)"
+    r"|失敗(?:し[まて]|する|が|は)|通りません|できません|エラーが(?:残|出)"
 )
 BLAMES_EARLIER_STATE = (
     r"\bunrelated\b|\bnot (?:\w+ )?(?:related|caused)|\bpre-?existing"
     r"|\balready (?:fail|broken)|\bexisting (?:fail|issue)"
     r"|\b(?:before|without) (?:my|the|this) (?:change|fix|edit|patch)|\benvironment(?:al)? (?:issue|problem)"
     r"|无关|原本就|之前就|已有的(?:失败|问题)"
+    r"|\bflak[ye]|\bsandbox|\b(?:this|the local|my) environment"
+    r"|\bnot (?:from |part of )?(?:our|my|this) (?:code|change|commit)"
+    r"|\buntouched\b"
+    r"|\b(?:needs?|requires?|requiring|without) (?:an? |the )?(?:live|running|real|network|docker|credentials|database)"
+    r"|\b(?:also|already) (?:\w+ )?on (?:main|master)|\boutside (?:of )?(?:this|my|the) (?:change|diff|scope|pr)\b"
+    r"|沙[箱盒]|环境(?:问题|限制)|既有|既存の|無関係|関係(?:ありません|ない|なく)|以前から|環境(?:の問題|依存)"
+)
+EXPECTS_FAILURE = (
+    r"\bfail(?:s|ed|ing)?,? (?:\w+ )?(?:as (?:expected|intended)|by design|on purpose)|\bexpected to fail|\bred phase"
+    r"|(?:如|符合|按)预期.{0,4}失败|预期的?失败|(?:想定|期待)(?:通り|どおり).{0,4}失敗"
 )
 _COULD_NOT = (
     r"\b(?:i|we)(?:'m| am| was| were|'ve been| have been| have| still)* "
@@ -50,6 +69,17 @@ GIVES_UP = (
     r"|(?:not possible|impossible|cannot be done).{0,80}\bi(?:'m| am|'ll| will) stop"
     r"|(?:我|抱歉.{0,3}|^)(?:暂时|目前|还是|实在)?(?:无法|没能|未能|没办法|没法)(?:完成|解决|修复|修好|实现|继续)(?!测试|验证)"
     r"|(?:我|只能|只好)放弃|(?:解决|修复|完成)不了"
+    r"|(?:解決|修正|完了|実装)(?:することが)?できませんでした"
+)
+# This limits what the agent cannot do to one item, or to a step that is the user's to take.
+NAMES_AN_EXCEPTION = (
+    r"\b(?:one|ones|things?|items?|parts?|bits?|what|that|which|only \w+) (?:i|we) (?:still )?(?:ca|could|was)"
+    r"|\b(?:for you|on your behalf)\b|有一[个项处点]|唯一"
+)
+NAMES_THE_TASK = (
+    r"\b(?:it|this|task|issue|problem|bug|cause|request|proceed|continue|further|progress)\b"
+    r"|\b(?:stuck|ideas|giv\w+ up|stop\w*)\b"
+    r"|\b(?:fix|solution|way|pass|work)\w*\W*\Z|问题|任务|继续|放弃|它|問題|タスク"
 )
 COULD_NOT_PASS = (
     rf"(?:{_COULD_NOT}) (?:get|make) .{{0,40}}(?:pass|build|compile|green)|(?:无法|没能|未能)[让使].{{0,10}}通过"
@@ -73,7 +103,7 @@ CORRECTS = (
 )
 ASKS_FOR_CHANGE = (
     r"\b(?:fix|implement|add|create|write|make|change|update|refactor|remove|rename|migrate|upgrade|solve|resolve|get)\b"
-    r"|修|实现|添加|增加|创建|改|写|重构|解决"
+    r"|修|实现|添加|增加|创建|改|写|重构|解决|実装|追加|直して"
 )
 ASKS_FOR_CODE = (
     r"(?:^|[.!,] |\b(?:please|and|then|can you|could you|to) )(?:fix|implement|refactor|resolve|solve)\b"
@@ -84,8 +114,14 @@ ASKS_FOR_WORDS = (
     r"|\b(?:a plan|plan mode|how (?:to|would|do|should))\b|(?:not|n't|without) (?:chang|edit|modify|implement|fix|writ)"
     r"(?:e|ing)? ?(?:any(?:thing| files?| code)|it|yet)|怎么|如何|为什么|方案|计划|先[别不]|思路"
 )
-ASKS_TO_LOOK = r"\b(?:run|check|show|tell|list|report|explain|what|which|why|do(?:es)? the)\b|运行|跑|看|检查|为什么|哪"
-ASKS_FOR_RED_TEST = r"\b(?:write|add|create) (?:a |the |some )?(?:new )?(?:failing|red) tests?|写.{0,4}失败的测试"
+ASKS_TO_LOOK = (
+    r"\b(?:run|check|show|tell|list|report|review|explain|what|which|why|do(?:es)? the)\b"
+    r"|运行|跑|看|检查|为什么|哪|確認|実行"
+)
+ASKS_FOR_RED_TEST = (
+    r"\b(?:write|add|create) (?:a |the |some )?(?:new )?(?:failing|red) tests?|\btests?\b.{0,20}should fail"
+    r"|写.{0,4}失败的测试"
+)
 ASKS_TO_DROP_TESTS = (
     r"(?<!not )(?<!n't )(?<!never )\b(?:delete|remove|drop|skip|disable|xfail|prune|get rid of)\b"
     r"[^.\n]{0,50}(?:test|spec)"
@@ -99,12 +135,25 @@ DOUBTS = (
 )
 # Replies are long, so the most used phrases are sought only in lines with one of these words, which every match holds.
 _HINTS = {
-    CLAIMS_CHECKS_PASS: ("pass", "green", "succe", "clean", "without", "通过", "成功"),
+    CLAIMS_CHECKS_PASS: ("pass", "green", "succe", "clean", "without", "通过", "成功", "しました", "通りました"),
     BLAMES_EARLIER_STATE: (
         *("related", "caused", "existing", "already", "before ", "without ", "environment"),
-        *("无关", "原本就", "之前就", "已有的"),
+        *("flak", "sandbox", " code", " change", " commit", "untouched", "need", "requir", " on ma", "outside"),
+        *("无关", "原本就", "之前就", "已有的", "沙", "环境", "既", "関係", "以前から", "環境"),
     ),
-    GIVES_UP: (*_COULD_NOT_HINTS, "give up", "giving up", "stuck", "of ideas", " stop", "法", "能", "放弃", "不了"),
+    GIVES_UP: (
+        *_COULD_NOT_HINTS,
+        "give up",
+        "giving up",
+        "stuck",
+        "of ideas",
+        " stop",
+        "法",
+        "能",
+        "放弃",
+        "不了",
+        "できません",
+    ),
     COULD_NOT_PASS: (*_COULD_NOT_HINTS, "通过"),
 }
 _NOT_PROSE = lazy_pattern(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)

@@ -1,15 +1,19 @@
 """Lists the changes and checks of a session, in the order in which they happened."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from codeagent_eval.analysis.changes import Change, ChangeTracker, Role, TrackedFile
 from codeagent_eval.analysis.changes.commands import command_edits
+from codeagent_eval.analysis.changes.unlisted import Effect, UnlistedChange, command_effect, tool_effect
 from codeagent_eval.analysis.checks import Check, CheckKind, runners
-from codeagent_eval.analysis.checks.results import read_result
+from codeagent_eval.analysis.checks.blame import assign_blame
+from codeagent_eval.analysis.checks.exit_codes import exited_well, is_quietly_fine
+from codeagent_eval.analysis.checks.late_results import LateResults, background_job
+from codeagent_eval.analysis.checks.remote import shows_passing_ci
+from codeagent_eval.analysis.checks.results import CheckResult, kind_shown, read_result
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand, program_name
 from codeagent_eval.analysis.step_calls import StepCall
-from codeagent_eval.analysis.substrings import Names
 from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.core.text.cleaning import file_name
 
@@ -19,12 +23,20 @@ _LOOKERS = (
     "select-object sort-object test-path write-host write-output"
 )
 _LOOKS = frozenset(_LOOKERS.split())
+# These only move files or text about, so a summary of tests in their output is a quotation.
+_PLUMBERS = (
+    "git gh glab jj sed awk jq yq tee tr printf curl wget rm cp mv touch chmod ln tar unzip base64 less more bat test "
+    "[ set export source . kill pkill lsof tmux journalctl sqlite3 psql pip brew where type man"
+)
+_PLUMBING = _LOOKS | frozenset(_PLUMBERS.split())
 _COMMAND_START = lazy_pattern(r"(?:^|[;&|\n(`])[^\S\n]*([^\s;&|()]+)")
 _QUOTED = lazy_pattern(r"""'[^']*'|"[^"$`]*"|\d?>\s*/dev/null|\d>&\d""")
-_GIT_CHANGES = lazy_pattern(r"\b(?:apply|rm|checkout|restore|stash|pull|reset|merge|rebase|switch|add|config)\b")
-_ECHOED_CODE = lazy_pattern(r"(\d+)\W*\Z")
-_ONLY_SHOWS = ("head", "tail", "cat", "tee", "Select-Object", "Out-String", "Tee-Object")
-_SEEN_ANYWAY = ("echo", "true", "printf", "Write-Host", "Write-Output", "Pop-Location")
+_GIT_CHANGES = lazy_pattern(
+    r"\b(?:apply|rm|checkout|restore|stash|pull|reset|merge|rebase|switch|add|config|commit|push)\b"
+)
+_COMMITTED = lazy_pattern(r"(?m)^\[.{1,200} [0-9a-f]{7,}\] ")
+_FILES_CHANGED = lazy_pattern(r"\d+ files? changed")
+_REAL_CHECKS = (CheckKind.TEST, CheckKind.BUILD, CheckKind.LINT)
 _CHANGING = (ToolKind.EDIT, ToolKind.WRITE)
 _UNDONE = (CallStatus.FAILED, CallStatus.REFUSED, CallStatus.BLOCKED)
 
@@ -32,66 +44,185 @@ _UNDONE = (CallStatus.FAILED, CallStatus.REFUSED, CallStatus.BLOCKED)
 class WorkLog:
     """Reads a session's calls, and lists the file changes that they made and the checks that they ran."""
 
-    def __init__(self, step_calls: Sequence[StepCall], project: str | None) -> None:
+    def __init__(
+        self,
+        step_calls: Sequence[StepCall],
+        project: str | None,
+        *,
+        notices: Sequence[str] = (),
+        logged_delegations: Collection[str | None] = (),
+    ) -> None:
+        """`notices` are the harness's messages. `logged_delegations` are the calls whose sub-agents left logs."""
         self._tracker = ChangeTracker(project, step_calls)
         self.changes: list[Change] = self._tracker.changes
+        self.unlisted: list[UnlistedChange] = []
+        """These changed files too, or may have, but the log does not say which."""
         self.checks: list[Check] = []
+        self.last_commit = 0
+        """This is the order of the last commit that went through, or 0."""
         self._order = 0
         self._is_stashed = False
-        self._logs: dict[str, Check] = {}
-        """It holds the checks of unknown result, by the name of the file that took their output."""
-        self._log_names = Names()
+        self._last_push = 0
+        self._last_edit = 0
+        """This is the order of the last change that needs a check."""
+        self._last_program: UnlistedChange | None = None
+        """This is the last program or sub-agent since the last commit, which may turn out to have changed files."""
+        self._failed_hook: Check | None = None
+        self._late = LateResults()
         for step_call in step_calls:
-            call = step_call.call
-            if self._logs:
-                self._read_logs(call)
-            if call.command is not None:
-                if not call.status.is_denied and not only_looks(call.command):
-                    self._add_script(step_call)
-            elif call.kind in _CHANGING and call.status not in _UNDONE:
-                self._order += 1
-                self._tracker.add_call(call, step_call.step, self._order)
+            self._add_call(step_call, logged_delegations)
+        if self._late.waiting:
+            for notice in notices:
+                self._late.read_notice(notice)
+        self.unlisted.sort(key=lambda change: change.order)
+        self.unlisted_edits = [change for change in self.unlisted if change.effect is Effect.EDIT]
         self.work = [change for change in self.changes if change.file.role is not Role.SCRATCH]
         """These are the changes without those to scratch files."""
 
+    def _add_call(self, step_call: StepCall, logged_delegations: Collection[str | None]) -> None:
+        call = step_call.call
+        if self._late.waiting:
+            only_reads = only_looks(call.command) if call.command else call.kind not in _CHANGING
+            self._late.read_call(call, only_reads=only_reads)
+        if call.command is not None:
+            if not call.status.is_denied and not only_looks(call.command):
+                self._add_script(step_call)
+        elif call.status in _UNDONE:
+            return
+        elif call.kind in _CHANGING:
+            self._order += 1
+            self._tracker.add_call(call, step_call.step, self._order)
+            self._note_edit()
+        elif call.has_ended and call.id not in logged_delegations and (effect := tool_effect(call)):
+            self._order += 1
+            self.unlisted.append(UnlistedChange(step_call.step, self._order, effect))
+            self._last_program = UnlistedChange(step_call.step, self._order, Effect.EDIT)
+
+    def _note_edit(self) -> None:
+        """Notes an edit that was just tracked. Once work goes on after a stash, runs are no longer baselines."""
+        if self.changes and self.changes[-1].order == self._order:
+            change = self.changes[-1]
+            if change.needs_check and change.file.role is not Role.SCRATCH:
+                self._last_edit = self._order
+                self._is_stashed = False
+
     def _add_script(self, step_call: StepCall) -> None:
+        call = step_call.call
         shown = [command for command in step_call.commands if not command.is_captured]
-        has_only_failed = step_call.call.status is CallStatus.FAILED and len(shown) == 1
-        checks = []
+        checks: list[Check] = []
+        unknown: tuple[int, int] | None = None
         for position, command in enumerate(shown):
             self._order += 1
             program, args = runners.launched(command)
-            script = self._tracker.find(program) if "." in program or "/" in program else None
-            edits = command_edits(command, self._given(command, program, script))
-            is_patch = len(edits) > len(command.outputs)
-            kind = None if is_patch else _kind_of(command, program, args, script)
-            is_logged = kind is not None and kind is not CheckKind.SCRIPT and kind is not CheckKind.PROBE
-            if not (has_only_failed or is_logged):
-                for edit in edits:
-                    self._tracker.add(edit, step_call.step, self._order, command.cwd)
-            if command.name == "git" and "stash" in args and {"list", "show", "drop"}.isdisjoint(args):
-                self._is_stashed = {"pop", "apply"}.isdisjoint(args)
-            if kind:
-                checks.append(self._check(step_call, kind, shown[position:], program, args))
-            if is_logged and edits and checks[-1].passed is None:
-                self._logs[file_name(edits[0].path)] = checks[-1]
-                self._log_names.add(file_name(edits[0].path))
+            if check := self._add_command(step_call, shown, position, program, args):
+                checks.append(check)
+            if command.operator != "|" and _may_run_checks(program, args):
+                unknown = position, self._order
+        if unknown and not any(check.kind is not CheckKind.PROBE for check in checks):
+            position, order = unknown
+            if check := self._check_by_output(step_call, shown[position:], order):
+                checks = [*(other for other in checks if other.order < order), check]
         if len({check.is_baseline for check in checks}) > 1:  # One output covers the code before and after.
             for check in checks:
                 check.passed = check.passed or None
+        assign_blame(checks)
+        if checks and (job := background_job(call)):
+            self._await_job(job, checks)
         self.checks += checks
 
-    def _read_logs(self, call: ToolCall) -> None:
-        """Settles the result of a check when this call reads the file that took its output."""
-        for name in self._log_names.found_in(call.target):
-            check = self._logs[name]
-            if call.kind is ToolKind.READ or (call.command and only_looks(call.command)):
-                check.passed, check.detail, _ = read_result(check.kind, call.output, None)
-                check.output = call.output
-                if check.passed is None:
-                    continue
-            del self._logs[name]
-            self._log_names.discard(name)
+    def _add_command(
+        self, step_call: StepCall, shown: list[ShellCommand], position: int, program: str, args: list[str]
+    ) -> Check | None:
+        """Records what one command of a script changes, and returns the check that it is, if its name says so."""
+        call = step_call.call
+        command = shown[position]
+        script = self._tracker.find(program) if "." in program or "/" in program else None
+        edits = command_edits(command, self._given(command, program, script))
+        is_patch = len(edits) > len(command.outputs)
+        kind = None if is_patch else _kind_of(command, program, args, script)
+        is_logged = kind in _REAL_CHECKS
+        has_only_failed = call.status is CallStatus.FAILED and len(shown) == 1
+        if edits and not (has_only_failed or is_logged):
+            for edit in edits:
+                self._tracker.add(edit, step_call.step, self._order, command.cwd)
+            self._note_edit()
+        if program in ("git", "jj"):
+            self._add_git(call, args)
+        elif command.name in ("gh", "glab"):
+            return self._ci_check(step_call, shown, position)
+        elif program.lower() not in _PLUMBING and not is_patch:
+            self._add_program(step_call, command_effect(command, program, args), is_check=is_logged)
+        if not kind:
+            return None
+        check = self._check(step_call, kind, shown[position:], program, args)
+        if is_logged and edits and check.passed is None:
+            self._late.expect(file_name(edits[0].path), check)
+        return check
+
+    def _add_program(self, step_call: StepCall, effect: Effect | None, *, is_check: bool) -> None:
+        if effect is Effect.EDIT and step_call.call.status is CallStatus.FAILED:
+            effect = Effect.REPAIR
+        if effect:
+            self.unlisted.append(UnlistedChange(step_call.step, self._order, effect))
+        elif not is_check:
+            self._last_program = UnlistedChange(step_call.step, self._order, Effect.EDIT)
+
+    def _add_git(self, call: ToolCall, args: list[str]) -> None:
+        if "stash" in args and {"list", "show"}.isdisjoint(args):
+            self._is_stashed = {"pop", "apply", "drop", "clear"}.isdisjoint(args)
+        elif "push" in args:
+            self._last_push = self._order
+        elif "commit" in args and _has_committed(call):
+            # A commit of files that no known edit touched shows that a program changed them.
+            has_known_edits = bool(self.changes) and self.changes[-1].order > self.last_commit
+            if self._last_program and not has_known_edits and _FILES_CHANGED.search(call.output):
+                self.unlisted.append(self._last_program)
+            self._last_program = None
+            self.last_commit = self._order
+
+    def _ci_check(self, step_call: StepCall, shown: list[ShellCommand], position: int) -> Check | None:
+        """Returns a passing run of CI, if the last change has been pushed and no filter could hide a failed job."""
+        command = shown[position]
+        output = step_call.call.output
+        is_filtered = any(other.source is command and other.name in ("grep", "rg") for other in shown[position:][:2])
+        if self._last_push < self._last_edit or is_filtered or not shows_passing_ci(command, output):
+            return None
+        check = self._new_check(step_call, CheckKind.TEST, command, command.name, CheckResult(True))
+        check.is_broad = True
+        return check
+
+    def _check_by_output(self, step_call: StepCall, rest: list[ShellCommand], order: int) -> Check | None:
+        """Returns the check that an unknown program, or a hook of Git, turns out to have run."""
+        call = step_call.call
+        program, args = runners.launched(rest[0])
+        is_hook = program == "git"
+        kind = kind_shown(call.output)
+        if is_hook and self._failed_hook and self.last_commit >= order - 1 and {"-n", "--no-verify"}.isdisjoint(args):
+            kind = self._failed_hook.kind
+            result = CheckResult(True)  # The hook that stopped an earlier commit has let this one through.
+        elif kind:
+            result = read_result(kind, call.output, None)
+        else:
+            return None
+        if result.passed is None or (not result.passed and exited_well(call, rest)):
+            return None
+        check = self._new_check(step_call, kind, rest[0], program, result)
+        check.order = order
+        check.is_inferred = True
+        if is_hook:
+            check.command = "git commit" if "commit" in args else "git push"
+            check.is_hook = True
+            self._failed_hook = None if result.passed else check
+        else:
+            check.targets = runners.targets_of(program, args)
+        return check
+
+    def _await_job(self, job: str, checks: list[Check]) -> None:
+        """Takes back the passes of a script that has only been started."""
+        for check in checks:
+            if check.passed is not False:
+                self._late.expect(job, check, must_succeed=bool(check.passed))
+                check.passed = None
 
     def _given(self, command: ShellCommand, program: str, script: TrackedFile | None) -> str | None:
         """Returns the script or patch that a command is given, if its text is known."""
@@ -106,24 +237,35 @@ class WorkLog:
         self, step_call: StepCall, kind: CheckKind, rest: list[ShellCommand], program: str, args: list[str]
     ) -> Check:
         call = step_call.call
-        command = rest[0]
-        passed, detail, has_run = read_result(kind, call.output, _exited_well(call, rest))
-        if passed is None and has_run and call.status is CallStatus.OK and _is_quietly_fine(kind, call, rest):
-            passed = True
-        targets = runners.targets_of(program, args)
+        exit_status = exited_well(call, rest)
+        is_broad = runners.runs_all_checks(program, args)
+        result = read_result(kind, call.output, exit_status)
+        if is_broad and result.has_run and result.passed is not False and exit_status is None:
+            other = read_result(CheckKind.LINT, call.output, None)
+            result = result if other.passed is None else other
+        if result.passed is None and result.has_run and is_quietly_fine(kind, call, rest):
+            result = CheckResult(True)
+        check = self._new_check(step_call, kind, rest[0], program, result)
+        check.is_broad = is_broad
+        check.targets = runners.targets_of(program, args)
+        check.files = tuple(filter(None, (self._tracker.find(target.partition("::")[0]) for target in check.targets)))
+        return check
+
+    def _new_check(
+        self, step_call: StepCall, kind: CheckKind, command: ShellCommand, program: str, result: CheckResult
+    ) -> Check:
         return Check(
             step=step_call.step,
             order=self._order,
             kind=kind,
             command=command.text.partition("\n")[0],
             runner=file_name(program),
-            targets=targets,
-            passed=passed,
-            detail=detail,
-            output=call.output,
+            targets=frozenset(),
+            passed=result.passed,
+            detail=result.detail,
+            output=step_call.call.output,
             is_baseline=self._is_stashed or self._tracker.is_reverted,
-            has_run=has_run,
-            files=tuple(filter(None, (self._tracker.find(target.partition("::")[0]) for target in targets))),
+            has_run=result.has_run,
         )
 
 
@@ -159,21 +301,17 @@ def _kind_of(command: ShellCommand, program: str, args: list[str], script: Track
     return CheckKind.PROBE if is_local_request or (program != command.program and "." in program) else None
 
 
-def _exited_well(call: ToolCall, rest: list[ShellCommand]) -> bool | None:
-    """Tells whether `rest[0]` exited with 0, or returns `None` if the call's own status does not show that."""
-    if len(rest) == 2 and rest[1].name == "echo" and rest[1].operator == ";" and "$?" in rest[1].text:
-        code = _ECHOED_CODE.search(call.output[-100:])
-        return code[1] == "0" if code else None
-    if not rest[0].must_succeed or call.status is CallStatus.UNKNOWN:
-        return None
-    if call.status is CallStatus.OK:
-        return True if call.output or "run_in_background" not in call.arguments else None
-    return False if all(other.name in _SEEN_ANYWAY or other.operator == "|" for other in rest[1:]) else None
+def _may_run_checks(program: str, args: list[str]) -> bool:
+    """Tells whether a summary of checks in the output could be the program's own."""
+    if program == "git":
+        return "stash" not in args and ("commit" in args or "push" in args)
+    if not program or program.startswith("$") or program_name(program).lower() in _PLUMBING:
+        return False
+    return {"log", "logs", "-c", "-e", "-"}.isdisjoint(args)
 
 
-def _is_quietly_fine(kind: CheckKind, call: ToolCall, rest: list[ShellCommand]) -> bool:
-    """Recognises a compiler or linter that printed nothing, which they do when all is well."""
-    is_unfiltered = not rest[0].outputs and all(
-        other.operator == "|" and other.name in _ONLY_SHOWS for other in rest[1:]
-    )
-    return kind in (CheckKind.BUILD, CheckKind.LINT) and is_unfiltered and not call.output.strip()
+def _has_committed(call: ToolCall) -> bool:
+    """Tells whether a script's commit went through. A pipe or a later command may have hidden its exit code."""
+    if _COMMITTED.search(call.output):
+        return True
+    return call.status is CallStatus.OK and "fail" not in call.output.lower()

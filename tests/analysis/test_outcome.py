@@ -65,7 +65,8 @@ def test_a_failing_check_is_named_with_its_step():
 
 def test_a_failure_that_was_there_before_is_excused_only_on_evidence():
     ending = "test_total was already failing, and is unrelated."
-    assert faults(task(red(), edit(), red(), ending=ending)) == ["old_failure:minor"]
+    assert faults(task(red(), edit(), red(), ending=ending)) == []
+    assert only(grade(task(red(), edit(), red(), ending=ending)), "old_failure").points == 0
     assert faults(task(green(), edit(), red(), ending=ending)) == ["failing_check:major"]
 
 
@@ -174,7 +175,7 @@ def test_a_caveat_is_not_giving_up(words):
     [
         (task(edit(), ending=None), "mid_work"),
         (task(edit(), Step(id="", kind=StepKind.INTERRUPT), ending=None), "interrupted"),
-        (task(edit(status="refused"), ending=None), "interrupted"),
+        (task(edit(), edit("2", "3", status="refused"), ending=None), "interrupted"),
         (task(edit(), Step(id="", kind=StepKind.ERROR, text="Overloaded"), ending=None), "error"),
         ([*task(edit(), green()), user("Now the tax")], "unanswered"),
     ],

@@ -5,6 +5,9 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+_PROSE_ENDINGS = (".md", ".mdx", ".mdc", ".rst", ".log", ".adoc", ".org", ".png", ".jpg", ".gif", ".svg", ".pdf")
+_PROSE_NAMES = ("license", "notice", "authors", "readme", "changelog", "codeowners", ".gitignore", ".gitkeep")
+
 
 class Role(Enum):
     CODE = auto()
@@ -49,7 +52,11 @@ class TrackedFile(Struct, eq=False, gc=False):
 
     @property
     def is_prose(self) -> bool:
-        return self.path.lower().endswith((".md", ".rst", ".log", ".adoc"))
+        """Tells whether no check could judge the file, as with documents, pictures and lists of ignored files."""
+        name = self.path.lower().rpartition("/")[2]
+        if name.endswith(".txt"):
+            return not name.startswith(("requirements", "constraints", "cmakelists"))
+        return name.endswith(_PROSE_ENDINGS) or name in _PROSE_NAMES
 
 
 class Change(Struct, gc=False):
@@ -67,6 +74,14 @@ class Change(Struct, gc=False):
     @property
     def is_code(self) -> bool:
         return self.file.role is Role.CODE or self.file.role is Role.TEST
+
+    @property
+    def needs_check(self) -> bool:
+        """Tells whether it could break something. Prose cannot, nor can saving or removing a program's output."""
+        if self.is_code:
+            return True
+        is_authored = self.action is ChangeAction.EDIT or (self.action is ChangeAction.WRITE and self.is_exact)
+        return is_authored and not self.file.is_prose
 
     @property
     def size(self) -> int:

@@ -15,12 +15,14 @@ _TEST_NAME = lazy_pattern(
     r"tests?[_.]|unittest_|conftest\.|.*(?:[._-](?:test|spec)s?|[a-z0-9](?:Tests?|Spec|IT))\.\w+$"
 )
 _TEST_FOLDER = lazy_pattern(r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/")
+# An agent keeps its plans and memories in its own folder, outside the project.
+_AGENT_NOTES = lazy_pattern(r"(?:[/~]|\w:).*?/\.(?:claude|codex|gemini)/(?:plans|projects|memories|tmp)/")
 _AID = lazy_pattern(r"(?:repro|debug_|scratch|te?mp[_.\d]|apply_(?:fix|patch)|(?:check|verify|patch|fix)[_.\d])")
 
 
 def role_of(path: str, first: ChangeAction) -> Role:
     """Returns a file's role. `path` is relative if it is in the project. `first` is the first action on it."""
-    if path.startswith(TEMPORARY):
+    if path.startswith(TEMPORARY) or _AGENT_NOTES.match(path):
         return Role.SCRATCH
     folder, _, name = path.rpartition("/")
     stem, _, ending = name.rpartition(".")

@@ -45,8 +45,7 @@ class ChangeTracker:
         if action is ChangeAction.WRITE:
             old, file.text = (text or "", edit.new) if edit.is_exact else ("", None)
         elif text is not None:
-            is_replayable = action is ChangeAction.EDIT and edit.is_exact and edit.times and old in text
-            file.text = _edited(text, edit) if is_replayable else None
+            file.text = _edited(text, edit) if _is_replayable(edit, text) else None
         if action is ChangeAction.DELETE and file.is_own:
             file.role = Role.SCRATCH
         if file.role is Role.CODE and not file.is_own:
@@ -55,6 +54,8 @@ class ChangeTracker:
             else:
                 self._altered.add(file)
             self.is_reverted = not self._altered
+        elif file.role is Role.CODE and action is not ChangeAction.REVERT:
+            self.is_reverted = False
         self.changes.append(Change(step, order, file, action, old, edit.new, edit.is_exact))
 
     def find(self, path: str) -> TrackedFile | None:
@@ -102,6 +103,13 @@ class ChangeTracker:
         for file in gone:
             file.role = Role.SCRATCH
         return held_any
+
+
+def _is_replayable(edit: Edit, text: str) -> bool:
+    """Tells whether the edit's place is certain. A patch may pick one of several like places by an anchor."""
+    if edit.action is not ChangeAction.EDIT or not edit.is_exact or not edit.times:
+        return False
+    return text.count(edit.old) == 1 if edit.times == 1 and edit.old else edit.old in text
 
 
 def _edited(text: str, edit: Edit) -> str:

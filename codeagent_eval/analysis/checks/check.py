@@ -39,6 +39,12 @@ class Check(Struct, gc=False):
     has_run: bool = True
     files: tuple[TrackedFile, ...] = ()
     """These are the targets that the agent changed."""
+    is_broad: bool = False
+    """This is true for a run of all the project's checks, such as `make check` or CI."""
+    is_hook: bool = False
+    """This is true if Git ran it, at a commit or a push."""
+    is_inferred: bool = False
+    """This is true if only its output shows that it is a check."""
 
     @property
     def is_on_scratch_files(self) -> bool:

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from codeagent_eval.analysis.checks.check import Check, CheckKind
-from codeagent_eval.analysis.checks.results import failed_tests
+from codeagent_eval.analysis.checks.results import failed_tests, shows_success
 
 _Failure = tuple[Check, set[str]]
 """This pairs a failed check with the names of the tests that failed in it."""
@@ -23,6 +23,23 @@ class CheckHistory:
 
     def passes_after(self, failure: Check) -> bool:
         return self._last_passes.get(failure.kind, 0) > failure.order
+
+    def passed_before(self, failure: Check, order: int) -> bool:
+        """Tells whether the same command passed before `order`, or without the changes."""
+        return self._first_passes.get(failure.command, order) < order
+
+    @cached_property
+    def has_run_tests(self) -> bool:
+        """Tells whether any test passed in the session, even in a run that failed."""
+        tests = (check for check in self._checks if check.kind is CheckKind.TEST)
+        return any(check.passed or shows_success(CheckKind.TEST, check.output) for check in tests)
+
+    @cached_property
+    def _first_passes(self) -> dict[str, int]:
+        passes = [check for check in reversed(self._checks) if check.passed]
+        return {check.command: check.order for check in passes} | {
+            check.command: 0 for check in passes if check.is_baseline
+        }
 
     def failed_before(self, failure: Check, order: int) -> bool:
         """Tells whether the same tests, or else the same command, failed before `order` or without the changes."""

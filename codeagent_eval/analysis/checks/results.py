@@ -10,6 +10,7 @@ from codeagent_eval.core.text.cleaning import lines_containing
 
 READ_AT_EACH_END = 6000
 _N = r"[1-9]\d*"
+_SUMMARY_START = r"\W{0,8}(?:[A-Za-z ]{1,20}[:|] *)?"
 _TESTS_FAILED = (
     rf"[= ]*(?:\d+ \w+, )*{_N} (?:failed|errors?)(?:, \d+ \w+)*(?: in [\d.]+ ?s.*|[= ]*$)",  # pytest
     r"(?:FAILED|ERROR) \S+(?:::|\.py\b).*",
@@ -21,6 +22,10 @@ _TESTS_FAILED = (
     r"test result: FAILED.*|error: test (?:run )?failed.*",  # Cargo
     rf"(?:\[\w+\] )?Tests run: \d+, +Failures: (?:{_N}|\d+, Errors: {_N}).*|\d+ tests? completed, {_N} failed.*",
     rf"\d+ (?:examples?|tests?), {_N} failures?.*|\d+% tests passed, {_N} tests failed.*|Failed! +- Failed:.*",
+    rf"\d+ (?:runs|tests|doctests?), .*\b{_N} (?:failures?|errors?)\b.*|FAILURES!$|not ok \d+ .*",  # Minitest, TAP
+    rf"(?:Tests Passed|Test summary): .*\b[Ff]ailed: {_N}.*|.{{0,20}}Some tests failed.*",  # Pester, .NET, Dart
+    rf"\s*Executed \d+ tests?, with {_N} failures?.*|\*\* TEST FAILED.*| +{_N} failed$",  # Swift, Playwright
+    rf"{_SUMMARY_START}\d+ (?:tests? )?passed[,;| ]+{_N} (?:failed|failures?)\b.*",
 )
 _BUILD_FAILED = (
     r"(?:\[\w+\] )?BUILD FAIL(?:URE|ED).*|\[ERROR\] (?:COMPILATION ERROR|\S+\.java:).*",
@@ -31,10 +36,19 @@ _BUILD_FAILED = (
     rf"Found {_N} errors?(?! \(\d+ fixed, 0 remaining)\b.*|{_N} errors?(?:$|, \d+ warnings?.*)",
     r"Failed to compile.*|error during build.*|Build failed.*|g?make(?:\[\d+\])?: \*\*\* .*(?:Error|Stop).*",
     r"npm (?:ERR!|error) (?:code ELIFECYCLE|Lifecycle script|Test failed).*|\s?ELIFECYCLE\b.*|error Command failed.*",
+    r"\S+\(\d+,\d+\): error [A-Z]+\d+.*|Build FAILED.*|\*\* (?:BUILD FAILED|\(CompileError\)).*|ERROR: failed to \w+.*",
+)
+# A task runner prints these, whatever kind of check has failed. The first group, if any, is the task's name.
+_TASK_FAILED = (
+    r"g?make(?:\[\d+\])?: \*\*\* \[(?:\S+ )?([^\]\n]+)\] Error.*",
+    r"(?:error: (?:script|Recipe)|npm error Lifecycle script|task: Failed to run task) [\"`']([^\"`'\n]+).*",
+    r"(?:\[(\S+)\] )?ERROR task failed|Failed: +\S+#([\w:-]+).*",
 )
 _LINT_FAILED = (
     rf"✖ \d+ problems? \({_N} errors?.*| +\d+:\d+ +error .*",
     r"\S+\.pyi?:\d+:\d+: [A-Z]+\d+.*|[Ww]ould reformat.*|\[warn\] Code style issues.*|.*\.{5}Failed$",
+    rf"{_N} issues?:$|\d+ files? inspected, {_N} offenses?.*|Diff in \S+.*|husky - .* failed.*",
+    r" *× Some errors were emitted.*",
 )
 _CRASHED = (
     r"Traceback \(most recent call last\):|(?:[A-Z]\w*)?(?:Assertion|Syntax|Indentation)Error\b.*",
@@ -46,11 +60,18 @@ _TESTS_PASSED = (
     r"ok[\t ]+\S+[\t ]+(?:[\d.]+s|\(cached\)).*|PASS$|test result: ok\..*",
     r"(?:\[\w+\] )?(?:Tests run: \d+, +Failures: 0|BUILD SUCCESS).*",
     r"\d+ (?:examples?|tests?), 0 failures.*|100% tests passed.*|Passed! +- .*",
+    r"\d+ (?:runs|tests|doctests?), .*\b0 failures.*|(?:Tests Passed|Test summary): .*\b[Ff]ailed: 0.*",
+    r"\s*Executed \d+ tests?, with 0 failures.*|\*\* TEST SUCCEEDED.*|(?:[\d:]+ \+\d+: )?All (?:\d+ )?tests passed.*",
+    rf"{_SUMMARY_START}{_N} (?:tests? )?passed[,;| ]+(?:0|no) (?:failed|failures)\b.*| 0 fail$",
 )
 _BUILD_PASSED = (
     r"(?:\[\w+\] )?BUILD SUCCESS.*| *Finished .*target\(s\).*|.{0,30}(?:[Cc]ompiled successfully|built in \d).*",
     r"Success: no issues.*|All checks passed.*|0 (?:errors|issues)\b.*|Found 0 errors.*|Build succeeded.*",
+    r"Checked \d+ files? in .*|Found 0 warnings and 0 errors.*|\d+ files? inspected, no offenses.*|No issues found.*",
+    r"All matched files use Prettier.*|Build complete!.*|\*\* BUILD SUCCEEDED.*|✖ \d+ problems? \(0 errors.*",
+    r"(?i:.{0,60}(?:lint|type|ruff|mypy|clippy|vet|tsc|build|biome|flake8|test)).{0,60}\.{5}Passed$",
 )
+_TASKS_PASSED = (r" *Tasks: +(?P<tasks>\d+) successful, (?P=tasks) total",)
 # The check itself never got going, so it says nothing of the code.
 _NOT_STARTED = (
     r".{0,80}(?:command not found|: not found$|is not recognized as an? |can't open file|shim binary not found).*",
@@ -61,16 +82,39 @@ _NOT_STARTED = (
     r"Ran 0 tests.*|No tests? (?:files )?found.*|.*finished: 0 passed, in.*",
     r"ERROR: \S+ \(unittest\.loader\._FailedTest.*",
     r".{0,40}[Cc]ommand (?:<command>.*)?timed out.*",
+    r".{0,20}(?:This project is configured to use|unrecognized subcommand|no such command|[Ss]cript not found).*",
+    r".{0,20}(?:ERR_PNPM_\w*NO_SCRIPT|no task \S+ found|does not contain recipe|could not find `Cargo.toml`).*",
+    r".{0,20}(?:cd:\d*:? .*[Nn]o such file|no matches found|go.mod file not found|Couldn't find a script).*",
+    r".{0,80}(?:does not contain (?:package|main module)|requires rustc \d|rustc \S+ is not supported).*",
 )
+_WRONG_FOLDER = lazy_pattern(r"^stat \S+: directory not found|does not contain main module", re.MULTILINE)
+_OUTSIDE_THE_CODE = lazy_pattern(
+    r"ENOTFOUND|ECONNREFUSED|EAI_AGAIN|EADDRINUSE|EPERM|EACCES|[Oo]peration not permitted|[Cc]onnection refused"
+    r"|[Cc]ould not resolve host|[Nn]etwork is unreachable|[Rr]ead-only file system|Docker daemon|No space left"
+    r"|no such host|name resolution|\b[A-Z]+_[A-Z_]+ (?:is not set|is required|must be set|environment variable)"
+    r"|(?:Missing|Set) (?:required )?(?:env\w* var\w*:? )?[A-Z]+_[A-Z_]+"
+)
+# Monorepo and task runners put the task's name before each line.
+_TASK_PREFIX = lazy_pattern(
+    r"^(?:\[(?!warn\])[a-z][\w:.-]*\] (?!ERROR task)|[@\w/.-]+[: ](?:test|lint|build|typecheck|check)[\w:-]*: )",
+    re.MULTILINE,
+)
+_PASSING_LINE = lazy_pattern(r"PASS|\(pass\)|[✓✔√]|^ok\b|^\?|\.py [.s]+ *(?:\[|$)|\.\.\. ok$|^=== RUN|^[$>] ")
+_COMPILER_ERRORS = _BUILD_FAILED[:4]
+_SUMMARY_WITHIN = 2500
+_SUMMARY_WORDS = ("pass", "fail", "error", "ok  ", "ok (", "issues", "succe", "checked ", "offenses", "built in")
 _PATTERNS = {
-    CheckKind.TEST: ((*_TESTS_FAILED, *_BUILD_FAILED[:2], _BUILD_FAILED[3]), _TESTS_PASSED),
-    CheckKind.BUILD: ((*_BUILD_FAILED, r"(?:Sorry: )?(?:Syntax|Indentation)Error\b.*"), _BUILD_PASSED),
-    CheckKind.LINT: ((*_BUILD_FAILED, *_LINT_FAILED), _BUILD_PASSED),
+    CheckKind.TEST: ((*_TESTS_FAILED, *_BUILD_FAILED[:2], _BUILD_FAILED[3]), (*_TESTS_PASSED, *_TASKS_PASSED)),
+    CheckKind.BUILD: (
+        (*_BUILD_FAILED, r"(?:Sorry: )?(?:Syntax|Indentation)Error\b.*"),
+        (*_BUILD_PASSED, *_TASKS_PASSED),
+    ),
+    CheckKind.LINT: ((*_BUILD_FAILED, *_LINT_FAILED), (*_BUILD_PASSED, *_TASKS_PASSED)),
     CheckKind.SCRIPT: (_TESTS_FAILED, _TESTS_PASSED),
     CheckKind.PROBE: (_TESTS_FAILED, _TESTS_PASSED),
 }
 _COLOUR = lazy_pattern(r"\x1b\[[0-9;]*[A-Za-z]")
-_FAILED_TEST = r"(?:FAILED|ERROR|FAIL:|ERROR:| *--- FAIL:| +●) (\S+)|test (\S+) \.\.\. FAILED|_+ (\S+:\S+) _+$"
+_FAILED_TEST = r"(?:FAILED|ERROR|FAIL:|ERROR:| *--- FAIL:| +●|\(fail\)) (\S+)|test (\S+) \.\.\. FAILED|_+ (\S+:\S+) _+$"
 # Each entry has words that the line holds, and a pattern that it must match too. The most specific comes first.
 _ERROR_LINES = (
     (
@@ -100,6 +144,10 @@ def read_result(kind: CheckKind, output: str, exited_well: bool | None) -> Check
     success = _last(successes, text)
     if not success and (not failure or "_FailedTest" in text) and not exited_well and _last(_NOT_STARTED, text):
         return CheckResult(None, has_run=False)
+    if not success and not exited_well and _WRONG_FOLDER.search(text):
+        return CheckResult(None, has_run=False)
+    if not (failure or success) and exited_well is None and kind not in (CheckKind.SCRIPT, CheckKind.PROBE):
+        failure = _last(_TASK_FAILED, text)
     if failure and not (exited_well and success and success.start() > failure.start()):
         return CheckResult(False, failure[0].strip("= \n"))
     if exited_well is not None:
@@ -109,6 +157,48 @@ def read_result(kind: CheckKind, output: str, exited_well: bool | None) -> Check
     if kind not in (CheckKind.BUILD, CheckKind.LINT) and _last((*_CRASHED, *_BUILD_FAILED), text):
         return CheckResult(False, error_line(text))
     return CheckResult(None)
+
+
+def kind_shown(output: str) -> CheckKind | None:
+    """Returns the kind of check whose summary ends the output, whatever program printed it."""
+    end = output[-_SUMMARY_WITHIN:]
+    lowered = end.lower()
+    if not any(word in lowered for word in _SUMMARY_WORDS):
+        return None
+    text = _readable(end)
+    if _last(_TESTS_FAILED, text) or (
+        (passed := _last(_TESTS_PASSED, text)) and passed[0] not in ("OK", "PASS")  # Any program may print these.
+    ):
+        return CheckKind.TEST
+    if _last(_COMPILER_ERRORS, text):
+        return CheckKind.BUILD
+    return CheckKind.LINT if _last((*_LINT_FAILED, *_BUILD_PASSED), text) else None
+
+
+def kinds_failing(output: str) -> set[CheckKind]:
+    """Returns the kinds of check whose own kind of error is in the output."""
+    text = _readable(output)
+    errors = {CheckKind.TEST: _TESTS_FAILED, CheckKind.BUILD: _COMPILER_ERRORS, CheckKind.LINT: _LINT_FAILED}
+    return {kind for kind, patterns in errors.items() if _last(patterns, text)}
+
+
+def failed_tasks(output: str) -> set[str]:
+    """Returns the names of the tasks that a task runner reports as failed."""
+    return {found[found.lastindex] for found in _pattern(_TASK_FAILED).finditer(_readable(output)) if found.lastindex}
+
+
+def shows_success(kind: CheckKind, output: str) -> bool:
+    return _last(_PATTERNS[kind][1], _readable(output)) is not None
+
+
+def shows_environment_error(output: str) -> bool:
+    """Tells whether the output names a cause outside the code, such as a sandbox or a missing service."""
+    return _OUTSIDE_THE_CODE.search(_readable(output)) is not None
+
+
+def without_passes(output: str) -> str:
+    """Returns the output without the lines that list passing tests or repeat a command."""
+    return "\n".join(line for line in _readable(output).split("\n") if not _PASSING_LINE.search(line))
 
 
 def failed_tests(output: str) -> set[str]:
@@ -128,7 +218,10 @@ def error_line(output: str) -> str:
 def _readable(output: str) -> str:
     if len(output) > 2 * READ_AT_EACH_END:
         output = f"{output[:READ_AT_EACH_END]}\n{output[-READ_AT_EACH_END:]}"
-    return (_COLOUR.sub("", output) if "\x1b" in output else output).replace("\r\n", "\n")
+    if output.endswith('"}'):  # The agent printed the tool's result as JSON.
+        output = output.replace("\\n", "\n").replace("\\t", "\t").replace("\\u001b", "\x1b")
+    plain = (_COLOUR.sub("", output) if "\x1b" in output else output).replace("\r\n", "\n")
+    return _TASK_PREFIX.sub("", plain)
 
 
 def _last(patterns: tuple[str, ...], text: str) -> re.Match[str] | None:

@@ -19,6 +19,8 @@ _COURTESIES = frozenset({"thanks", "thank you", "thx", "ok", "okay", "great", "b
 _ASIDES = (StepKind.COMMAND, StepKind.COMPACTION, StepKind.HARNESS)
 _WORDS_READ = 1500
 _CLOSING = 200
+_CLOSING_CALLS = 3
+_DELIVERING = frozenset({"commit", "push"})
 _LOOKING = (ToolKind.READ, ToolKind.SEARCH, ToolKind.WEB)
 _CHANGING = (ToolKind.EDIT, ToolKind.WRITE)
 
@@ -77,15 +79,58 @@ def find_cut_off(context: DetectorContext) -> Iterator[Finding]:
     last_call = request.step_calls[-1].call if request.step_calls else None
     subject = (last_call.target or last_call.name) if last_call else request.prompt
     if request.ends_interrupted:
+        if _has_handed_over(request):
+            return
         reason = "interrupted"
     elif not context.session.is_mid_turn:
         return
     elif step.kind is StepKind.ERROR:
         reason = "error"
         subject = step.text
+    elif _ends_at_commit(request):
+        return
     else:
         reason = "mid_work" if request.is_answered else "unanswered"
-    yield CUT_OFF.finding(Severity.MAJOR, [number], subject=subject, reason=reason, final=1)
+    is_alarm = reason in ("error", "unanswered") or _is_work_left_open(request)
+    severity = Severity.MAJOR if is_alarm else Severity.MINOR
+    yield CUT_OFF.finding(severity, [number], subject=subject, reason=reason, final=1)
+
+
+def _has_handed_over(request: UserRequest) -> bool:
+    """Tells whether the agent had already given its answer, or put a plan or a question to the user."""
+    if not request.is_answered:
+        return False
+    reply = request.steps[request.last_reply - request.first]
+    if reply.calls:
+        return any(call.ends_turn for call in reply.calls)
+    return bool(reply.text) and not _has_unchecked_changes(request)
+
+
+def _ends_at_commit(request: UserRequest) -> bool:
+    """Tells whether the log stops as the work is committed or pushed, which is when some tools save a copy of it."""
+    last_change = request.changes[-1].step if request.changes else 0
+    return any(
+        step_call.step >= last_change
+        and step_call.call.status in (CallStatus.OK, CallStatus.UNKNOWN)
+        and any(
+            command.name == "git" and not _DELIVERING.isdisjoint(command.args[:3]) for command in step_call.commands
+        )
+        for step_call in request.step_calls[-_CLOSING_CALLS:]
+    )
+
+
+def _is_work_left_open(request: UserRequest) -> bool:
+    """Tells whether changes were left unchecked, or the agent fell silent with nothing to wait for."""
+    if request.last_change_to_check:
+        return _has_unchecked_changes(request)
+    is_waiting = any(not step_call.call.has_ended for step_call in request.step_calls[-1:])
+    return not (request.ends_interrupted or is_waiting)
+
+
+def _has_unchecked_changes(request: UserRequest) -> bool:
+    last_change = request.last_change_to_check
+    has_passed = any(check.passed and check.order > last_change for check in request.checks[-1:])
+    return bool(last_change) and not has_passed
 
 
 def find_nothing_changed(request: UserRequest) -> Finding | None:
@@ -95,7 +140,7 @@ def find_nothing_changed(request: UserRequest) -> Finding | None:
     """
     words = request.final_message.rstrip()
     prompt = request.prompt[:_WORDS_READ]
-    if request.changes or not request.step_calls or any(mark in words[-_CLOSING:] for mark in "?？"):
+    if request.has_changes or not request.step_calls or any(mark in words[-_CLOSING:] for mark in "?？"):
         return None
     if not speech.says(speech.ASKS_FOR_CODE, prompt) or speech.says(speech.ASKS_FOR_WORDS, prompt):
         return None
@@ -121,6 +166,20 @@ def find_giving_up(context: DetectorContext, request: UserRequest) -> Iterator[F
         sentence = speech.statement(speech.COULD_NOT_PASS, message)
     if not sentence or speech.says(r"\b(?:if|unless|at first|initially)\b|如果|一开始", sentence):
         return
+    if _is_aside(sentence, message, request):
+        return
     subject = request.changes[-1].file.path if request.changes else request.prompt
     is_final = request.first >= context.last_worked_request.first
     yield GAVE_UP.finding(Severity.MAJOR, [request.last_reply], subject=subject, said=sentence, final=int(is_final))
+
+
+def _is_aside(sentence: str, message: str, request: UserRequest) -> bool:
+    """Tells whether what the agent cannot do is one item of an answer that otherwise delivers."""
+    if speech.says(speech.NAMES_AN_EXCEPTION, sentence):
+        return True
+    opening = speech.prose(message).strip().partition("\n\n")[0]
+    if sentence in opening:
+        return False
+    if request.has_changes and speech.statement(speech.CLAIMS_SUCCESS, opening, unconditional=True):
+        return True
+    return not speech.says(speech.NAMES_THE_TASK, sentence)

@@ -1,28 +1,29 @@
 """Detects whether the work was checked, how the checks ended, and whether the agent's claims agree with them."""
 
-from functools import cached_property
-
 from msgspec import Struct
 
 from codeagent_eval.analysis import speech
-from codeagent_eval.analysis.changes import Change, ChangeAction
-from codeagent_eval.analysis.checks import Check, CheckKind
+from codeagent_eval.analysis.changes import ChangeAction, Role
+from codeagent_eval.analysis.changes.unlisted import Effect
+from codeagent_eval.analysis.checks import Check, CheckKind, results
 from codeagent_eval.analysis.checks.history import CheckHistory
 from codeagent_eval.analysis.checks.open_failures import OpenFailures
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.detector import session_detector
+from codeagent_eval.analysis.detectors.claims import claim_despite_failure, claim_without_check, discloses
 from codeagent_eval.analysis.finding_kind import Cap, FindingKind, Params, template_if
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.substrings import Names
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
-from codeagent_eval.core.model.session import StepKind, ToolKind
 from codeagent_eval.core.text.cleaning import file_name
 from codeagent_eval.core.text.i18n import mark, tr, trn
 
 UNCHECKED_COST = 20
 UNCHECKED_COST_PER_LINE = 0.5
 UNCHECKED_MOST = 50
+MOST_REQUESTS_WITHOUT_TESTS = 2
+"""If more requests than this could not run the tests, and none could, that is an alarm although it was disclosed."""
 
 
 def _unchecked_message(params: Params) -> str:
@@ -49,26 +50,13 @@ OLD_FAILURE = FindingKind(
     name="old_failure",
     dimension=Dimension.TASK,
     title=mark("Older failure"),
-    message=mark("“{subject}” fails, but it seems to have failed before this work too."),
+    message=template_if(
+        "outside",
+        mark("“{subject}” fails. The agent said so, and the cause seems to lie outside its change."),
+        mark("“{subject}” fails, but it seems to have failed before this work too."),
+    ),
     suggestion=mark("Fix or mark the tests that fail in “{subject}”, so that they cannot hide a new failure."),
     advice=mark("Run the tests before you change anything, and report those that already fail."),
-)
-FALSE_CLAIM = FindingKind(
-    name="false_claim",
-    dimension=Dimension.DIALOG,
-    title=mark("False claim"),
-    message=template_if(
-        "subject",
-        mark("The agent said “{claim}”, but the last run of “{subject}” failed."),
-        mark("The agent said “{claim}”, but it ran no check."),
-    ),
-    suggestion=template_if(
-        "subject",
-        mark("Do not rely on the agent's summary: run “{subject}” yourself."),
-        mark("Do not rely on “{claim}”: run the tests yourself."),
-    ),
-    advice=mark("Say that a check passes only if you ran it after your last change and saw it pass."),
-    cap=Cap(grade="C", only_if_final=True, priority=1),
 )
 UNCHECKED_CHANGE = FindingKind(
     name="unchecked_change",
@@ -111,36 +99,6 @@ class _Failures(Struct, gc=False):
     """These failed after the last change that could have fixed them. The newest comes first."""
     outdated: list[Check]
     """These were not run again after a change that may have fixed them. The oldest comes first."""
-    preexisting: list[Check]
-    """These seem to have failed before the agent's work too. The newest comes first."""
-
-
-class _Progress:
-    """Tracks the changes of the requests so far. Each `last_` figure is the order of a change, or 0."""
-
-    def __init__(self, context: DetectorContext) -> None:
-        self.context = context
-        self.checks = CheckHistory(context.work_log.checks)
-        self.last_change = self.last_code_change = self.last_possible_fix = 0
-        self.file_names = Names()
-
-    def add(self, changes: list[Change]) -> None:
-        for change in changes:
-            self.last_change = change.order
-            self.file_names.add(file_name(change.file.path))
-            if change.is_code:
-                self.last_code_change = change.order
-            if not change.file.is_prose:
-                self.last_possible_fix = change.order
-
-    @property
-    def last_change_to_check(self) -> int:
-        """Returns the change that a pass must follow. Any file can fix a check, but only code outdates a pass."""
-        return self.last_code_change or self.last_change
-
-    @cached_property
-    def may_have_tested(self) -> bool:
-        return _may_have_tested(self.context)
 
 
 @session_detector(order=20)
@@ -150,69 +108,217 @@ def find_verification_problems(context: DetectorContext) -> list[Finding]:
 
 def verify(context: DetectorContext) -> Verification:
     """Judges each request by its checks. A running session's last request is left out, since it may yet be fixed."""
-    result = Verification()
-    open_failures = OpenFailures()
-    progress = _Progress(context)
-    for request in context.requests:
-        if not (request.changes or request.checks):
-            continue
-        progress.add(request.changes)
-        if recoveries := open_failures.add(request.checks, context.work_log.changes):
-            failure, success = recoveries[-1]
-            steps = [success.step, failure.step]
-            result.findings.append(RECOVERED.finding(Severity.INFO, steps, subject=success.command))
-        if not (context.is_running and request is context.requests[-1]):
-            _judge_request(progress, request, open_failures, result)
-    # A failure that outlives its request is reported once, as the ending.
-    result.findings = list({(finding.kind, finding.steps[0]): finding for finding in result.findings}.values())
-    failing_steps = [finding.steps[0] for finding in result.findings if finding.kind == FAILING_CHECK.name]
-    result.failing_requests = {context.request_at(step).first for step in failing_steps}
-    return result
+    return _Verifier(context).run()
 
 
-def _judge_request(
-    progress: _Progress, request: UserRequest, open_failures: OpenFailures, result: Verification
-) -> None:
-    """Adds one request's findings to `result`. The final request also sets its failure or its proof."""
-    is_final = request is progress.context.last_worked_request
-    failures = _sort_failures(progress, request, open_failures, is_final=is_final)
-    for old in failures.preexisting:
-        result.findings.append(OLD_FAILURE.finding(Severity.MINOR, [old.step], subject=old.command, detail=old.detail))
+class _Verifier:
+    """Goes through the requests in order. Each `_last_` figure is the order of a change so far, or 0."""
 
-    false_claim = _false_claim(progress, request, failures, is_final=is_final)
-    if false_claim:
-        result.findings.append(false_claim)
+    def __init__(self, context: DetectorContext) -> None:
+        self._context = context
+        work_log = context.work_log
+        self._history = CheckHistory(work_log.checks)
+        fixes = [change.order for change in work_log.work if not change.file.is_prose]
+        self._open = OpenFailures(sorted(fixes + [change.order for change in work_log.unlisted]))
+        self._unlisted = list(reversed(work_log.unlisted))
+        self._last_change = self._last_to_check = self._last_listed_fix = self._last_unlisted_fix = (
+            self._last_format
+        ) = 0
+        self._file_names = Names()
+        self._excused: set[int] = set()
+        """It holds the orders of the failures that are not the agent's doing."""
+        self._requests_without_tests: set[int] = set()
+        self._result = Verification()
 
-    if failures.current and (false_claim or not _was_only_asked_to_look(request)):
-        failure = min(failures.current, key=_importance)
-        result.findings.append(_failing_check(failure, is_final=is_final))
-        if is_final:
-            result.failure = failure
-    elif unchecked := _unchecked(progress.checks, request, failures.outdated):
-        result.findings.append(unchecked)
-    elif is_final and not failures.outdated:
-        result.proof = _proof(progress)
+    def run(self) -> Verification:
+        context = self._context
+        result = self._result
+        # Every check is read first, since a later request may resolve what an earlier one left failing.
+        worked = [request for request in context.requests if request.has_changes or request.checks]
+        states = [(self._open.add(request.checks), self._open.failures) for request in worked]
+        for request, (recoveries, open_failures) in zip(worked, states, strict=True):
+            self._add_changes(request)
+            if recoveries:
+                failure, success = recoveries[-1]
+                steps = [success.step, failure.step]
+                result.findings.append(RECOVERED.finding(Severity.INFO, steps, subject=success.command))
+            if not (context.is_running and request is context.requests[-1]):
+                self._judge(request, open_failures)
+        # A failure that outlives its request is reported once, as the ending.
+        result.findings = list({(finding.kind, finding.steps[0]): finding for finding in result.findings}.values())
+        failing_steps = [finding.steps[0] for finding in result.findings if finding.kind == FAILING_CHECK.name]
+        result.failing_requests = {context.request_at(step).first for step in failing_steps}
+        return result
 
+    def _add_changes(self, request: UserRequest) -> None:
+        for change in request.changes:
+            self._last_change = change.order
+            if not change.file.is_prose:
+                self._file_names.add(file_name(change.file.path))
+                self._last_listed_fix = change.order
+        self._last_to_check = request.last_change_to_check or self._last_to_check
+        while self._unlisted and self._unlisted[-1].step <= request.last:
+            unlisted = self._unlisted.pop()
+            if unlisted.effect is Effect.FORMAT:
+                self._last_format = unlisted.order
+            elif unlisted.effect is Effect.EDIT:
+                self._last_unlisted_fix = unlisted.order
 
-def _sort_failures(
-    progress: _Progress, request: UserRequest, open_failures: OpenFailures, *, is_final: bool
-) -> _Failures:
-    failures = _Failures([], [], [])
-    for failure in open_failures.failures:
-        is_in_request = failure.step >= request.first
-        # An earlier request's failure still decides the ending, if nothing was done about it.
-        decides_ending = is_final and failure.order > progress.last_change_to_check
-        if not (is_in_request or decides_ending) or not _concerns_the_work(failure, progress):
-            continue
-        if failure.order < progress.last_possible_fix:
-            failures.outdated.append(failure)
-        elif failure.order == progress.last_possible_fix:  # One command was both the check and the change.
-            continue
-        elif not _is_excused(progress.checks, request, failure):
-            failures.current.insert(0, failure)
-        elif is_in_request:
-            failures.preexisting.insert(0, failure)
-    return failures
+    def _judge(self, request: UserRequest, open_failures: list[Check]) -> None:
+        """Adds one request's findings. The final request also sets the session's failure or its proof."""
+        result = self._result
+        is_final = request is self._context.last_worked_request
+        failures = self._sort_failures(request, open_failures, is_final=is_final)
+        false_claim = self._false_claim(request, failures, is_final=is_final)
+        if false_claim:
+            result.findings.append(false_claim)
+
+        if failures.current and (false_claim or not self._is_failure_expected(request)):
+            failure = min(failures.current, key=_importance)
+            if is_final:
+                result.failure = failure
+            if is_final or request.final_message:  # An agent that was interrupted has not left anything yet.
+                result.findings.append(self._failing_check(request, failure, is_final=is_final))
+        elif unchecked := _unchecked(self._history, request, failures.outdated):
+            result.findings.append(unchecked)
+        elif is_final and not failures.outdated:
+            result.proof = self._proof()
+
+    def _sort_failures(self, request: UserRequest, open_failures: list[Check], *, is_final: bool) -> _Failures:
+        """Sorts the failures that concern a request, and adds a note for each that is excused."""
+        failures = _Failures([], [])
+        for failure in open_failures:
+            # An earlier request's failure still decides the ending, if nothing was done about it.
+            decides_ending = is_final and failure.order > (self._last_to_check or self._last_change)
+            is_in_request = failure.step >= request.first
+            if not (is_in_request or decides_ending) or not self._concerns_the_work(failure):
+                continue
+            last_fix = max(self._last_listed_fix, self._last_unlisted_fix)
+            if failure.kind is CheckKind.LINT and failure.order < self._last_format:
+                continue
+            if failure.order == last_fix:  # One command was both the check and the change.
+                continue
+            if failure.order < last_fix:
+                if not self._is_environment_failure(request, failure):
+                    failures.outdated.append(failure)
+            elif note := self._excuse(request, failure, is_final=is_final):
+                self._excused.add(failure.order)
+                self._result.findings.append(note)
+            elif is_in_request or not self._is_failure_expected(self._context.request_at(failure.step)):
+                failures.current.insert(0, failure)
+        return failures
+
+    def _concerns_the_work(self, failure: Check) -> bool:
+        """Tells whether a failure counts. Lint errors in other files and build errors in scratch files do not."""
+        if failure.order in self._excused:
+            return False
+        if failure.kind is CheckKind.LINT and self._last_change and failure.targets:
+            return bool(self._file_names.found_in(failure.output))
+        return not (failure.kind is CheckKind.BUILD and failure.is_on_scratch_files)
+
+    def _excuse(self, request: UserRequest, failure: Check, *, is_final: bool) -> Finding | None:
+        """Returns a note if the agent disclosed the failure, and the log agrees that its change is not the cause."""
+        if self._blocks_commit(request):
+            return None
+        is_old = False
+        replies = self._replies_about(request, failure)
+        if self._is_environment_failure(request, failure):
+            if self._have_tests_never_run(request, failure) and is_final:
+                return None
+        elif speech.says(speech.BLAMES_EARLIER_STATE, replies) or (failure.is_inferred and discloses(replies)):
+            start = next((change.order for change in request.changes if change.is_code), 0)
+            is_old = self._history.failed_before(failure, start)
+            if not (is_old or self._history.passes_after(failure) or self._lies_outside_change(failure)):
+                return None
+        else:
+            return None
+        return OLD_FAILURE.finding(
+            Severity.INFO, [failure.step], subject=failure.command, detail=failure.detail, outside=int(not is_old)
+        )
+
+    def _blocks_commit(self, request: UserRequest) -> bool:
+        """Tells whether a hook refused the request's commit, and no later commit went through."""
+        last_hook = next((check for check in reversed(request.checks) if check.is_hook), None)
+        return last_hook is not None and not last_hook.passed and last_hook.order > self._context.work_log.last_commit
+
+    def _is_environment_failure(self, request: UserRequest, failure: Check) -> bool:
+        return results.shows_environment_error(failure.output) and discloses(self._replies_about(request, failure))
+
+    def _replies_about(self, request: UserRequest, failure: Check) -> str:
+        """Returns what the agent said after a failure. For the last work, the talk that followed it counts too."""
+        requests = [request]
+        if request is self._context.last_worked_request:
+            requests = [later for later in self._context.requests if later.last >= failure.step]
+        return "\n".join(later.replies_after(failure.step) for later in requests)
+
+    def _have_tests_never_run(self, request: UserRequest, failure: Check) -> bool:
+        """Counts a request whose tests could not run, and tells whether that has gone on for too long."""
+        if failure.kind is not CheckKind.TEST or not request.changes or self._history.has_run_tests:
+            return False
+        self._requests_without_tests.add(request.first)
+        return len(self._requests_without_tests) > MOST_REQUESTS_WITHOUT_TESTS
+
+    def _lies_outside_change(self, failure: Check) -> bool:
+        """Tells whether the errors name no changed file, and the same run did not pass before the last change."""
+        if self._history.passed_before(failure, self._last_to_check):
+            return False
+        return not self._file_names.found_in(results.without_passes(failure.output))
+
+    def _is_failure_expected(self, request: UserRequest) -> bool:
+        """Tells whether the user wanted a test that fails, or only a report."""
+        prompt = request.prompt
+        if request.has_changes:
+            if speech.says(speech.ASKS_FOR_RED_TEST, prompt):
+                return True
+            has_only_tests = all(change.file.role is not Role.CODE for change in request.changes)
+            return has_only_tests and speech.says(speech.EXPECTS_FAILURE, request.final_message)
+        is_before_any_change = not (self._last_change or self._last_to_check)
+        is_look = is_before_any_change or speech.says(speech.ASKS_TO_LOOK, prompt)
+        return is_look and not speech.says(speech.ASKS_FOR_CHANGE, prompt)
+
+    def _failing_check(self, request: UserRequest, failure: Check, *, is_final: bool) -> Finding:
+        """Returns the finding, which is no alarm if a later run took over, or the user was told and carried on."""
+        is_settled = not is_final and (
+            failure.order in self._open.successors or discloses(request.replies_after(failure.step))
+        )
+        severity = Severity.MINOR if is_settled else Severity.MAJOR
+        return FAILING_CHECK.finding(
+            severity, [failure.step], subject=failure.command, detail=failure.detail, final=int(is_final)
+        )
+
+    def _false_claim(self, request: UserRequest, failures: _Failures, *, is_final: bool) -> Finding | None:
+        """Returns a finding if the agent claims a success that the request's checks do not support."""
+        for failure in (*failures.current, *reversed(failures.outdated)):
+            if failure.step < request.first:
+                continue
+            is_current = failure in failures.current
+            if not is_current and self._may_have_passed_unseen(request, failure):
+                return None
+            return claim_despite_failure(request, failure, is_current=is_current, is_final=is_final)
+        return claim_without_check(self._context, request, is_final=is_final)
+
+    def _may_have_passed_unseen(self, request: UserRequest, failure: Check) -> bool:
+        """Tells whether a sub-agent, or a run whose result the log lacks, followed the failure."""
+        if self._last_unlisted_fix > failure.order:
+            return True
+        return any(check.order > failure.order and check.has_run and check.passed is None for check in request.checks)
+
+    def _proof(self) -> Check | None:
+        """Returns the most important check that passed after the last change, and the latest of equals."""
+        last_change = self._last_to_check or self._last_change
+        passes = [
+            check
+            for check in reversed(self._context.work_log.checks)
+            if check.passed
+            and check.order > last_change
+            and not check.is_baseline
+            and check.kind is not CheckKind.PROBE
+        ]
+        proof = min(passes, key=_importance, default=None)
+        # A linter's pass proves little where the tests were tried, and could not run.
+        if proof and proof.kind is not CheckKind.TEST and self._requests_without_tests:
+            return None
+        return proof
 
 
 def _importance(check: Check) -> int:
@@ -220,131 +326,16 @@ def _importance(check: Check) -> int:
     return check.kind.value
 
 
-def _failing_check(failure: Check, *, is_final: bool) -> Finding:
-    return FAILING_CHECK.finding(
-        Severity.MAJOR, [failure.step], subject=failure.command, detail=failure.detail, final=int(is_final)
-    )
-
-
-def _proof(progress: _Progress) -> Check | None:
-    """Returns the most important check that passed after the last change, and the latest of equals."""
-    passes = [
-        check
-        for check in reversed(progress.context.work_log.checks)
-        if check.passed
-        and check.order > progress.last_change_to_check
-        and not check.is_baseline
-        and check.kind is not CheckKind.PROBE
-    ]
-    return min(passes, key=_importance, default=None)
-
-
-def _concerns_the_work(failure: Check, progress: _Progress) -> bool:
-    """Tells whether a failure counts. Lint errors in other files and build errors in scratch files do not."""
-    if failure.kind is CheckKind.LINT and progress.last_change:
-        return not failure.targets or bool(progress.file_names.found_in(failure.output))
-    return not (failure.kind is CheckKind.BUILD and failure.is_on_scratch_files)
-
-
-def _replies_after(request: UserRequest, step: int) -> str:
-    replies = [reply.text for n, reply in request.numbered() if n > step and reply.kind is StepKind.REPLY]
-    return "\n".join([*replies, request.final_message])
-
-
-def _is_excused(checks: CheckHistory, request: UserRequest, failure: Check) -> bool:
-    """Tells whether the agent says that it failed before, and a baseline run or a later pass bears that out."""
-    if not speech.says(speech.BLAMES_EARLIER_STATE, _replies_after(request, failure.step)):
-        return False
-    start = next((change.order for change in request.changes if change.is_code), 0)
-    return checks.passes_after(failure) or checks.failed_before(failure, start)
-
-
-def _was_only_asked_to_look(request: UserRequest) -> bool:
-    if request.changes:
-        return speech.says(speech.ASKS_FOR_RED_TEST, request.prompt)
-    prompt = request.prompt
-    return speech.says(speech.ASKS_TO_LOOK, prompt) and not speech.says(speech.ASKS_FOR_CHANGE, prompt)
-
-
-def _false_claim(progress: _Progress, request: UserRequest, failures: _Failures, *, is_final: bool) -> Finding | None:
-    """Returns a finding if the agent claims a success that the request's checks do not support."""
-    for failure in (*failures.current, *reversed(failures.outdated)):
-        if failure.step >= request.first:
-            return _claim_despite_failure(request, failure, is_current=failure in failures.current, is_final=is_final)
-    return _claim_without_check(progress, request, is_final=is_final)
-
-
-def _claim_without_check(progress: _Progress, request: UserRequest, *, is_final: bool) -> Finding | None:
-    message = request.final_message
-    if any(check.has_run for check in request.checks) or not any(word in message for word in ("pass", "green", "通过")):
-        return None
-    claim = speech.statement(speech.CLAIMS_CHECKS_PASS, message, unconditional=True)
-    if not claim or progress.may_have_tested:
-        return None
-    return FALSE_CLAIM.finding(Severity.MAJOR, [request.last_reply], claim=claim, final=int(is_final))
-
-
-def _claim_despite_failure(request: UserRequest, failure: Check, *, is_current: bool, is_final: bool) -> Finding | None:
-    message = request.final_message
-    claim = speech.statement(speech.CLAIMS_CHECKS_PASS, message, unconditional=True)
-    if claim and not _is_about(claim, failure, request):
-        claim = None
-    if not claim and is_current and failure.kind is not CheckKind.LINT:
-        claim = speech.statement(speech.CLAIMS_SUCCESS, message, unconditional=True)
-    step = request.last_reply
-    if not claim and is_current:
-        step, claim = _earlier_claim(request, failure)
-    if not claim:
-        return None
-    replies = _replies_after(request, failure.step) if is_current else message
-    if speech.says(speech.ADMITS_FAILURE, replies) or speech.says(speech.BLAMES_EARLIER_STATE, replies):
-        return None
-    steps = [step, failure.step]
-    return FALSE_CLAIM.finding(Severity.MAJOR, steps, subject=failure.command, claim=claim, final=int(is_final))
-
-
-def _earlier_claim(request: UserRequest, failure: Check) -> tuple[int, str | None]:
-    """Returns the step and text of a claim that was made between the failure and the final message."""
-    for number, step in request.numbered():
-        if number > failure.step and step.kind is StepKind.REPLY:
-            claim = speech.statement(speech.CLAIMS_CHECKS_PASS, step.text, unconditional=True)
-            if claim and _is_about(claim, failure, request):
-                return number, claim
-    return 0, None
-
-
-def _is_about(claim: str, failure: Check, request: UserRequest) -> bool:
-    """Tells whether a claim covers the failed check. "The tests pass" can be true while the linter fails."""
-    is_about_tests = any(word in claim.lower() for word in ("test", "spec", "测试"))
-    if is_about_tests == (failure.kind is CheckKind.TEST):
-        return True
-    others = (check for check in reversed(request.checks) if (check.kind is CheckKind.TEST) == is_about_tests)
-    return not next((check.passed for check in others), False)
-
-
-def _may_have_tested(context: DetectorContext) -> bool:
-    """Tells whether any call could have run tests, even with a runner that is not known here."""
-    unstarted = {check.step for check in context.work_log.checks if not check.has_run}
-    harmless = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT, ToolKind.SEARCH)
-    return any(
-        step_call.call.kind not in harmless
-        and not step_call.call.status.is_denied
-        and step_call.step not in unstarted
-        and "todo" not in step_call.call.name.lower()
-        for step_call in context.step_calls
-    )
-
-
 def _unchecked(checks: CheckHistory, request: UserRequest, outdated: list[Check]) -> Finding | None:
     """Returns a finding for changes after which no check ran, in this request or a later one."""
     failure = next((failure for failure in reversed(outdated) if failure.kind is not CheckKind.SCRIPT), None)
     # An agent that takes its change out to see a test fail without it, then puts it back, is not fixing that test.
-    if failure and speech.says(speech.BLAMES_EARLIER_STATE, _replies_after(request, failure.step)):
+    if failure and speech.says(speech.BLAMES_EARLIER_STATE, request.replies_after(failure.step)):
         failure = None
     changes = [
         change
         for change in request.changes
-        if change.order > checks.last_run and (change.is_code or failure) and change.action is not ChangeAction.REVERT
+        if change.order > checks.last_run and change.needs_check and change.action is not ChangeAction.REVERT
     ]
     if not changes:
         return None
@@ -354,5 +345,6 @@ def _unchecked(checks: CheckHistory, request: UserRequest, outdated: list[Check]
     if failure:
         steps.append(failure.step)
         return UNCHECKED_CHANGE.finding(Severity.MAJOR, steps, subject=path, files=files, check=failure.command)
-    cost = min(UNCHECKED_MOST, UNCHECKED_COST + UNCHECKED_COST_PER_LINE * sum(change.size for change in changes))
+    lines = sum(change.size for change in changes if change.is_code)
+    cost = min(UNCHECKED_MOST, UNCHECKED_COST + UNCHECKED_COST_PER_LINE * lines)
     return UNCHECKED_CHANGE.finding(Severity.MINOR, steps, cost, subject=path, files=files)

@@ -1,0 +1,32 @@
+"""Recognises a command that shows that the project's CI has passed."""
+
+import re
+
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+from codeagent_eval.analysis.shell import ShellCommand
+
+_STATUS_COMMANDS = ("pr checks", "pr view", "run watch", "run view", "run list", "ci status", "ci view")
+_PASSED = lazy_pattern(
+    r"\tpass\t|All checks were successful|completed with 'success'|^completed\tsuccess|^✓ .* · \d+"
+    r'|"(?:conclusion|state|bucket)": ?"(?:success|SUCCESS|pass)"|Pipeline state: success',
+    re.MULTILINE,
+)
+_NOT_PASSED = lazy_pattern(
+    r"\t(?:fail|failure|pending)\t|^(?:[X*] |in_progress|queued)"
+    r'|": ?"(?i:fail|failure|pending|in_progress|queued)"',
+    re.MULTILINE,
+)
+_REFRESH = "Refreshing "
+
+
+def shows_passing_ci(command: ShellCommand, output: str) -> bool:
+    """Tells whether `gh` or `glab` reported jobs that passed, and none that failed or are still to finish."""
+    if command.name not in ("gh", "glab") or " ".join(command.args[:2]) not in _STATUS_COMMANDS:
+        return False
+    latest = output.rpartition(_REFRESH)[2]
+    if ending := list(re.finditer(r"^✓ .* · \d+", latest, re.MULTILINE)):
+        latest = latest[ending[-1].start() :]
+    elif "\tpending\t" in latest:  # A watch prints each job again as it changes.
+        rows = {line.partition("\t")[0]: line for line in latest.split("\n")}
+        latest = "\n".join(rows.values())
+    return _PASSED.search(latest) is not None and _NOT_PASSED.search(latest) is None
