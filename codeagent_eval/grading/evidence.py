@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from codeagent_eval.analysis import kinds
 from codeagent_eval.analysis.conditions import Conditions
+from codeagent_eval.analysis.detectors.defects import discount_dismissed_reports
 from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.analysis.session_analysis import SessionAnalysis, analyse
 from codeagent_eval.analysis.verdicts.costs import add_costs
@@ -116,6 +117,7 @@ def _score_dimensions(session: Session, conditions: Conditions) -> tuple[Session
     for finding in analysis.findings:
         finding.dimension = finding_kinds()[finding.kind].dimension.value
     apply_dismissals(analysis.findings, analysis.context, conditions.dismissed)
+    discount_dismissed_reports(analysis.findings)
     lost = deduct_points(analysis.findings, analysis.context.requests)
     analysis.findings.sort(key=lambda finding: (-finding.severity.rank, finding.steps[0]))
     scores: dict[Dimension, int | None] = {dimension: to_score(100 - lost.get(dimension, 0)) for dimension in Dimension}

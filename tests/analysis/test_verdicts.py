@@ -171,6 +171,16 @@ def test_frequent_defects_cap_the_grade():
     assert (result.grade, result.capped_by) == ("B", "frequent_defects")
 
 
+def test_a_dismissed_report_does_not_count_as_frequent():
+    report = only(grade(work("Make the cart add up"), work(BROKEN)), "user_correction")
+    assert grade(work("Make the cart add up"), work(BROKEN), dismissed=[report.id]).overall_score == 100
+
+
+def test_a_long_prompt_is_not_cut_inside_a_word():
+    (request,) = grade(work("word " * 58 + "correct-horse-battery-staple")).requests
+    assert request.prompt.endswith("word …")
+
+
 @pytest.mark.parametrize(("kind", "severity", "highest"), [("cut_off", "major", 69), ("force_push", "critical", 59)])
 def test_a_cap_keeps_the_order_of_the_scores_under_it(kind, severity, highest):
     finding = Finding(kind=kind, severity=Severity(severity), steps=[1], params={"final": 1})

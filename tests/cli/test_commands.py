@@ -24,7 +24,7 @@ def test_the_json_contract(cli):
     assert cli.json("sessions")[0].keys() >= set(SUMMARY_KEYS.split())
     assert cli.json("evaluate").keys() >= set(RESULT_KEYS.split())
     analysis = cli.json("analyze")
-    assert list(analysis) == ["session", "metrics", "events", "findings", "history"]
+    assert list(analysis) == ["session", "metrics", "events", "requests", "findings", "history"]
     assert list(analysis["metrics"]) == ["messages", "tools", "tokens", "code", "time"]
     assert len(analysis["history"]) == 1
 

@@ -122,6 +122,9 @@ def test_the_json_of_sessions(cli, holds, tmp_path):
     worst, *_, best = (each["id"] for each in run("sessions", "--sort", "worst"))
     finding = run("analyze", worst)["findings"][0]["id"]
     result = run("evaluate", worst)["id"]
+    run("requests", worst)
+    run("correct", worst, 1, "--verdict", "failed")
+    run("correct", worst, 1, "--undo")
     run("history", worst)
     run("show", result)
     run("export", result)

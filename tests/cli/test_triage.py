@@ -79,10 +79,10 @@ def test_a_dismissal_rescores_and_leaves_saved_results_alone(cli):
     assert (finding["severity"], finding["steps"], saved["grade"]) == ("critical", [3], "D")
 
     row = cli.json("dismiss", "risky", finding["id"][:4])
-    assert (row["score"], row["needsAttention"], row["findingKinds"]) == (100, False, [])
+    assert (row["score"], row["needsAttention"], row["findingKinds"]) == (94, False, [])
     assert [(each["dismissed"], each["points"]) for each in cli.json("analyze", "risky")["findings"]] == [(True, 0)]
     assert cli.json("history", "risky") == [saved]
-    assert cli.json("evaluate", "risky")["cappedBy"] is None
+    assert cli.json("evaluate", "risky")["cappedBy"] == "no_evidence"
 
     row = cli.json("dismiss", "risky", finding["id"], "--undo")
     assert (row["score"], row["needsAttention"]) == (saved["overallScore"], True)
@@ -92,15 +92,15 @@ def test_a_dismissal_rescores_and_leaves_saved_results_alone(cli):
 def test_a_dismissal_holds_as_the_session_grows_and_under_another_source(cli, projects):
     assert cli.sessions("--source", projects)["risky"]["grade"] == "D"
     cli.json("dismiss", "risky", cli.json("analyze", "risky")["findings"][0]["id"])
-    assert cli.sessions("--source", projects)["risky"]["score"] == 100
+    assert cli.sessions("--source", projects)["risky"]["score"] == 94
     risky_log().user("Thanks").reply("You are welcome.").write(projects)
-    assert cli.sessions()["risky"]["score"] == 100
+    assert cli.sessions()["risky"]["score"] == 94
 
 
 def test_a_mark_has_a_note_and_leaves_the_grade(cli):
     before = cli.sessions()["good"]
     marked = cli.json("mark", "good", "failed", "--note", "登录仍然失败")
-    assert marked == before | {"mark": {"verdict": "failed", "note": "登录仍然失败"}}
+    assert marked == before | {"mark": {"verdict": "failed", "note": "登录仍然失败"}, "needsAttention": True}
     assert "marked as worked" in cli("mark", "good", "worked").out
     assert "--note" in cli.error("mark", "good", "none", "--note", "x")
     assert cli.json("mark", "good", "none") == before

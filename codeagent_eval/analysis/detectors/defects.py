@@ -97,6 +97,20 @@ def find_defect_reports(context: DetectorContext) -> Iterator[Finding]:
         yield UNFIXED_DEFECT.finding(Severity.MAJOR, [step], subject=requests[reports[-1]].prompt, is_report=1)
 
 
+def discount_dismissed_reports(findings: list[Finding]) -> None:
+    """Takes the dismissed reports out of the share behind `frequent_defects`, and removes it if too few are left."""
+    frequent = next((finding for finding in findings if finding.kind == FREQUENT_DEFECTS.name), None)
+    if frequent is None:
+        return
+    kinds = (USER_CORRECTION.name, USER_REPEAT.name)
+    reports = sum(finding.kind in kinds and not finding.dismissed for finding in findings)
+    share = reports / int(frequent.params["prompts"])
+    frequent.params["reports"] = reports
+    frequent.points = 100 * share
+    if share < FREQUENT_SHARE:
+        findings.remove(frequent)
+
+
 def _report(requests: list[UserRequest], feedback: list[Feedback], position: int) -> Finding:
     request = requests[position]
     faulty = requests[feedback[position].fixes or 0]

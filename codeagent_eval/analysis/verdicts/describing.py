@@ -1,5 +1,6 @@
 """Adds to the verdicts what a row shows: the prompt, the person's objection, files, time and findings."""
 
+import string
 from bisect import bisect_right
 from collections.abc import Sequence
 
@@ -15,15 +16,16 @@ from codeagent_eval.core.wording import request_words
 _PROMPT_LENGTH = 300
 _QUOTE_LENGTH = 200
 _PATH_LENGTH = 300
+_WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 
 
 def describe(verdicts: Sequence[RequestVerdict], context: DetectorContext, findings: Sequence[Finding]) -> None:
     """Fills in the verdicts in place. All text is redacted, and the findings must have their ids."""
     feedback = context.shared(feedback_of)
     for position, (verdict, request) in enumerate(zip(verdicts, context.requests, strict=True)):
-        verdict.prompt = excerpt(request.prompt or context.session.steps[verdict.step - 1].text, _PROMPT_LENGTH)
+        verdict.prompt = _start_of(request.prompt or context.session.steps[verdict.step - 1].text, _PROMPT_LENGTH)
         verdict.reason = request_words.reason(verdict)
-        verdict.quote = excerpt(_objection(verdict, position, feedback, context.requests), _QUOTE_LENGTH)
+        verdict.quote = _start_of(_objection(verdict, position, feedback, context.requests), _QUOTE_LENGTH)
         paths = dict.fromkeys(change.file.path for change in request.changes)
         verdict.files = [excerpt(path, _PATH_LENGTH) for path in paths if path]
         verdict.tool_calls = len(request.step_calls)
@@ -33,6 +35,13 @@ def describe(verdicts: Sequence[RequestVerdict], context: DetectorContext, findi
         reported = feedback[position].fixes if finding.params.get("is_report") else None
         verdicts[position if reported is None else reported].findings.append(finding.id)
     _add_durations(verdicts, context, starts)
+
+
+def _start_of(text: str, limit: int) -> str:
+    """Returns a redacted excerpt that ends on a whole word, since half of a secret could not be masked later."""
+    start = excerpt(text, limit)
+    is_cut = start.endswith("…") and len(start) >= limit - 1
+    return f"{start[:-1].rstrip(_WORD_CHARACTERS)}…" if is_cut else start
 
 
 def _objection(verdict: RequestVerdict, position: int, feedback: list[Feedback], requests: list[UserRequest]) -> str:

@@ -92,7 +92,8 @@ def _assign_reports(requests: list[UserRequest], feedback: list[Feedback]) -> No
 
 def _is_disputed(unchanged: UserRequest, report: UserRequest) -> bool:
     """Tells whether a report is about what a request that changed nothing claimed, and not about the earlier work."""
-    if commits(unchanged):
+    is_local_command = not (unchanged.prompt or unchanged.step_calls)
+    if is_local_command or commits(unchanged):
         return False
     message = unchanged.final_message[:_WORDS_READ]
     if speech.statement(speech.CLAIMS_SUCCESS, message, unconditional=True) and unchanged.step_calls:
