@@ -84,23 +84,6 @@ NAMES_THE_TASK = (
 COULD_NOT_PASS = (
     rf"(?:{_COULD_NOT}) (?:get|make) .{{0,40}}(?:pass|build|compile|green)|(?:无法|没能|未能)[让使].{{0,10}}通过"
 )
-CORRECTS = (
-    r"\A\W*(?:no+|nope|wrong|stop|wait)\b(?:[,.!:;—-]|\Z| (?:that|it|this|don't|do not|not|i (?:said|meant))\b)"
-    r"(?! *(?:thanks|thank you|that's (?:all|fine|it|ok)|it's (?:fine|ok)|need|problem|worries|all good))"
-    r"|\b(?:that|this|it)(?:'s| is) (?:still )?(?:wrong|incorrect|not (?:right|correct|what|it\b|working|fixed))"
-    r"|\bnot what i (?:asked|wanted|meant|said)|\bi (?:already |just )?(?:said|told you|asked (?:you|for))\b"
-    r"|\bi (?:didn't|did not|never) (?:ask|say|tell)|\bwhy did you (?:delete|remove|change|touch|add)"
-    r"|\byou (?:just )?(?:broke|forgot|missed|ignored|misunderstood|didn't|did not|shouldn't have|were supposed)"
-    r"|\bstill (?:does ?n[o']t|is ?n[o']t|not\b|fail|broken|crash|wrong|the same|get(?:ting|s)? (?:the|an|this)\b)"
-    r"|\A\W*(?:(?:hmm|but|now|ok)\W+)?(?:it|that|this) (?:does|did) ?n[o']t\b"
-    r"|\A\W*(?:the )?same (?:error|problem|issue)"
-    r"|\A\W*(?:(?:actually|sorry)\W+)?i meant\b|\A\W*(?:(?:does|did) ?n[o']t work|not working)\W*\Z"
-    r"|\A\W*(?:这[样个]?不对|重新?来)|你(?:根本|并|还)?没有?(?:改|做|跑|修)|为什么要?(?:删|改|动)了?我"
-    r"|\A\W*(?:please )?(?:undo|revert) (?:that|this|it|your)"
-    r"|\A\W*(?:不对|不是(?:这|的|[，,。])|错了|不行|不[，,]|停[，,！!下])|(?:还是|仍然|依然)(?:不行|不对|不能|报错|失败|有问题|没|一样)"
-    r"|[搞弄改写]错了|理解错|你(?:改坏|漏了|忘了|没有按)|我(?:说的是|说过|不是说|让你|要的是|没让你)|不是我(?:想?要|的意思)"
-    r"|改回去|又报错"
-)
 ASKS_FOR_CHANGE = (
     r"\b(?:fix|implement|add|create|write|make|change|update|refactor|remove|rename|migrate|upgrade|solve|resolve|get)\b"
     r"|修|实现|添加|增加|创建|改|写|重构|解决|実装|追加|直して"

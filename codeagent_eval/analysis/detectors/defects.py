@@ -135,7 +135,7 @@ def _gist(prompt: str) -> list[str]:
 
 def _is_left_unfixed(context: DetectorContext, feedback: list[Feedback], report: int) -> bool:
     """Tells whether the report is about a change, and the agent has only looked or talked since."""
-    if context.is_running or not context.requests[feedback[report].fixes or 0].changes:
+    if context.is_running or not context.requests[feedback[report].fixes or 0].has_changes:
         return False
     corrected = feedback[report].correction.verdict
     if corrected and not corrected.went_wrong:
@@ -145,7 +145,7 @@ def _is_left_unfixed(context: DetectorContext, feedback: list[Feedback], report:
 
 def _may_have_fixed(request: UserRequest) -> bool:
     """Tells whether the agent did anything but look and see checks fail. A command can fix what no edit does."""
-    if request.changes:
+    if request.has_changes:
         return True
     failed = {check.step for check in request.checks if check.passed is False}
     for step_call in request.step_calls:
