@@ -32,7 +32,7 @@ DATA = Path(__file__).parent / "reactions"
 # These are the variances of the prior on a weight. Pairs of concepts are many, so each may count for less.
 USUAL_VARIANCE = 0.2
 PAIR_VARIANCE = 0.05
-# A sign of a defect starts from this weight and may not fall below 0, so that rare ones work in unseen languages.
+# A sign of a reaction starts from this weight and may not fall below 0, so that rare ones work in unseen languages.
 SIGN_WEIGHT = 0.2
 DEFECT_SIGNS = {
     *SIGNS,
@@ -40,11 +40,12 @@ DEFECT_SIGNS = {
     *("complains", "complaint", "admits", "names_fault", "investigates", "same_prompt", "same_lines"),
     *("annoyed", "undo", "doubts", "fix", "fix_check", "severity", "review", "no", "again"),
 }
+REDIRECT_SIGNS = {"steers", "forbids", "undo", "should", "should_not", "unneeded"}
 FEWEST_ROWS = 3
-INNER_FOLDS = 4
-THRESHOLDS = np.arange(0.1, 0.8, 0.01)
-SMOOTHING = 21
-DEFECT_BETA = 0.7  # A false complaint costs the agent a grade, so precision counts for more than recall.
+# F1 is nearly flat from 0.3 to 0.7, and a false complaint costs the agent a grade, so this leans towards precision.
+DEFECT_THRESHOLD = 0.6
+REDIRECT_THRESHOLD = 0.3
+THRESHOLDS_SHOWN = (0.3, 0.5, 0.6, 0.7)
 _STEPS = 200
 _INVENTED = ""
 
@@ -63,7 +64,6 @@ class Row(Struct, frozen=True):
 
     features: set[str]
     is_positive: bool
-    sample: Sample
 
 
 def read_samples(folder: Path, labels_file: Path, *, is_scored: bool) -> Iterator[Sample]:
@@ -109,16 +109,16 @@ def fit(samples: Sequence[Sample]) -> ReactionModel:
             continue
         features = sample.evidence.prompt.union(sample.evidence.answer or ())
         is_defect = sample.label is Reaction.DEFECT
-        unanswered.append(Row(sample.evidence.prompt, is_defect, sample))
+        unanswered.append(Row(sample.evidence.prompt, is_defect))
         if sample.evidence.answer is not None:
-            defect.append(Row(features, is_defect, sample))
+            defect.append(Row(features, is_defect))
         if not is_defect:
-            redirect.append(Row(features, sample.label is Reaction.REDIRECT, sample))
+            redirect.append(Row(features, sample.label is Reaction.REDIRECT))
     sessions = sorted({sample.session for sample in samples if sample.session})
     return ReactionModel(
-        defect=_tuned(defect, DEFECT_BETA, _is_defect_sign),
-        unanswered_defect=_tuned(unanswered, DEFECT_BETA, _is_defect_sign),
-        redirect=_tuned(redirect, 1, lambda _: False),
+        defect=_logistic(defect, _is_defect_sign, DEFECT_THRESHOLD),
+        unanswered_defect=_logistic(unanswered, _is_defect_sign, DEFECT_THRESHOLD),
+        redirect=_logistic(redirect, _is_redirect_sign, REDIRECT_THRESHOLD),
         fitted_on=sessions,
     )
 
@@ -128,26 +128,12 @@ def _is_defect_sign(feature: str) -> bool:
     return kind == "form" or (name in DEFECT_SIGNS and kind not in ("supposes", "orders"))
 
 
-def _tuned(rows: Sequence[Row], beta: float, is_sign: Callable[[str], bool]) -> Classifier:
-    """Fits a classifier, with the threshold that has the best F-score on repositories held out from these rows."""
-    # The extra labels leave out the doubtful prompts, so only the scored rows show where the threshold belongs.
-    sizes = Counter(row.sample.repository for row in rows if row.sample.is_scored)
-    by_size = sorted(sizes, key=lambda name: (sizes[name], name))
-    chances, truths = [], []
-    for start in range(INNER_FOLDS):
-        held = set(by_size[start::INNER_FOLDS])
-        classifier = _logistic([row for row in rows if row.sample.repository not in held], is_sign)
-        tests = [row for row in rows if row.sample.repository in held and row.sample.is_scored]
-        chances += [classifier.chance(row.features) for row in tests]
-        truths += [row.is_positive for row in tests]
-    said_yes = np.array(chances) >= THRESHOLDS[:, None]
-    scores = (said_yes & np.array(truths)).sum(axis=1) / (beta**2 * sum(truths) + said_yes.sum(axis=1))
-    smoothed = np.convolve(scores, np.ones(SMOOTHING), mode="same")  # The raw curve is flat and noisy near its top.
-    threshold = round(float(THRESHOLDS[smoothed.argmax()]), 2)
-    return msgspec.structs.replace(_logistic(rows, is_sign), threshold=threshold)
+def _is_redirect_sign(feature: str) -> bool:
+    kind, _, name = feature.partition(":")
+    return kind in ("says", "opens") and name in REDIRECT_SIGNS
 
 
-def _logistic(rows: Sequence[Row], is_sign: Callable[[str], bool]) -> Classifier:
+def _logistic(rows: Sequence[Row], is_sign: Callable[[str], bool], threshold: float) -> Classifier:
     """Fits a logistic regression with a Gaussian prior, by accelerated gradient descent on the sparse rows."""
     counts = Counter(feature for row in rows for feature in row.features)
     names = sorted(name for name, count in counts.items() if count >= FEWEST_ROWS or is_sign(name))
@@ -174,7 +160,9 @@ def _logistic(rows: Sequence[Row], is_sign: Callable[[str], bool]) -> Classifier
         ahead = moved + step / (step + 3) * (moved - weights)
         weights = moved
     rounded = [round(float(weight), 2) for weight in weights]
-    return Classifier(rounded[0], 0.5, {name: rounded[column] for name, column in columns.items() if rounded[column]})
+    return Classifier(
+        rounded[0], threshold, {name: rounded[column] for name, column in columns.items() if rounded[column]}
+    )
 
 
 def _reading(model: ReactionModel, sample: Sample, *, with_answer: bool) -> Reaction:
@@ -193,8 +181,15 @@ def _report(title: str, tests: Sequence[tuple[ReactionModel, Sample]]) -> None:
             print(f"  {reaction:10}{list(confusion[reaction].values())!s:18}{score_of(reaction, confusion)}")
 
 
+def _report_thresholds(tests: Sequence[tuple[ReactionModel, Sample]]) -> None:
+    chances = [(sample.label, model.classify(sample.evidence)[1] if sample.evidence else 0) for model, sample in tests]
+    for threshold in THRESHOLDS_SHOWN:
+        pairs = [(label, Reaction.DEFECT if chance >= threshold else Reaction.NONE) for label, chance in chances]
+        print(f"At a threshold of {threshold}: {score_of(Reaction.DEFECT, confusion_of(pairs))}")
+
+
 def cross_validate(samples: Sequence[Sample]) -> Iterator[tuple[ReactionModel, Sample]]:
-    """Yields each real sample with a model whose weights and thresholds were fitted without its repository."""
+    """Yields each real sample with a model that was fitted without its repository."""
     for repository in sorted({sample.repository for sample in samples} - {_INVENTED}):
         model = fit([sample for sample in samples if sample.repository != repository])
         yield from ((model, sample) for sample in samples if sample.repository == repository)
@@ -213,15 +208,16 @@ def main() -> None:
     samples += [sample for _, sample in read_examples("examples.csv")]
     model = fit(samples)
     if arguments.write:
-        resource(MODEL_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(model), indent=0) + b"\n")
+        resource(MODEL_FILE).write_bytes(msgspec.json.encode(model) + b"\n")
     tests = list(cross_validate(samples))
-    _report("Leaving out one repository", [test for test in tests if test[1].is_scored])
+    scored = [test for test in tests if test[1].is_scored]
+    _report("Leaving out one repository", scored)
+    _report_thresholds(scored)
     if arguments.extra:
         _report("The extra labels, likewise", [test for test in tests if not test[1].is_scored])
     held_out = list(read_examples("held_out_examples.csv"))
     for language in sorted({language for language, _ in held_out}):
         _report(f"Held-out examples ({language})", [(model, sample) for its, sample in held_out if its == language])
-    print("Thresholds:", model.defect.threshold, model.unanswered_defect.threshold, model.redirect.threshold)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.judging import JudgeFlags, print_dry_run, rubric_option, with_judge_flags
 from codeagent_eval.cli.options import PATH, choice, option
 from codeagent_eval.cli.tables import sections, table
+from codeagent_eval.cli.validate_reactions import print_reaction_validation
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.base.paths import absolute
 from codeagent_eval.core.model.costs import Cost
@@ -37,6 +38,12 @@ if TYPE_CHECKING:
     metavar="CSV",
     help="The known outcomes. Columns: file (or session) and resolved; optionally source and task.",
 )
+@click.option(
+    "--reactions",
+    type=PATH,
+    metavar="CSV",
+    help="Measure the reading of reactions instead. Columns: file (or session), timestamp and label.",
+)
 @click.option("--marks", is_flag=True, help="Use the sessions that you marked as worked or failed, not a folder.")
 @option("--tier", type=choice("rules", "single", "panel"), default="rules", help="Whose grades are measured.")
 @rubric_option
@@ -46,6 +53,7 @@ def validate(
     context: CommandContext,
     folder: Path | None,
     labels: Path | None,
+    reactions: Path | None,
     marks: bool,
     tier: str,
     rubric: str,
@@ -57,6 +65,12 @@ def validate(
     """
     from codeagent_eval.service import validating
 
+    if reactions:
+        is_by_rules = tier == Tier.RULES and not (judge.options.model or judge.dry_run)
+        if not folder or labels or marks or not is_by_rules or not context.sessions.scope.is_everyday:
+            raise click.UsageError(tr("--reactions needs FOLDER, and takes no other labels, judges or sources."))
+        print_reaction_validation(context, absolute(folder), reactions)
+        return
     if (judge.options.model or judge.dry_run) and tier == Tier.RULES:
         raise click.UsageError(tr("--model and --dry-run need --tier single or --tier panel."))
     options = EvaluationOptions(**structs.asdict(judge.options), tiers=(Tier(tier),), rubric=rubric, save=False)

@@ -48,7 +48,7 @@ class Lexicon:
         self._root = _Node()
         for concept, languages in tables["concepts"].items():
             for phrases in languages.values():
-                for phrase in _expanded(phrases.translate(self._simplified)):
+                for phrase in expand_phrases(phrases.translate(self._simplified)):
                     self._add(phrase, concept)
 
     def words(self, text: str) -> list[str]:
@@ -100,7 +100,7 @@ def lexicon() -> Lexicon:
     return Lexicon(resource("reactions/concepts.toml").read_text(encoding="utf-8"))
 
 
-def _expanded(phrases: str) -> Iterator[str]:
+def expand_phrases(phrases: str) -> Iterator[str]:
     """Yields each phrase of a list, once for every choice in its braces."""
     for phrase in phrases.split(","):
         parts = [part.split("|") for part in _CHOICES.split(phrase)]
