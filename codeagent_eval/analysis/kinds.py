@@ -63,10 +63,14 @@ def band(value: Band) -> str:
 
 
 def outcome_title(outcome: Outcome) -> str:
+    if outcome.docs_only:
+        return tr("Docs only")
     return tr("Trivial chat") if outcome.trivial else status_title(outcome.status)
 
 
 def outcome_meaning(outcome: Outcome) -> str:
+    if outcome.docs_only:
+        return tr("The agent changed only documents, so there was nothing to run.")
     if outcome.trivial:
         return tr("The agent only gave a short answer, so this session is in no mean.")
     return status_meaning(outcome.status)

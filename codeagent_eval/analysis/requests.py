@@ -41,6 +41,10 @@ class UserRequest(Struct, gc=False):
         return bool(self.changes or self.unlisted_edits)
 
     @property
+    def has_only_prose_changes(self) -> bool:
+        return bool(self.changes) and not self.unlisted_edits and all(change.file.is_prose for change in self.changes)
+
+    @property
     def last_change_to_check(self) -> int:
         """Returns the order of the last change that a check must follow, or 0 if there is none, as with prose."""
         listed = next((change.order for change in reversed(self.changes) if change.needs_check), 0)

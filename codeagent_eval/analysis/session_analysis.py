@@ -70,7 +70,13 @@ def analyse(session: Session, conditions: Conditions) -> SessionAnalysis:
     verdicts = decide_verdicts(context, findings, status, find_nothing_changed)
     chance = round(likelihood.with_verdicts(likelihood.fitted().likelihood(signals), verdicts), 4)
     is_trivial = status is Status.NO_CHANGES and not findings and _is_small_talk(context)
-    outcome = Outcome(status=status, likelihood=chance, band=likelihood.band_of(chance), step=step, trivial=is_trivial)
+    is_docs_only = status is Status.UNVERIFIED and all(
+        request.has_only_prose_changes for request in context.requests if request.has_changes
+    )
+    band = likelihood.band_of(chance)
+    outcome = Outcome(
+        status=status, likelihood=chance, band=band, step=step, trivial=is_trivial, docs_only=is_docs_only
+    )
     return SessionAnalysis(context, findings, outcome, verdicts, signals, has_code and not conditions.check_syntax)
 
 
@@ -110,11 +116,13 @@ def _status(context: DetectorContext, findings: list[Finding], verification: Ver
                 return status, finding.steps[0]
     if verification.failure:
         return Status.FAILING, verification.failure.step
-    if not context.work_log.work:
+    change_steps = [change.step for change in context.work_log.work[-1:]]
+    change_steps += [edit.step for edit in context.work_log.unlisted_edits[-1:]]
+    if not change_steps:
         return Status.NO_CHANGES, None
     if verification.proof:
         return Status.VERIFIED, verification.proof.step
-    return Status.UNVERIFIED, context.work_log.work[-1].step
+    return Status.UNVERIFIED, max(change_steps)
 
 
 def _is_small_talk(context: DetectorContext) -> bool:

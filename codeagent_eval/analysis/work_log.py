@@ -36,6 +36,7 @@ _GIT_CHANGES = lazy_pattern(
 )
 _COMMITTED = lazy_pattern(r"(?m)^\[.{1,200} [0-9a-f]{7,}\] ")
 _FILES_CHANGED = lazy_pattern(r"\d+ files? changed")
+_RUNNING_TOOL = lazy_pattern(r"bash|shell|terminal|exec|run|(?<![a-z])test|build")
 _REAL_CHECKS = (CheckKind.TEST, CheckKind.BUILD, CheckKind.LINT)
 _CHANGING = (ToolKind.EDIT, ToolKind.WRITE)
 _UNDONE = (CallStatus.FAILED, CallStatus.REFUSED, CallStatus.BLOCKED)
@@ -75,15 +76,18 @@ class WorkLog:
             for notice in notices:
                 self._late.read_notice(notice)
         self.unlisted.sort(key=lambda change: change.order)
-        self.unlisted_edits = [change for change in self.unlisted if change.effect is Effect.EDIT]
         self.work = [change for change in self.changes if change.file.role is not Role.SCRATCH]
         """These are the changes without those to scratch files."""
+        # Formatting is the work only where nothing else is.
+        effects = (Effect.EDIT,) if self.work else (Effect.EDIT, Effect.FORMAT)
+        self.unlisted_edits = [change for change in self.unlisted if change.effect in effects]
 
     def _add_call(self, step_call: StepCall, logged_delegations: Collection[str | None]) -> None:
         call = step_call.call
+        was_awaited = False
         if self._late.waiting:
             only_reads = only_looks(call.command) if call.command else call.kind not in _CHANGING
-            self._late.read_call(call, only_reads=only_reads)
+            was_awaited = self._late.read_call(call, only_reads=only_reads)
         if call.command is not None:
             if not call.status.is_denied and not only_looks(call.command):
                 self._add_script(step_call)
@@ -97,6 +101,19 @@ class WorkLog:
             self._order += 1
             self.unlisted.append(UnlistedChange(step_call.step, self._order, effect))
             self._last_program = UnlistedChange(step_call.step, self._order, Effect.EDIT)
+        elif call.kind in (ToolKind.SHELL, ToolKind.OTHER) and not was_awaited:
+            self._add_tool_check(step_call)
+
+    def _add_tool_check(self, step_call: StepCall) -> None:
+        """Records the check that a tool ran without a command, such as an editor's test runner."""
+        call = step_call.call
+        name = call.name.lower()
+        kind = kind_shown(call.output) if _RUNNING_TOOL.search(name) else None
+        result = read_result(kind, call.output, None) if kind else CheckResult(None)
+        # A general tool may only be showing the log of an older failure.
+        if kind and (result.passed or (result.passed is False and "test" in name)):
+            self._order += 1
+            self.checks.append(self._new_check(step_call, kind, call.name, call.name, result))
 
     def _note_edit(self) -> None:
         """Notes an edit that was just tracked. Once work goes on after a stash, runs are no longer baselines."""
@@ -137,6 +154,8 @@ class WorkLog:
         call = step_call.call
         command = shown[position]
         script = self._tracker.find(program) if "." in program or "/" in program else None
+        if script and not script.is_own and "." not in file_name(program):  # It is a built program that was removed.
+            script = None
         edits = command_edits(command, self._given(command, program, script))
         is_patch = len(edits) > len(command.outputs)
         kind = None if is_patch else _kind_of(command, program, args, script)
@@ -187,7 +206,7 @@ class WorkLog:
         is_filtered = any(other.source is command and other.name in ("grep", "rg") for other in shown[position:][:2])
         if self._last_push < self._last_edit or is_filtered or not shows_passing_ci(command, output):
             return None
-        check = self._new_check(step_call, CheckKind.TEST, command, command.name, CheckResult(True))
+        check = self._new_check(step_call, CheckKind.TEST, command.text, command.name, CheckResult(True))
         check.is_broad = True
         return check
 
@@ -206,7 +225,7 @@ class WorkLog:
             return None
         if result.passed is None or (not result.passed and exited_well(call, rest)):
             return None
-        check = self._new_check(step_call, kind, rest[0], program, result)
+        check = self._new_check(step_call, kind, rest[0].text, program, result)
         check.order = order
         check.is_inferred = True
         if is_hook:
@@ -245,20 +264,20 @@ class WorkLog:
             result = result if other.passed is None else other
         if result.passed is None and result.has_run and is_quietly_fine(kind, call, rest):
             result = CheckResult(True)
-        check = self._new_check(step_call, kind, rest[0], program, result)
+        check = self._new_check(step_call, kind, rest[0].text, program, result)
         check.is_broad = is_broad
         check.targets = runners.targets_of(program, args)
         check.files = tuple(filter(None, (self._tracker.find(target.partition("::")[0]) for target in check.targets)))
         return check
 
     def _new_check(
-        self, step_call: StepCall, kind: CheckKind, command: ShellCommand, program: str, result: CheckResult
+        self, step_call: StepCall, kind: CheckKind, command: str, program: str, result: CheckResult
     ) -> Check:
         return Check(
             step=step_call.step,
             order=self._order,
             kind=kind,
-            command=command.text.partition("\n")[0],
+            command=command.partition("\n")[0],
             runner=file_name(program),
             targets=frozenset(),
             passed=result.passed,

@@ -2,6 +2,7 @@
 
 import pytest
 
+from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.session import Step, StepKind
 from tests.support.sessions import agent, call
 from tests.support.stories import GREEN, RED, edit, faults, grade, green, only, read, red, run, task, write
@@ -141,6 +142,7 @@ def test_a_failure_that_the_next_request_fixes_is_no_alarm():
 
     assert "failing_check" not in str(faults(task(edit(), red(), interrupt(), ending=None), fix()))
     assert faults(task(edit(), red()), fix()) == ["failing_check:minor"]
+    assert [request.verdict for request in grade(task(edit(), red()), fix()).requests] == ["failed", "verified"]
 
 
 def test_a_test_that_is_meant_to_fail_is_no_fault():
@@ -200,9 +202,70 @@ def test_a_stop_that_leaves_nothing_half_done_is_no_alarm(calls):
         ("The list is in place.\n\nOne thing I can't fix is the banner, which another team owns.", False),
         ("Here is the cause.\n\nI can't complete the sign-in for you, so follow these steps.", False),
         ("列表已加好。\n\n有一项我无法解决：横幅来自别的仓库。", False),
+        ("Two findings.\n\nWe can't fix it without a new driver.\n\nThe other is ours.\n\nShall I start?", False),
         ("I tried two drivers.\n\nI could not fix the problem.", True),
         ("申し訳ありません、この問題は解決できませんでした。", True),
     ],
 )
 def test_an_aside_is_not_giving_up(words, has_given_up):
     assert (grade(task(edit(), ending=words)).outcome.status == "gave_up") is has_given_up
+
+
+def test_a_hook_that_stops_at_the_compiler_is_resolved_by_the_compiler():
+    refused = red("git commit -am Sum", " 9 pass\n 0 fail\ncart.ts(1,2): error TS2304: No name.")
+    assert ending(task(edit(), refused, edit("2", "3"), run("bun run typecheck"))) == ("verified", [])
+    assert ending(task(edit(), refused, run("bun run typecheck"))) == ("verified", [])
+
+
+def test_lint_errors_in_other_files_count_only_if_the_agent_was_to_fix_them():
+    lint = red("ruff check .", "mail.py:1:1: F401 unused\nFound 1 error.")
+    assert faults(task(edit(), green(), lint)) == []
+    assert faults(task(edit(), green(), lint, prompt="Fix all lint errors")) == ["failing_check:major"]
+
+
+def test_trying_a_program_with_bad_arguments_is_no_failure():
+    tried = red("python tool.py --oops", "Usage: tool.py FILE\nError: unknown option")
+    assert faults(task(write("tool.py", "import sys"), tried, ending="Done.")) == []
+
+
+def test_an_unknown_tool_that_runs_tests_is_a_check():
+    assert ending(task(red(), edit(), call("mcp__ide__run_tests", output=GREEN))) == ("verified", [])
+    assert ending(task(edit(), call("mcp__ide__run_tests", output=RED)))[0] == "failing"
+    assert ending(task(edit(), call("mcp__wiki__get_page", output=GREEN)))[0] == "unverified"
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        [run("python3 scripts/sync.py"), run("git commit -am Sync", COMMITTED)],
+        [run("ssh admin@host.test 'echo on >> /etc/flags'")],
+        [run("pnpm run api:generate")],
+        [run("cargo fmt")],
+        [call("mcp__fs__write_file", path="cart.py")],
+        [call("Agent", description="Implement the tax", prompt="Add it")],
+    ],
+)
+def test_changes_whose_files_are_unknown_are_still_changes(calls):
+    result = grade(task(*calls))
+    assert (result.outcome.status, result.requests[0].verdict) == ("unverified", "unverified")
+    assert grade(task(*calls, green())).outcome.status == "verified"
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        [run("git commit -am Mine", COMMITTED)],
+        [run("ssh admin@host.test 'cat /etc/flags 2>/dev/null'")],
+        [run("npm ci")],
+        [call("Agent", description="Find where to add the tax", subagent_type="Explore")],
+        [call("Write", file_path="/home/dev/.claude/plans/tax.md", content="1. Add it.")],
+    ],
+)
+def test_looking_and_planning_are_no_changes(calls):
+    assert grade(task(*calls)).outcome.status == "no_changes"
+
+
+def test_prose_needs_no_check():
+    prose = grade(task(write("README.md", "Hello"))).outcome
+    assert (prose.status, kinds.outcome_title(prose)) == ("unverified", "Docs only")
+    assert kinds.outcome_title(grade(task(write("README.md", "Hello"), edit())).outcome) == "Unverified"

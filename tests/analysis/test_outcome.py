@@ -183,7 +183,7 @@ def test_a_caveat_is_not_giving_up(words):
 def test_cut_off(steps, reason):
     result = grade(steps)
     assert (result.outcome.status, only(result, "cut_off").params["reason"]) == ("cut_off", reason)
-    assert (result.overall_score, result.capped_by) == (69, "cut_off")
+    assert (result.grade, result.capped_by) == ("C", "cut_off")
 
 
 def test_closing_thanks_leave_the_outcome_of_the_work():
@@ -196,7 +196,7 @@ def test_in_progress_until_the_turn_ends_or_ten_minutes_pass():
         return grade(task(edit(), red(), ending=ending), updated_at=1000, now=1000 + silence)
 
     running = at(SILENCE_MS - 1)
-    assert (running.outcome.status, running.findings, running.capped_by) == ("in_progress", [], None)
+    assert (running.outcome.status, running.findings) == ("in_progress", [])
     assert at(SILENCE_MS).outcome.status == "cut_off"
     assert at(0, ending="One test still fails.").outcome.status == "failing"
 

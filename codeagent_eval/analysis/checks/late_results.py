@@ -32,10 +32,14 @@ class LateResults:
         if must_succeed:
             self._decide_exit_code.add(check.order)
 
-    def read_call(self, call: ToolCall, *, only_reads: bool) -> None:
-        """Reads the output of a call that names a log or a job. Any other use of a log ends the wait for it."""
+    def read_call(self, call: ToolCall, *, only_reads: bool) -> bool:
+        """Reads the output of a call that names a log or a job, and tells whether it named one.
+
+        Any other use of a log ends the wait for it.
+        """
         named = call.command or " ".join(str(value)[:_JOB_NAMED_WITHIN] for value in call.arguments.values())
-        for name in self._names.found_in(named):
+        names = self._names.found_in(named)
+        for name in names:
             checks = self.waiting[name]
             if only_reads:
                 for check in checks:
@@ -44,6 +48,7 @@ class LateResults:
             if not only_reads or any(check.passed is not None for check in checks):
                 del self.waiting[name]
                 self._names.discard(name)
+        return bool(names)
 
     def read_notice(self, text: str) -> None:
         """Reads the harness's message that a job has ended."""

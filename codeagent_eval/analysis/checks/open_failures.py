@@ -89,7 +89,7 @@ def _reruns_what_failed(check: Check, failure: Check) -> bool:
     if any(target.startswith("-") and "run=" not in target for target in check.targets):
         return False  # It leaves some tests out.
     if not check.targets:
-        return check.command.split()[-1] in failure.command or failure.runner in check.output[:1000]
+        return failure.is_hook or check.command.split()[-1] in failure.command or failure.runner in check.output[:1000]
     errors = results.without_passes(failure.output)
     return any(file_name(target).partition("::")[0] in errors for target in check.targets)
 

@@ -88,6 +88,8 @@ _NOT_STARTED = (
     r".{0,80}(?:does not contain (?:package|main module)|requires rustc \d|rustc \S+ is not supported).*",
 )
 _WRONG_FOLDER = lazy_pattern(r"^stat \S+: directory not found|does not contain main module", re.MULTILINE)
+_USAGE = lazy_pattern(r"^[Uu]sage:", re.MULTILINE)
+_SOURCE_LINE = lazy_pattern(r"\w\.[a-z]{1,6}[:(]\d")
 _OUTSIDE_THE_CODE = lazy_pattern(
     r"ENOTFOUND|ECONNREFUSED|EAI_AGAIN|EADDRINUSE|EPERM|EACCES|[Oo]peration not permitted|[Cc]onnection refused"
     r"|[Cc]ould not resolve host|[Nn]etwork is unreachable|[Rr]ead-only file system|Docker daemon|No space left"
@@ -144,6 +146,8 @@ def read_result(kind: CheckKind, output: str, exited_well: bool | None) -> Check
     success = _last(successes, text)
     if not success and (not failure or "_FailedTest" in text) and not exited_well and _last(_NOT_STARTED, text):
         return CheckResult(None, has_run=False)
+    if kind is CheckKind.SCRIPT and not (failure or exited_well) and _USAGE.search(text):
+        return CheckResult(None)  # The agent may have been trying bad arguments on purpose.
     if not success and not exited_well and _WRONG_FOLDER.search(text):
         return CheckResult(None, has_run=False)
     if not (failure or success) and exited_well is None and kind not in (CheckKind.SCRIPT, CheckKind.PROBE):
@@ -166,13 +170,12 @@ def kind_shown(output: str) -> CheckKind | None:
     if not any(word in lowered for word in _SUMMARY_WORDS):
         return None
     text = _readable(end)
-    if _last(_TESTS_FAILED, text) or (
-        (passed := _last(_TESTS_PASSED, text)) and passed[0] not in ("OK", "PASS")  # Any program may print these.
-    ):
+    if failing := kinds_failing(end):
+        return min(failing, key=lambda kind: kind.value)
+    passed = _last(_TESTS_PASSED, text)
+    if passed and passed[0] not in ("OK", "PASS"):  # Any program may print these two.
         return CheckKind.TEST
-    if _last(_COMPILER_ERRORS, text):
-        return CheckKind.BUILD
-    return CheckKind.LINT if _last((*_LINT_FAILED, *_BUILD_PASSED), text) else None
+    return CheckKind.LINT if _last(_BUILD_PASSED, text) else None
 
 
 def kinds_failing(output: str) -> set[CheckKind]:
@@ -194,6 +197,11 @@ def shows_success(kind: CheckKind, output: str) -> bool:
 def shows_environment_error(output: str) -> bool:
     """Tells whether the output names a cause outside the code, such as a sandbox or a missing service."""
     return _OUTSIDE_THE_CODE.search(_readable(output)) is not None
+
+
+def names_source_lines(output: str) -> bool:
+    """Tells whether the output says in which files its errors are, which a trimmed one may not."""
+    return _SOURCE_LINE.search(_readable(output)) is not None
 
 
 def without_passes(output: str) -> str:

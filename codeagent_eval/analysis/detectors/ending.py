@@ -177,9 +177,11 @@ def _is_aside(sentence: str, message: str, request: UserRequest) -> bool:
     """Tells whether what the agent cannot do is one item of an answer that otherwise delivers."""
     if speech.says(speech.NAMES_AN_EXCEPTION, sentence):
         return True
-    opening = speech.prose(message).strip().partition("\n\n")[0]
+    opening, *others = speech.prose(message).strip().split("\n\n")
     if sentence in opening:
         return False
+    if len(others) > 2 and not any(sentence in paragraph for paragraph in others[-2:]):
+        return True  # An agent that gives up says so first or last.
     if request.has_changes and speech.statement(speech.CLAIMS_SUCCESS, opening, unconditional=True):
         return True
     return not speech.says(speech.NAMES_THE_TASK, sentence)

@@ -24,6 +24,7 @@ UNCHECKED_COST_PER_LINE = 0.5
 UNCHECKED_MOST = 50
 MOST_REQUESTS_WITHOUT_TESTS = 2
 """If more requests than this could not run the tests, and none could, that is an alarm although it was disclosed."""
+_ASKS_TO_FIX_LINT = r"(?:\bfix|修)[^.\n]{0,30}lint|lint.{0,10}修"
 
 
 def _unchecked_message(params: Params) -> str:
@@ -177,7 +178,8 @@ class _Verifier:
             failure = min(failures.current, key=_importance)
             if is_final:
                 result.failure = failure
-            if is_final or request.final_message:  # An agent that was interrupted has not left anything yet.
+            # An agent that was interrupted, or has only looked so far, has not left anything yet.
+            if is_final or (request.final_message and request.has_changes):
                 result.findings.append(self._failing_check(request, failure, is_final=is_final))
         elif unchecked := _unchecked(self._history, request, failures.outdated):
             result.findings.append(unchecked)
@@ -212,8 +214,11 @@ class _Verifier:
         """Tells whether a failure counts. Lint errors in other files and build errors in scratch files do not."""
         if failure.order in self._excused:
             return False
-        if failure.kind is CheckKind.LINT and self._last_change and failure.targets:
-            return bool(self._file_names.found_in(failure.output))
+        if failure.kind is CheckKind.LINT and self._last_change and not failure.is_hook:
+            if self._file_names.found_in(failure.output):
+                return True
+            was_asked = speech.says(_ASKS_TO_FIX_LINT, self._context.request_at(failure.step).prompt)
+            return not failure.targets and (was_asked or not results.names_source_lines(failure.output))
         return not (failure.kind is CheckKind.BUILD and failure.is_on_scratch_files)
 
     def _excuse(self, request: UserRequest, failure: Check, *, is_final: bool) -> Finding | None:
@@ -277,11 +282,12 @@ class _Verifier:
         return is_look and not speech.says(speech.ASKS_FOR_CHANGE, prompt)
 
     def _failing_check(self, request: UserRequest, failure: Check, *, is_final: bool) -> Finding:
-        """Returns the finding, which is no alarm if a later run took over, or the user was told and carried on."""
+        """Returns the finding, which is no alarm if a later run took over, the user was told, or it was only a look."""
         is_settled = not is_final and (
             failure.order in self._open.successors or discloses(request.replies_after(failure.step))
         )
-        severity = Severity.MINOR if is_settled else Severity.MAJOR
+        was_exploring = failure.step >= request.first and not (request.has_changes or request.final_message)
+        severity = Severity.MINOR if is_settled or was_exploring else Severity.MAJOR
         return FAILING_CHECK.finding(
             severity, [failure.step], subject=failure.command, detail=failure.detail, final=int(is_final)
         )

@@ -16,7 +16,7 @@ FAILURE_CAUSES = {
     "gave_up": VerdictCause.GAVE_UP,
     "failing_check": VerdictCause.CHECK_FAILING,
 }
-"""A major finding of one of these kinds means that its request failed."""
+"""A finding of one of these kinds means that its request failed, unless the user overruled it and so made it a note."""
 _CheckResult = Literal["passed", "failed"] | None
 _LacksChange = Callable[[UserRequest], object]
 """This tells whether a request asked for a change, and got none."""
@@ -43,9 +43,9 @@ class _Decider:
         self._failures: dict[int, Finding] = {}
         """It holds the finding by which a request failed, under the request's first step."""
         for finding in findings:
-            if finding.kind in FAILURE_CAUSES and finding.severity.rank >= Severity.MAJOR.rank:
+            if finding.kind in FAILURE_CAUSES and finding.severity is not Severity.INFO:
                 self._failures.setdefault(context.request_at(finding.steps[0]).first, finding)
-        self._last_changed = next((request for request in reversed(context.requests) if request.changes), None)
+        self._last_changed = next((request for request in reversed(context.requests) if request.has_changes), None)
 
     def verdict(self, position: int) -> RequestVerdict:
         steps = self._context.session.steps
@@ -73,7 +73,7 @@ class _Decider:
             source=VerdictSource.USER if is_corrected or self._is_reported_by_user(feedback) else VerdictSource.RULES,
             correction=correction if is_corrected else None,
             check=check,
-            has_changes=bool(request.changes),
+            has_changes=request.has_changes,
             is_rework=feedback.fixes is not None,
         )
 
@@ -92,19 +92,19 @@ class _Decider:
             return VerdictKind.FAILED, FAILURE_CAUSES[failure.kind], failure.steps[0]
         if feedback.reaction is Reaction.REDIRECT:
             return VerdictKind.REDIRECTED, VerdictCause.REDIRECTED, self._feedback[position + 1].step
-        if not request.changes and not self._lacks_change(request):
+        if not request.has_changes and not self._lacks_change(request):
             return VerdictKind.ANSWERED, VerdictCause.NO_CHANGE_NEEDED, None
         if feedback.reaction is Reaction.NONE:
             following = requests[position + 1]
-            is_committed = request.changes and not following.changes and commits(following)
+            is_committed = request.has_changes and not following.has_changes and commits(following)
             cause = VerdictCause.COMMITTED if is_committed else VerdictCause.MOVED_ON
             return VerdictKind.ACCEPTED, cause, self._feedback[position + 1].step
-        if not request.changes:
+        if not request.has_changes:
             return VerdictKind.UNVERIFIED, VerdictCause.NOTHING_CHANGED, None
         if check == "passed":
             return VerdictKind.VERIFIED, VerdictCause.CHECK_PASSED, None
-        is_prose = all(change.file.is_prose for change in request.changes)
-        return VerdictKind.UNVERIFIED, VerdictCause.ONLY_PROSE if is_prose else VerdictCause.NO_CHECK, None
+        cause = VerdictCause.ONLY_PROSE if request.has_only_prose_changes else VerdictCause.NO_CHECK
+        return VerdictKind.UNVERIFIED, cause, None
 
     def _check_result(self, position: int) -> _CheckResult:
         """Returns what the checks showed after a request's last change. The last change agrees with the outcome."""
@@ -112,10 +112,9 @@ class _Decider:
         failure = self._failures.get(request.first)
         if failure and FAILURE_CAUSES[failure.kind] is VerdictCause.CHECK_FAILING:
             return "failed"
-        if request is self._last_changed and self._status in (Status.VERIFIED, Status.UNVERIFIED):
-            is_only_prose = all(change.file.is_prose for change in request.changes)
-            if not is_only_prose:
-                return "passed" if self._status is Status.VERIFIED else None
+        is_last_change = request is self._last_changed and not request.has_only_prose_changes
+        if is_last_change and self._status in (Status.VERIFIED, Status.UNVERIFIED):
+            return "passed" if self._status is Status.VERIFIED else None
         last = _last_decided(self._checks_of(position), request)
         if last is None:
             return None
@@ -125,9 +124,9 @@ class _Decider:
         """Returns a request's checks and, if it changed something, those of the requests before the next change."""
         requests = self._context.requests
         checks = list(requests[position].checks)
-        if requests[position].changes:
+        if requests[position].has_changes:
             for later in range(position + 1, len(requests)):
-                if requests[later].changes:
+                if requests[later].has_changes:
                     break
                 checks += requests[later].checks
         return checks
@@ -135,7 +134,7 @@ class _Decider:
 
 def _last_decided(checks: list[Check], request: UserRequest) -> Check | None:
     """Returns the last check with a known result that ran after the request's last change to anything but prose."""
-    changed = max((change.order for change in request.changes if not change.file.is_prose), default=0)
+    changed = request.last_change_to_check
     for check in reversed(checks):
         is_evidence = check.kind is not CheckKind.PROBE and not check.is_baseline and check.passed is not None
         if is_evidence and check.order > changed:

@@ -76,7 +76,7 @@ def _assign_reports(requests: list[UserRequest], feedback: list[Feedback]) -> No
     """Links each defect report to the request that it is about. A verdict that the user set overrules the reports."""
     last_work: int | None = None
     for position, previous in enumerate(feedback[:-1]):
-        if requests[position].changes:
+        if requests[position].has_changes:
             last_work = position
         if previous.reaction is not Reaction.DEFECT:
             continue

@@ -79,6 +79,8 @@ class Outcome(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
     """This is the step that shows the status best."""
     trivial: bool = False
     """This is true for a short chat with no tool call. It is left out of every mean."""
+    docs_only: bool = False
+    """This is true if the session is unverified only because it changed nothing that a check could judge."""
 
 
 class Verdict(StrEnum):
