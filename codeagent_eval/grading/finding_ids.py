@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.core.model.findings import Finding
-from codeagent_eval.core.model.session import Session
+from codeagent_eval.core.model.session import Session, StepKind
 
 
 def finding_id(finding: Finding, session: Session) -> str:
@@ -40,12 +40,15 @@ def with_other_ids(
 
 
 def _possible_ids(finding: Finding, context: DetectorContext) -> Iterator[str]:
-    """Yields the ids that the finding may have had, from each of its steps with each changed file or its prompt."""
-    subjects = [*context.shared(_changed_paths), context.request_at(finding.steps[0]).prompt]
-    for number in finding.steps:
-        step_id = context.session.steps[number - 1].id
-        for subject in subjects:
-            yield _hash(finding.kind, step_id, subject)
+    """Yields the ids that the finding may have had, with any changed file or a prompt as its subject."""
+    request = context.request_at(finding.steps[0])
+    steps = [context.session.steps[number - 1] for number in finding.steps]
+    # An earlier version may have begun a request at any step that is not the agent's.
+    steps += [step for step in request.steps if step.kind is not StepKind.REPLY]
+    paths = context.shared(_changed_paths)
+    for step in steps:
+        for subject in (*paths, request.prompt, step.text):
+            yield _hash(finding.kind, step.id, subject)
 
 
 def _changed_paths(context: DetectorContext) -> list[str]:

@@ -118,6 +118,19 @@ def test_a_dismissal_holds_when_the_request_goes_on_and_changes_the_subject(kind
     assert restored.points > 0
 
 
+def test_a_dismissal_holds_when_its_request_is_joined_to_the_one_before():
+    def struggle(opening, *dismissed):
+        steps = task(edit(), green())
+        steps[1].request = "r1"
+        usage = [Usage(request="r1", model="m", timestamp=None, tokens=Tokens(10, 30_000))]
+        return only(grade([user("Hello"), opening], steps, dismissed=dismissed, usage=usage), "struggle")
+
+    apart = struggle(agent("Hello."))
+    joined = struggle(user("Are you there?"), apart.id)
+    assert (apart.steps, joined.steps) == ([3], [1])
+    assert (joined.id, joined.dismissed) == (apart.id, True)
+
+
 def test_dismissing_one_requests_doubt_leaves_that_of_another():
     def tasks():
         return [task(*map(unsure, "abc"), edit(path=path), green()) for path in ("cart.py", "tax.py")]
