@@ -52,7 +52,7 @@ class FindingKind(Struct, frozen=True, kw_only=True, eq=False):
     """If true, the subject is some changed file or the prompt. A dismissal then holds when the subject changes."""
 
     def finding(self, severity: Severity, steps: Sequence[int], cost: float = 0, **params: str | int) -> Finding:
-        """Returns a finding of this kind. `params` fill in its words, and `cost` overrides the kind's own."""
+        """Returns a finding at `steps`, which count from 1. `params` fill in its words, and `cost` replaces its own."""
         unique_steps = list(dict.fromkeys(steps))
         return Finding(kind=self.name, severity=severity, steps=unique_steps, params=params, points=cost or self.cost)
 

@@ -39,7 +39,8 @@ _LAZY = {
 
 class _Commands(Mapping[str, click.Command]):
     def __getitem__(self, name: str) -> click.Command:
-        return cast(click.Command, getattr(importlib.import_module(f"codeagent_eval.cli.{_LAZY[name]}"), name))
+        module = importlib.import_module(f"codeagent_eval.cli.{_LAZY[name]}")
+        return cast(click.Command, getattr(module, name.replace("-", "_")))
 
     def __iter__(self) -> Iterator[str]:
         return iter(_LAZY)

@@ -202,12 +202,14 @@ class Draft(Struct, frozen=True, kw_only=True):
     tasks: list[Task]
     trials: list[WholeTrial]
     secret_files: list[str] = []
+    """These files hold the answers, and are hidden from an agent."""
     judges: list[str] = []
     """These are the models that its evaluators name. An empty name means the judge in the settings."""
     warnings: list[str] = []
 
 
 def packed(value: object) -> Raw:
+    """Encodes a value as JSON for storage."""
     return Raw(msgspec.json.encode(value))
 
 

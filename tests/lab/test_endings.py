@@ -9,7 +9,7 @@ import pytest
 from codeagent_eval.core.base.errors import Cancelled
 from codeagent_eval.core.base.paths import AppPaths
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.cases import ordering
+from codeagent_eval.lab.cases import drafting
 from codeagent_eval.lab.cases.kind import CaseRunSetup, Mode
 from codeagent_eval.lab.cases.loading import load_case
 from codeagent_eval.lab.runs import RunState
@@ -32,7 +32,9 @@ def stubborn(sleeper):
 def test_closing_the_app_pauses_a_run(tmp_path, mode):
     app, sleeper, before = App(AppPaths.from_environment()), Sleeper(), descendants()
     path = write_case(tmp_path, reference_solution=steps(("Bash", {"command": stubborn(sleeper)})))
-    draft = ordering.draft([(path, load_case(path))], CaseRunSetup(mode), [ordering.agent(stubborn(sleeper))])
+    draft = drafting.draft(
+        [(path, load_case(path))], CaseRunSetup(mode), [drafting.agent_contestant(stubborn(sleeper))]
+    )
     prepared = playing.prepare(app, draft, playing.RunOptions())
     records = playing.start(app, prepared)
     with ThreadPoolExecutor(1) as pool:

@@ -26,7 +26,7 @@ from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.model.findings import Verdict
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.text.output_files import STDOUT
-from codeagent_eval.lab.cases import ordering, quality, reporting, soundness
+from codeagent_eval.lab.cases import drafting, quality, reporting, soundness
 from codeagent_eval.lab.cases.built_in_agent import MOST_SECONDS, MOST_STEPS, TrialLimits
 from codeagent_eval.lab.cases.case import Case
 from codeagent_eval.lab.cases.kind import CaseRunSetup, Mode
@@ -97,8 +97,8 @@ def case(
     if len(modes) != 1:
         raise click.UsageError(tr("Give one of --replay, --untouched, --model M and --agent CMD."))
     cases = _load(files)
-    players = [*run_flags.models(context), *map(ordering.agent, commands)]
-    draft = ordering.draft(
+    players = [*run_flags.models(context), *map(drafting.agent_contestant, commands)]
+    draft = drafting.draft(
         cases, CaseRunSetup(modes[0], TrialLimits(max_steps, timeout, max_trial_cost)), players, run_flags.repeats
     )
     prepared = run_flags.prepare(context, draft, flags)

@@ -146,7 +146,7 @@ class Usage(Struct, kw_only=True, gc=False):
     """Records what one model request spent."""
 
     request: str
-    """This id is the same in every file that holds a copy of the request."""
+    """This id is the same in every file that holds a copy of the request, and unique among all sessions."""
     tokens: Tokens
     model: str | None = None
     provider: str | None = None

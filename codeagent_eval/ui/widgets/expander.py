@@ -12,13 +12,13 @@ class Expander(QWidget):
 
     opened = Signal()
 
-    def __init__(self, theme: Theme, name: str) -> None:
+    def __init__(self, theme: Theme, accessible_name: str) -> None:
         super().__init__()
         self._chevron = Icon(theme, "chevron-right")
         self.button = Button("")
         self.button.setObjectName("row")
         self.button.setCheckable(True)
-        self.button.setAccessibleName(name)
+        self.button.setAccessibleName(accessible_name)
 
         self.heading = row(self._chevron, margins=(S, 0, M, 0))
         self.button.setLayout(self.heading)
@@ -34,6 +34,7 @@ class Expander(QWidget):
         return self.button.isChecked()
 
     def refresh(self) -> None:
+        """Emits `opened` again if the row is open, so that its body is filled anew."""
         if self.is_open:
             self.opened.emit()
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLayout, QLineEdit, QMenu
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.lab.cases import ordering, own_agent
+from codeagent_eval.lab.cases import drafting, own_agent
 from codeagent_eval.lab.cases.built_in_agent import MOST_SECONDS, MOST_STEPS, TrialLimits
 from codeagent_eval.lab.cases.kind import CaseRunSetup, Mode
 from codeagent_eval.lab.cases.loading import load_case
@@ -144,10 +144,10 @@ class CaseRunDialog(RunDialog):
 
         def prepare(_: object) -> playing.PreparedRun:
             if mode is Mode.AGENT:
-                players = [ordering.agent(command)]
+                players = [drafting.agent_contestant(command)]
             else:
                 players = models.contestants(app, (choice for choice, _ in choices))
-            draft = ordering.draft(
+            draft = drafting.draft(
                 [(path, load_case(path)) for path in paths], CaseRunSetup(mode, limits), players, repeats
             )
             models.save_keys(app, choices)

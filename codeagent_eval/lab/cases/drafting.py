@@ -19,7 +19,7 @@ from codeagent_eval.lab.runs import SOLUTION_PLAYER, UNTOUCHED_PLAYER, Contestan
 _TITLE_LENGTH = 120
 
 
-def agent(command: str) -> Contestant:
+def agent_contestant(command: str) -> Contestant:
     name, command = own_agent.checked(command)
     return Contestant(name, command=command)
 
