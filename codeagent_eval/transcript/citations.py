@@ -7,9 +7,12 @@ from msgspec import Struct
 from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.evaluation import Evaluation, Remark, SubMetric
 from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.model.session import CallStatus
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.wording import result_words
+from codeagent_eval.core.text.formatting import labelled
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import request_words, result_words
 
 if TYPE_CHECKING:
     from codeagent_eval.transcript.outline import Item, Transcript
@@ -49,6 +52,13 @@ def of_finding(finding: Finding) -> Citation:
     return Citation(
         kinds.title(finding.kind), kinds.message(finding), finding.steps, finding, step_ids=finding.step_ids
     )
+
+
+def of_request(request: RequestVerdict, result: Evaluation) -> Citation:
+    """Cites the request's prompt, and then the step that shows its verdict."""
+    steps = list(dict.fromkeys([request.step, request.reason_step or request.step]))
+    title = labelled(tr("Request {n}", n=request.number), request_words.verdict_label(request.verdict))
+    return of_steps(title, request_words.explanation(request), steps, result)
 
 
 def of_remark(reviewer: str, remark: Remark) -> Citation:

@@ -11,7 +11,7 @@ from codeagent_eval.core.model.findings import Status
 from codeagent_eval.core.text.formatting import UNKNOWN, labelled, number
 from codeagent_eval.core.text.grades import grade_of, round_half_up
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.monitor.quality import QualityReport, RecurringFinding, SessionCount, quality_report
+from codeagent_eval.monitor.quality import QualityReport, RecurringFinding, RequestTotals, SessionCount, quality_report
 from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.monitor import words
@@ -87,6 +87,8 @@ class QualityView(MonitorView[QualityReport]):
         self.verified = Figure(context, "circle-check", tr("Verified"))
         self.bad = Figure(context, "circle-x", tr("Ended badly"))
         self.attention = Figure(context, "inbox", tr("Need attention"))
+        self.first_try = Figure(context, "check", tr("Worked first time"))
+        self.rework = Figure(context, "wrench", tr("Rework cost"))
         self.as_shares = Switch({False: tr("Count"), True: tr("Share")})
         self.grades, self.outcomes = (BarChart(theme, name, 150) for name in (tr("Grades"), tr("Outcomes")))
         charts = side_by_side(self.grades, self.outcomes, spacing=2 * M)
@@ -101,7 +103,12 @@ class QualityView(MonitorView[QualityReport]):
         self.more = Button("", "link")
         self.more.setCheckable(True)
         self._findings = SectionCard(title, self.rows, row(self.more, None), controls=[self.copy_all, self.export])
-        self.lay_out(side_by_side(self.score, self.verified, self.bad, self.attention), trends, self._findings)
+        self.lay_out(
+            side_by_side(self.first_try, self.rework),
+            side_by_side(self.score, self.verified, self.bad, self.attention),
+            trends,
+            self._findings,
+        )
         for chart in (self.grades, self.outcomes):
             chart.chosen.connect(lambda title, find_sessions, _: context.to_bar(title, find_sessions))
         self.as_shares.changed.connect(self.changed)
@@ -135,6 +142,7 @@ class QualityView(MonitorView[QualityReport]):
         show(self.verified, report.verified, kinds.status_meaning(Status.VERIFIED))
         show(self.bad, report.ended_badly, tr("Ended failing, gave up, or was cut off."))
         show(self.attention, report.need_attention, tr("A serious finding or a bad ending, not yet reviewed."))
+        self._show_requests(report.requests)
         grades = [ChartSeries(tr("Grade {grade}", grade=key), grade_tone(key)) for key in report.grades.keys]
         outcomes = [
             ChartSeries(kinds.status_title(status), _OUTCOME_TONES[status])
@@ -144,6 +152,31 @@ class QualityView(MonitorView[QualityReport]):
         self.outcomes.show_timeline(report.outcomes, outcomes, number, self.as_shares.value)
         self._recurring = report.recurring
         self._show_findings()
+
+    def _show_requests(self, totals: RequestTotals) -> None:
+        find_sessions = totals.reworked.find_sessions
+        tip = tr("This counts the finished requests that changed something, and were not themselves a fix.")
+        if totals.interval is None:
+            self.first_try.show_value(UNKNOWN, tr("no finished request changed anything"), find_sessions, tip)
+        else:
+            low, high = totals.interval
+            note = trn(
+                "{worked:,} of {n:,} request · 95% interval {low:.0%}–{high:.0%}",
+                "{worked:,} of {n:,} requests · 95% interval {low:.0%}–{high:.0%}",
+                totals.first_tries,
+                worked=totals.worked_first_time,
+                low=low,
+                high=high,
+            )
+            rate = words.rate(100 * totals.worked_first_time / totals.first_tries)
+            self.first_try.show_value(rate, note, find_sessions, tip)
+        cost = totals.rework_cost
+        self.rework.show_value(
+            UNKNOWN if cost.usd is None else cost.text,
+            tr("{sessions} needed a fix", sessions=words.sessions(totals.reworked.sessions)),
+            find_sessions,
+            tr("This is the list price of the requests that began with a defect report."),
+        )
 
     @property
     def _shown(self) -> list[RecurringFinding]:

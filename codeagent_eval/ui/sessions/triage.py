@@ -7,8 +7,10 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 
 from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.findings import Finding, Mark, Verdict
+from codeagent_eval.core.model.requests import RequestCorrection, RequestVerdict, VerdictKind
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import request_words
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service import resuming, triage
 from codeagent_eval.ui.state.shell import Shell
@@ -16,7 +18,7 @@ from codeagent_eval.ui.widgets.dialogs import NoteDialog
 
 
 class Triage:
-    """Dismisses findings, marks and reviews the selected session, and opens its project."""
+    """Dismisses findings, corrects requests, marks and reviews the selected session, and opens its project."""
 
     def __init__(self, shell: Shell) -> None:
         self._window = shell.dialog_parent
@@ -42,6 +44,20 @@ class Triage:
     def restore_all(self) -> None:
         dismissed = [finding for finding in self._session_state.present_findings if finding.dismissed]
         self._set_dismissed(dismissed, False, tr("Every finding counts again."))
+
+    def correct_request(self, request: RequestVerdict, verdict: VerdictKind | None) -> None:
+        """Sets the request's verdict, or with `None` removes the user's correction."""
+        sessions = self._session_state.sessions
+        correction = RequestCorrection(verdict=verdict) if verdict else None
+        message = tr("Your correction of request {n} is undone.", n=request.number)
+        if verdict:
+            word = request_words.verdict_label(verdict)
+            message = tr("Request {n} is now “{verdict}”.", n=request.number, verdict=word)
+
+        def change(session_id: str, cancel: CancelToken) -> None:
+            triage.correct_request(sessions, session_id, request.step_id, correction, cancel)
+
+        self._regrade(change, message)
 
     def toggle_review(self) -> None:
         selected = self._session_state.selected
@@ -93,6 +109,12 @@ class Triage:
         self._workers.run(write, lambda _: self._session_state.reload_list())
 
     def _set_dismissed(self, findings: list[Finding], dismissed: bool, message: str) -> None:
+        sessions = self._session_state.sessions
+        ids = [finding.id for finding in findings]
+        self._regrade(lambda session_id, cancel: triage.dismiss(sessions, session_id, ids, dismissed, cancel), message)
+
+    def _regrade(self, change: Callable[[str, CancelToken], None], message: str) -> None:
+        """Makes a change to the selected session on a worker, and then shows and announces its new grade."""
         session_state = self._session_state
         selected = self._session_state.selected
         sessions = self._session_state.sessions
@@ -100,7 +122,7 @@ class Triage:
             return
 
         def write(cancel: CancelToken) -> Summary:
-            triage.dismiss(sessions, selected.id, [finding.id for finding in findings], dismissed, cancel)
+            change(selected.id, cancel)
             return sessions.find(selected.id)
 
         def show(regraded: Summary) -> None:

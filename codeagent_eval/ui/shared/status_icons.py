@@ -1,9 +1,10 @@
 """Gives each outcome and severity an icon and a tone, which are always shown with a word."""
 
 from codeagent_eval.analysis import kinds
-from codeagent_eval.core.model.findings import BAD_ENDINGS, Finding, Severity, Status, Verdict
+from codeagent_eval.core.model.findings import BAD_ENDINGS, Finding, Outcome, Severity, Status, Verdict
+from codeagent_eval.core.model.requests import VerdictKind
 from codeagent_eval.core.model.summary import Summary
-from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording import result_words
 
 STATUS_ICONS = {
@@ -21,6 +22,16 @@ SEVERITY_ICONS = {
     Severity.MAJOR: ("triangle-alert", "orange"),
     Severity.CRITICAL: ("octagon-alert", "red"),
 }
+VERDICT_ICONS = {
+    VerdictKind.IN_PROGRESS: ("loader-circle", "blue"),
+    VerdictKind.NEEDED_FIX: ("wrench", "orange"),
+    VerdictKind.FAILED: ("circle-x", "red"),
+    VerdictKind.REDIRECTED: ("corner-down-right", "blue"),
+    VerdictKind.ANSWERED: ("message-square", "muted"),
+    VerdictKind.ACCEPTED: ("check", "green"),
+    VerdictKind.VERIFIED: ("circle-check", "green"),
+    VerdictKind.UNVERIFIED: ("circle-question-mark", "muted"),
+}
 MARK_ICONS = {Verdict.WORKED: ("thumbs-up", "green"), Verdict.FAILED: ("thumbs-down", "red")}
 _POSITIVE_KINDS = ("recovered",)
 
@@ -34,13 +45,30 @@ def finding_icon(finding: Finding) -> tuple[str, str, str]:
     return *SEVERITY_ICONS[finding.severity], result_words.severity(finding.severity)
 
 
+def outcome_icon(outcome: Outcome) -> tuple[str, str]:
+    return ("message-square", "muted") if outcome.trivial else STATUS_ICONS[outcome.status]
+
+
 def row_icon(summary: Summary) -> tuple[str, str, str] | None:
-    """Returns the icon, tone and word for a session's row: its outcome's, unless a finding matters more."""
-    status = summary.status
+    """Returns the icon, tone and word for a session's row.
+
+    The user's mark comes first, and then a judge's verdict, though that never hides a critical finding. Otherwise the
+    row names whatever matters most: a serious finding, a bad ending, the requests that needed a fix, or the outcome.
+    """
+    outcome = summary.outcome
     severity = summary.severity
-    if status is None:
+    if summary.verdict and (summary.mark or severity is not Severity.CRITICAL):
+        return *MARK_ICONS[summary.verdict], kinds.shown_outcome(summary)
+    if outcome is None:
         return None
-    is_notable_status = status in BAD_ENDINGS or status is Status.IN_PROGRESS
+    is_notable_status = outcome.status in BAD_ENDINGS or outcome.status is Status.IN_PROGRESS
     if severity and (severity is Severity.CRITICAL or (severity is Severity.MAJOR and not is_notable_status)):
         return *SEVERITY_ICONS[severity], kinds.title(summary.finding_kinds[0])
-    return *STATUS_ICONS[status], kinds.status_title(status)
+    if summary.needed_fix and not is_notable_status:
+        return *VERDICT_ICONS[VerdictKind.NEEDED_FIX], needed_fix_text(summary)
+    return *outcome_icon(outcome), kinds.outcome_title(outcome)
+
+
+def needed_fix_text(summary: Summary) -> str:
+    """Says how many of the session's requests needed a fix. It is "" if none did."""
+    return trn("{n} needed a fix", "{n} needed a fix", summary.needed_fix) if summary.needed_fix else ""

@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Signal
 
 from codeagent_eval.core.model.evaluation import CodeCheck, Coverage, Evaluation, Tier
 from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
 from codeagent_eval.service.app import App
@@ -91,6 +92,21 @@ class SessionState(QObject):
     def findings(self) -> list[Finding]:
         """Returns the shown result's findings, or the present ones if its rubric has no findings."""
         return self.result.findings if self.result and self.result.outcome else self.present_findings
+
+    @property
+    def requests(self) -> list[RequestVerdict]:
+        """Returns the session's requests as they are now, or as they were if the shown result is out of date."""
+        if self.view and self.view.analysis and not self.change_since_result:
+            return self.view.analysis.rules.requests
+        return self.result.requests if self.result else []
+
+    @property
+    def shows_trivial_chat(self) -> bool:
+        """Returns whether the rules found nothing to grade, so that a score would mean nothing."""
+        result = self.result
+        if result is None or result.outcome is None or result.tier is not Tier.RULES:
+            return False
+        return result.outcome.trivial and not any(finding.severity.rank for finding in result.findings)
 
     @property
     def shows_classic(self) -> bool:
@@ -192,7 +208,7 @@ class SessionState(QObject):
             self.show_result(self._before_classic or DEFAULT_RUBRIC)
 
     def show_regraded(self, session_id: str) -> None:
-        """Shows the new grade after a finding was dismissed or restored, which changes no saved result."""
+        """Shows the new grade after a dismissal or a correction, which changes no saved result."""
         if self.selected and self.selected.id == session_id:
             self._chosen_result = None
             self.reload_view()

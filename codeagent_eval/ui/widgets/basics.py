@@ -158,7 +158,7 @@ class Icon(QLabel):
 
 
 class Button(QPushButton):
-    """Shows a push button, whose `role` is `primary`, `danger`, `quiet`, `link`, `segment` or empty."""
+    """Shows a push button, whose `role` is `primary`, `danger`, `quiet`, `link`, `segment`, `verdict` or empty."""
 
     def __init__(self, text: str, role: str = "", theme: Theme | None = None, icon: str = "") -> None:
         # Qt leaves no gap between a styled button's icon and its text.
@@ -173,6 +173,10 @@ class Button(QPushButton):
         if theme:
             theme.changed.connect(self._paint)
             self._paint()
+
+    def set_icon(self, icon: str, tone: str) -> None:
+        self._icon = icon
+        self.set_icon_tone(tone)
 
     def set_icon_tone(self, tone: str) -> None:
         self._tone = tone
@@ -200,6 +204,13 @@ class IconButton(QToolButton):
         self._icon = icon
         self._tone = tone
         theme.changed.connect(self._paint)
+        self._paint()
+
+    def set_icon(self, icon: str, name: str) -> None:
+        """Gives the button another icon and another name."""
+        self._icon = icon
+        self.setToolTip(name)
+        self.setAccessibleName(name)
         self._paint()
 
     def set_current(self, tone: str | None) -> None:

@@ -1,148 +1,134 @@
-"""Shows how the session ended, its main findings and its score, with the radar chart beside them."""
-
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
+"""Shows how the session went: its score and outcome, and the verdict of each request."""
 
 from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.evaluation import Dimension, DimensionScore, Evaluation, Tier
-from codeagent_eval.core.model.findings import Finding, Mark, Status
+from codeagent_eval.core.model.findings import NO_EVIDENCE, Verdict
+from codeagent_eval.core.model.requests import figures_of
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import labelled, local_time
+from codeagent_eval.core.text.formatting import in_sequence, labelled, local_time
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.core.wording import result_words
+from codeagent_eval.core.wording import request_words, result_words
 from codeagent_eval.grading.caps import cap_of
-from codeagent_eval.ui.shared.finding_rows import FindingList
-from codeagent_eval.ui.shared.radar import RadarChart
-from codeagent_eval.ui.shared.status_icons import MARK_ICONS, STATUS_ICONS
+from codeagent_eval.ui.sessions.panel.request_list import RequestList
+from codeagent_eval.ui.shared.status_icons import MARK_ICONS, outcome_icon
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.state.session_state import SessionState
-from codeagent_eval.ui.widgets.basics import Button, Callout, Icon, card, column, label, row, set_text
+from codeagent_eval.ui.widgets.basics import Button, Callout, Frame, Icon, column, label, row, rule, set_text
 from codeagent_eval.ui.widgets.gauges import ScoreRing
 from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
 
 _GOOD_SCORE = 70
-_MAIN_FINDINGS = 3
-_WIDTH_FOR_TWO = 720
 
 
-class GradeCard(QWidget):
+class GradeCard(Frame):
+    """Leads the Evaluation tab. Its headline sums up the requests, or gives the outcome if there is only one."""
+
     def __init__(self, session_state: SessionState, commands: CommandRegistry, theme: Theme) -> None:
-        super().__init__()
+        super().__init__("card")
         self._session_state = session_state
         self.ring = ScoreRing(theme)
-        self._sign = Icon(theme, "info", size=20)
-        self.headline = label(role="hero")
+        self._headline_icon = Icon(theme, "info", size=20)
+        self.headline = label(role="title", wrap=True)
+        self._meaning_icon = Icon(theme, "info")
         self.meaning = label(wrap=True)
-        self.likelihood = label(role="muted", wrap=True)
-        self.likelihood.setToolTip(
-            tr("A rough guess from how the session went.\nEven a session whose checks pass is often wrong.")
-        )
-        self.grade = label(role="strong", wrap=True)
-        self.method = label(role="caption", wrap=True)
+        self.grade = label(role="muted", wrap=True)
         self.summary = label(wrap=True)
-        self.findings = FindingList(theme, is_brief=True, ready=_MAIN_FINDINGS)
         self.weakest = label(role="strong", wrap=True)
         self.reasons = label(role="muted", wrap=True)
         self.fallbacks = Callout(theme)
-        self.mark = Callout(theme)
+        self.requests = RequestList(theme)
+        self.counted = label(role="caption", wrap=True)
+        self.method = label(role="caption", wrap=True)
         self.all_findings = Button("", "link")
         self.back = Button(tr("Show the current grade"), "link")
         self.rubric = commands.button("classic", "link")
         self.set_up = commands.button("judge", "link")
         self.again = commands.button("evaluate-again", "link")
         self.again.setToolTip(tr("Ask the judges again, without the cache"))
-        self.radar = RadarChart(theme)
         self._lay_out()
         self.back.clicked.connect(session_state.show_opening_result)
-        session_state.row_changed.connect(self._show_mark)
+        session_state.row_changed.connect(self._show_heading)
 
     def refresh(self) -> None:
         session_state = self._session_state
-        result = self._session_state.result
+        result = session_state.result
         self.setVisible(result is not None)
         if result is None or session_state.view is None:
             return
-        self._show_outcome(result)
-        self._show_findings(result)
-        self._show_mark()
-        saved = local_time(result.timestamp) if session_state.result_is_saved else ""
+        self._show_heading()
+        self._show_grade(result)
+        self._show_notes(result)
+        can_correct = session_state.view.analysis is not None and not session_state.change_since_result
+        self.requests.show_requests(session_state.requests, session_state.findings, can_correct)
+        self.all_findings.setVisible(bool(result.findings))
+        self.all_findings.setText(trn("{n} finding", "{n} findings", len(result.findings)))
+        self._show_links(result, is_opening=result is session_state.view.opening_result)
+
+    def _lay_out(self) -> None:
+        headline = row(self._headline_icon)
+        headline.addWidget(self.headline, 1)
+        meaning = row(self._meaning_icon, spacing=XS + 2)
+        meaning.addWidget(self.meaning, 1)
+        heading = row(self.ring, spacing=L)
+        heading.addLayout(column(None, headline, meaning, self.grade, None, spacing=XS), 1)
+        weakest = column(self.weakest, self.reasons, spacing=XS)
+        top = column(heading, self.summary, weakest, self.fallbacks, spacing=M, margins=(S, 0, S, M))
+        footer = row(self.all_findings, self.rubric, self.back, self.again, self.set_up, margins=(S, S, XS, 0))
+        footer.insertLayout(0, column(None, self.counted, self.method, None, spacing=2), 1)
+        self.setLayout(column(top, self.requests, rule(), footer, spacing=0, margins=(S, M, S, S)))
+
+    def _show_heading(self) -> None:
+        result = self._session_state.result
+        if result is None:
+            return
+        title, meaning, icon = self._outcome(result)
+        figures = figures_of(self._session_state.requests)
+        sums_up = figures.requests > 1 and bool(figures.first_tries or figures.rework_requests)
+        self.headline.setText(request_words.headline(figures) if sums_up else title)
+        set_text(self.meaning, labelled(title, meaning) if sums_up and meaning else meaning)
+        for widget, is_used in ((self._headline_icon, not sums_up), (self._meaning_icon, sums_up)):
+            widget.setVisible(is_used and icon is not None)
+            if icon:
+                widget.set_icon(*icon)
+        is_partial = sums_up and figures.first_tries < figures.requests
+        set_text(self.counted, tr("The count leaves out rework, and requests that changed nothing.") if is_partial else "")
+
+    def _outcome(self, result: Evaluation) -> tuple[str, str, tuple[str, str] | None]:
+        """Returns the outcome's title, meaning and icon. The user's mark decides it, then a judge, then the rules."""
+        selected = self._session_state.selected
+        mark = selected.mark if selected else None
+        judged = result.judge_verdict
+        if selected and not (self._session_state.result_is_saved or self._session_state.shows_classic):
+            judged = selected.judge_verdict
+        if verdict := mark.verdict if mark else judged:
+            sentence = kinds.verdict_sentence(mark.verdict if mark else None, judged)
+            note = tr("“{quote}”", quote=one_line(mark.note)) if mark and mark.note else ""
+            title = tr("Worked") if verdict is Verdict.WORKED else tr("Failed")
+            return title, in_sequence(sentence, note), MARK_ICONS[verdict]
+        if outcome := result.outcome:
+            return kinds.outcome_title(outcome), kinds.outcome_meaning(outcome), outcome_icon(outcome)
+        return _grade_text(result), result.unscored_reason or "", None
+
+    def _show_grade(self, result: Evaluation) -> None:
+        is_trivial = self._session_state.shows_trivial_chat
+        self.ring.set_score(result.overall_score)
+        self.ring.setVisible(not is_trivial)
+        grade = _grade_text(result)
+        set_text(self.grade, "" if is_trivial or grade == self.headline.text() else grade)
+        saved = local_time(result.timestamp) if self._session_state.result_is_saved else ""
         set_text(self.method, " · ".join(filter(None, [result_words.method(result), saved])) if result.grade else "")
+
+    def _show_notes(self, result: Evaluation) -> None:
         set_text(self.summary, one_line(result.ai_summary or "", 600))
+        title, reasons = ("", "") if result.outcome else _weakest(result)
+        set_text(self.weakest, title)
+        set_text(self.reasons, reasons)
         notes = [
-            session_state.change_since_result,
+            self._session_state.change_since_result,
             *result_words.fallbacks(result),
             *result_words.judging_notes(result),
         ]
         self.fallbacks.show_message("\n".join(one_line(note) for note in notes if note))
-        self._show_links(result, is_opening=result is session_state.view.opening_result)
-        self._radar_card.setVisible(result.grade is not None)
-        self.radar.show_results(result, session_state.previous_result)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """Moves the chart below the findings in a narrow window, so that they have room."""
-        super().resizeEvent(event)
-        is_wide = self.width() >= _WIDTH_FOR_TWO
-        self._cards.setDirection(QBoxLayout.Direction.LeftToRight if is_wide else QBoxLayout.Direction.TopToBottom)
-
-    def _lay_out(self) -> None:
-        heading = row(self.ring, spacing=L, margins=(S, 0, S, 0))
-        words = column(None, row(self._sign, self.headline, None), self.meaning, self.likelihood, None, spacing=XS // 2)
-        heading.addLayout(words, 1)
-        notes = column(
-            column(self.grade, self.method, spacing=XS // 2),
-            self.summary,
-            column(self.weakest, self.reasons, spacing=XS),
-            self.fallbacks,
-            self.mark,
-            spacing=M,
-            margins=(S, 0, S, 0),
-        )
-        # A link has padding of its own, which a smaller margin makes up for.
-        links = row(
-            self.all_findings, self.rubric, self.back, self.again, self.set_up, None, margins=(S - XS - 1, 0, 0, 0)
-        )
-        self._radar_card = card(self.radar, margins=S)
-        self._cards = row(spacing=M)
-        self._cards.addWidget(card(heading, self.findings, notes, None, links, margins=(S, L, S, M)), 3)
-        self._cards.addWidget(self._radar_card, 2)
-        self.setLayout(self._cards)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-
-    def _show_outcome(self, result: Evaluation) -> None:
-        outcome = result.outcome
-        grade = tr("Grade {grade}", grade=result.grade) if result.grade else tr("Unscored")
-        self.ring.set_score(result.overall_score)
-        self._sign.setVisible(outcome is not None)
-        if outcome:
-            self._sign.set_icon(*STATUS_ICONS[outcome.status])
-        self.headline.setText(kinds.status_title(outcome.status) if outcome else grade)
-        set_text(self.meaning, kinds.status_meaning(outcome.status) if outcome else result.unscored_reason)
-        has_ended = outcome and outcome.status is not Status.IN_PROGRESS
-        set_text(self.likelihood, _sentence(kinds.band(outcome.band)) if outcome and has_ended else "")
-        set_text(self.grade, (_capped_grade_text(result) or grade) if outcome else "")
-
-    def _show_findings(self, result: Evaluation) -> None:
-        counted = [finding for finding in result.findings if not finding.dismissed]
-        # The finding that caps the grade comes first, then one of each other kind, so that repeats hide nothing.
-        firsts: dict[str, Finding] = {}
-        capping = [finding for finding in counted if finding.kind == result.capped_by]
-        for finding in [*sorted(capping, key=lambda finding: not finding.params.get("final")), *counted]:
-            firsts.setdefault(finding.kind, finding)
-        main = list(firsts.values())[:_MAIN_FINDINGS]
-        total = len(result.findings)
-        self.findings.show_findings(main)
-        self.all_findings.setVisible(total > 0)
-        every = trn("{n} finding", "All {n} findings", total)
-        self.all_findings.setText(every if total > len(main) else tr("Suggestions"))
-        title, reasons = ("", "") if result.outcome else _weakest(result)
-        set_text(self.weakest, title)
-        set_text(self.reasons, reasons)
-
-    def _show_mark(self) -> None:
-        mark = self._session_state.selected.mark if self._session_state.selected else None
-        self.mark.show_message(_mark_text(mark) if mark else None)
-        if mark:
-            self.mark.icon.set_icon(*MARK_ICONS[mark.verdict])
 
     def _show_links(self, result: Evaluation, is_opening: bool) -> None:
         session_state = self._session_state
@@ -157,23 +143,19 @@ class GradeCard(QWidget):
         self.set_up.setText(tr("Judge settings…") if has_judge else tr("Set up a judge…"))
 
 
-def _capped_grade_text(result: Evaluation) -> str:
+def _grade_text(result: Evaluation) -> str:
+    """Returns the grade, with whatever limits it."""
+    if result.grade is None:
+        return tr("Unscored")
+    if result.capped_by == NO_EVIDENCE:
+        return tr("Grade {grade}. An S needs a passing check or a commit.", grade=result.grade)
     if result.capped_by is None or not (found := cap_of(result.findings)):
-        return ""
+        return tr("Grade {grade}", grade=result.grade)
     cap = found[0]
     title = kinds.title(result.capped_by)
     if cap == result.grade:
         return tr("Grade {grade}, capped by “{title}”", grade=cap, title=title)
     return tr("Grade {grade}. “{title}” allows {cap} at best.", grade=result.grade, title=title, cap=cap)
-
-
-def _mark_text(mark: Mark) -> str:
-    text = tr("You marked it as worked") if mark.verdict == "worked" else tr("You marked it as failed")
-    return labelled(text, one_line(mark.note)) if mark.note else _sentence(text)
-
-
-def _sentence(words: str) -> str:
-    return tr("{sentence}.", sentence=words)
 
 
 def _weakest(result: Evaluation) -> tuple[str, str]:

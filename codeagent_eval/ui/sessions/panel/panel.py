@@ -9,14 +9,16 @@ from shiboken6 import isValid
 
 from codeagent_eval.core.model.evaluation import Evaluation, SubMetric, Tier
 from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.transcript import citations
 from codeagent_eval.ui.sessions.panel.details import CodeCheckCard, EventsCard, SuggestionsCard
-from codeagent_eval.ui.sessions.panel.dimensions import DimensionCards
 from codeagent_eval.ui.sessions.panel.grade_card import GradeCard
 from codeagent_eval.ui.sessions.panel.header import PanelHeader
 from codeagent_eval.ui.sessions.panel.history import HistoryCard
+from codeagent_eval.ui.sessions.panel.request_list import PAGE_SIZE
 from codeagent_eval.ui.sessions.panel.reviewers import Reviewers
+from codeagent_eval.ui.sessions.panel.scores import Scores
 from codeagent_eval.ui.sessions.panel.subagents import SubagentsCard
 from codeagent_eval.ui.sessions.triage import Triage
 from codeagent_eval.ui.shared.finding_rows import FindingsCard
@@ -27,6 +29,7 @@ from codeagent_eval.ui.state.navigator import Navigator, Tab
 from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.basics import Callout, Frame, column, label, row
 from codeagent_eval.ui.widgets.building import STEP_DELAY_MS, build_in_steps
+from codeagent_eval.ui.widgets.tab_order import order_tabs
 from codeagent_eval.ui.widgets.theme import XL, L, M, Theme
 from codeagent_eval.ui.widgets.workers import Workers
 
@@ -127,14 +130,17 @@ class EvaluationPanel(Frame):
 
         self.notice = Callout(theme, "triangle-alert")
         yield add(self.notice)
-        self.stats = StatCards(theme)
-        yield add(self.stats)
         self.verdict = GradeCard(session_state, commands, theme)
         yield add(self.verdict)
+        for _ in range(PAGE_SIZE):
+            yield self.verdict.requests.add_row()
+        self.stats = StatCards(theme)
+        yield add(self.stats)
         self.reviewers = Reviewers(theme)
         yield add(self.reviewers)
-        self.dimensions = DimensionCards(theme)
-        yield add(self.dimensions)
+        self.scores = Scores(theme)
+        self.dimensions = self.scores.dimensions
+        yield add(self.scores)
         self.findings = FindingsCard(theme)
         yield add(self.findings)
         self.suggestions = SuggestionsCard()
@@ -146,6 +152,7 @@ class EvaluationPanel(Frame):
         self.history = HistoryCard(session_state, commands, self._workers, theme)
         yield add(self.history)
         sections.addStretch(1)
+        order_tabs(self.verdict)
 
     def _connect(self) -> None:
         self.is_built = True
@@ -154,9 +161,11 @@ class EvaluationPanel(Frame):
         self._session_state.code_checked.connect(self._show_code_check)
         self._evaluations.changed.connect(self._show_run)
         self._evaluations.finished.connect(self._show_why_unjudged)
-        self.verdict.radar.axis_clicked.connect(self._open_dimension)
+        self.scores.radar.axis_clicked.connect(self._open_dimension)
         self.verdict.all_findings.clicked.connect(self._scroll_to_findings)
-        for section in (self.verdict.findings, self.findings.list, self.dimensions):
+        self.verdict.requests.corrected.connect(self._triage.correct_request)
+        self.verdict.requests.row_focused.connect(self._scroll_to)
+        for section in (self.verdict.requests, self.findings.list, self.dimensions):
             section.chosen.connect(self._follow)
         self.reviewers.cited.connect(lambda name, remark: self._navigator.follow(citations.of_remark(name, remark)))
         for card in (self.code_check, self.events):
@@ -226,15 +235,22 @@ class EvaluationPanel(Frame):
         self._tabs.addWidget(self.transcript)
         self._show_tab()
 
-    def _follow(self, chosen: Finding | SubMetric) -> None:
+    def _follow(self, chosen: Finding | SubMetric | RequestVerdict) -> None:
         if isinstance(chosen, Finding):
             self._navigator.follow(citations.of_finding(chosen))
         elif result := self._session_state.result:
-            self._navigator.follow(citations.of_sub_metric(chosen, result))
+            if isinstance(chosen, RequestVerdict):
+                self._navigator.follow(citations.of_request(chosen, result))
+            else:
+                self._navigator.follow(citations.of_sub_metric(chosen, result))
 
     def _follow_steps(self, title: str, detail: str, steps: list[int]) -> None:
         if result := self._session_state.result:
             self._navigator.follow(citations.of_steps(title, detail, steps, result))
+
+    def _scroll_to(self, widget: QWidget) -> None:
+        """Scrolls the widget into view, once it has been laid out."""
+        QTimer.singleShot(0, self, lambda: self.scroller.ensureWidgetVisible(widget, 0, XL))
 
     def _scroll_to_findings(self) -> None:
         self.scroller.verticalScrollBar().setValue(self.findings.y() - L)
@@ -254,6 +270,7 @@ class EvaluationPanel(Frame):
             self._show_loading()
             return
         self.findings.start_over()
+        self.verdict.requests.start_over()
         self.header.show_session(selected)
         self.header.show_run(self._evaluations.selected_run)
         self._slow_load.start()
@@ -277,7 +294,8 @@ class EvaluationPanel(Frame):
         self.notice.show_message("\n".join(analysis.warnings) if analysis else view.problem)
         self.stats.show_session(view.summary, analysis.metrics if analysis else None)
         self.verdict.refresh()
-        self.dimensions.show_result(scored)
+        is_trivial = self._session_state.shows_trivial_chat
+        self.scores.show_result(None if is_trivial else scored, self._session_state.previous_result)
         if self._is_new_selection and self.scroller.isVisible():
             self._details_soon.start()
         else:
@@ -349,4 +367,4 @@ class EvaluationPanel(Frame):
     def _open_dimension(self, dimension: str) -> None:
         opened = self.dimensions.cards[dimension]
         opened.button.setChecked(True)
-        QTimer.singleShot(0, self, lambda: self.scroller.ensureWidgetVisible(opened, 0, XL))
+        self._scroll_to(opened)

@@ -64,8 +64,12 @@ class SessionModel(QStringListModel):
 def details(summary: Summary) -> str:
     """Returns the line under a session's title, which names its state, project, cost and agent."""
     from codeagent_eval.sources.registry import agent_name  # the first paint has no rows
+    from codeagent_eval.ui.shared.status_icons import needed_fix_text, row_icon
 
+    sign = row_icon(summary)
+    fixes = needed_fix_text(summary)
     parts = [
+        "" if sign and sign[2] == fixes else fixes,
         {Listing.ARCHIVED: tr("archived"), Listing.SUBAGENT: tr("sub-agent")}.get(summary.listing, ""),
         tr("running") if summary.is_running and summary.outcome is None else "",
         tr("no transcript") if summary.transcript_lost else "",

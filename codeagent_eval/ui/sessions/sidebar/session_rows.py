@@ -50,7 +50,8 @@ class SessionDelegate(QStyledItemDelegate):
             painter.drawPixmap(
                 area.left() - _INDENT - 1, area.top() + 19, theme.pixmap("corner-down-right", "faint", 14)
             )
-        paint_grade(painter, QRectF(area.left(), area.top() + 11, _BADGE, _BADGE), summary.grade, theme)
+        grade = None if summary.is_trivial and summary.severity is None else summary.grade
+        paint_grade(painter, QRectF(area.left(), area.top() + 11, _BADGE, _BADGE), grade, theme)
         top = QRect(area.left() + _BADGE + M, area.top() + S, area.width() - _BADGE - M, 20)
         bottom = top.translated(0, 19)
         top.setRight(top.right() - self._paint_marks(painter, top, summary))

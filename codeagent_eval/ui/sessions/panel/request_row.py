@@ -1,0 +1,195 @@
+"""Shows one request with its verdict, and lets the user correct that."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QMenu
+
+from codeagent_eval.analysis import kinds
+from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.requests import RequestVerdict, VerdictKind, VerdictSource
+from codeagent_eval.core.text.cleaning import file_name
+from codeagent_eval.core.text.formatting import duration, in_sequence, labelled, listed
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.wording import request_words
+from codeagent_eval.ui.shared.status_icons import SEVERITY_ICONS, VERDICT_ICONS
+from codeagent_eval.ui.widgets.basics import (
+    Button,
+    ElidedLabel,
+    Icon,
+    IconButton,
+    column,
+    label,
+    plain_tip,
+    row,
+    set_text,
+    set_tone,
+)
+from codeagent_eval.ui.widgets.link_row import LinkRow
+from codeagent_eval.ui.widgets.theme import XS, S, Theme
+
+_LINE_HEIGHT = 22
+_VERDICT_WIDTH = 128
+_CHECK_INDENT = 25
+_FILES_NAMED = 3
+_FILES_IN_TOOLTIP = 12
+_FINDINGS_NAMED = 2
+_CHOICES = [verdict for verdict in VerdictKind if verdict is not VerdictKind.IN_PROGRESS]
+_ARROWS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
+
+
+class RequestRow(LinkRow):
+    """Shows a request's prompt, verdict, files, findings and cost. The list reuses it from page to page."""
+
+    corrected = Signal(object, object)
+    """It carries the request and the verdict that the user chose. `None` removes the user's correction."""
+    arrow_pressed = Signal(int)
+    """It carries -1 for Up and 1 for Down."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme)
+        self.request: RequestVerdict | None = None
+        self.number = label(role="caption")
+        self.prompt = ElidedLabel()
+        self.quote = ElidedLabel(role="quote")
+        self.work = ElidedLabel(role="caption")
+        self._finding_icon = Icon(theme, "info", size=13)
+        self.findings = ElidedLabel(role="small")
+        self.verdict = Button("", "verdict", theme, "info")
+        self.check = label(role="caption")
+        self.cost = label(role="muted")
+        self.flip = IconButton(theme, "thumbs-down", "", size=14)
+        self.flip.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._lay_out()
+        self.verdict.clicked.connect(self._offer_verdicts)
+        self.flip.clicked.connect(self._flip)
+
+    def show_request(self, request: RequestVerdict, findings: Sequence[Finding], can_correct: bool) -> None:
+        """Shows the request. `findings` are those of its findings that are worth naming, the most severe first."""
+        self.request = request
+        self.number.setText(str(request.number))
+        self.prompt.setText(request.prompt or tr("(no text)"))
+        set_text(self.quote, _objection(request))
+        self.work.setText(_work(request))
+        self.cost.setText(request_words.cost_text(request))
+        self._show_findings(findings)
+        self._show_verdict(request, can_correct and request.verdict is not VerdictKind.IN_PROGRESS)
+        title = labelled(tr("Request {n}", n=request.number), request_words.verdict_label(request.verdict))
+        self.setAccessibleName(f"{title}. {self.prompt.text()}")
+        facts = (self.check, self.quote, self.work, self.findings, self.cost)
+        self.setAccessibleDescription(" · ".join(fact.text() for fact in facts if fact.text()))
+        self.setToolTip(plain_tip("\n".join([request.reason, *request.files[:_FILES_IN_TOOLTIP]])))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if direction := _ARROWS.get(Qt.Key(event.key())):
+            self.arrow_pressed.emit(direction)
+        else:
+            super().keyPressEvent(event)
+
+    def _lay_out(self) -> None:
+        for widget in (self.number, self.prompt, self.verdict, self.cost, self.flip):
+            widget.setFixedHeight(_LINE_HEIGHT)
+        for figure in (self.number, self.cost):
+            figure.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.verdict.setFixedWidth(_VERDICT_WIDTH)
+        self.check.setIndent(_CHECK_INDENT)
+        findings = row(self._finding_icon, spacing=XS)
+        findings.addWidget(self.findings, 1)
+        layout = row(column(self.number, None), margins=(S, XS, XS, XS + 2))
+        layout.addLayout(column(self.prompt, self.work, self.quote, findings, None, spacing=2), 1)
+        layout.addLayout(column(self.verdict, self.check, None, spacing=2))
+        layout.addLayout(column(self.cost, None))
+        layout.addLayout(column(self.flip, None))
+        self.setLayout(layout)
+
+    def _show_findings(self, findings: Sequence[Finding]) -> None:
+        titles = list(dict.fromkeys(kinds.title(finding.kind) for finding in findings))
+        set_text(self.findings, _first_few(titles, _FINDINGS_NAMED))
+        self._finding_icon.setVisible(bool(findings))
+        if findings:
+            self._finding_icon.set_icon(*SEVERITY_ICONS[findings[0].severity])
+
+    def _show_verdict(self, request: RequestVerdict, can_correct: bool) -> None:
+        icon, tone = VERDICT_ICONS[request.verdict]
+        word = request_words.verdict_label(request.verdict)
+        self.verdict.setText(f" {word}")
+        self.verdict.set_icon(icon, tone)
+        set_tone(self.verdict, tone)
+        self.verdict.setAccessibleName(labelled(tr("Verdict of request {n}", n=request.number), word))
+        hint = tr("Click to choose another verdict.") if can_correct else ""
+        self.verdict.setToolTip(plain_tip(in_sequence(request.reason, hint)))
+        self.check.setText(_verdict_note(request))
+        if request.correction:
+            self.flip.set_icon("undo-2", tr("Undo your correction of request {n}", n=request.number))
+        elif request.verdict.went_wrong:
+            self.flip.set_icon("thumbs-up", tr("Say that request {n} worked", n=request.number))
+        else:
+            self.flip.set_icon("thumbs-down", tr("Say that request {n} needed a fix", n=request.number))
+        for button in (self.verdict, self.flip):
+            button.setEnabled(can_correct)
+
+    def _flip(self) -> None:
+        """Turns the verdict from good to bad or from bad to good, or takes the user's correction back."""
+        request = self.request
+        if request is None:
+            return
+        if request.correction:
+            verdict = None
+        elif not request.verdict.went_wrong:
+            verdict = VerdictKind.NEEDED_FIX
+        else:
+            verdict = VerdictKind.ACCEPTED if request.has_changes else VerdictKind.ANSWERED
+        self.corrected.emit(request, verdict)
+
+    def _offer_verdicts(self) -> None:
+        request = self.request
+        if request is None:
+            return
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for verdict in _CHOICES:
+            action = menu.addAction(self._theme.icon(*VERDICT_ICONS[verdict]), request_words.verdict_label(verdict))
+            action.triggered.connect(lambda _=False, chosen=verdict: self.corrected.emit(request, chosen))
+            if verdict is request.verdict:
+                menu.setActiveAction(action)
+        if request.correction:
+            menu.addSeparator()
+            undo = menu.addAction(self._theme.icon("undo-2"), tr("Undo my correction"))
+            undo.triggered.connect(lambda: self.corrected.emit(request, None))
+        menu.popup(self.verdict.mapToGlobal(QPoint(0, self.verdict.height())))
+
+
+def _objection(request: RequestVerdict) -> str:
+    """Returns the person's own words against the request, or else the reason why it failed."""
+    if request.quote:
+        return tr("You said: “{quote}”", quote=request.quote)
+    return request.reason if request.verdict is VerdictKind.FAILED and not request.correction else ""
+
+
+def _work(request: RequestVerdict) -> str:
+    """Returns the line under the prompt, which names the files that were changed and the time that it took."""
+    names = list(dict.fromkeys(map(file_name, request.files)))
+    calls = trn("{n} tool call", "{n} tool calls", request.tool_calls) if request.tool_calls else ""
+    parts = [
+        tr("Rework") if request.is_rework else "",
+        _first_few(names, _FILES_NAMED) or calls,
+        duration(request.duration_ms) if request.duration_ms else "",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def _verdict_note(request: RequestVerdict) -> str:
+    """Says who set the verdict if the rules did not, or else what the checks showed if the verdict leaves that open."""
+    if request.correction:
+        return tr("set by you")
+    if request.source is VerdictSource.JUDGE:
+        return tr("set by a judge")
+    is_implied = request.verdict in (VerdictKind.VERIFIED, VerdictKind.UNVERIFIED, VerdictKind.IN_PROGRESS)
+    return "" if is_implied else request_words.check_label(request)
+
+
+def _first_few(names: Sequence[str], limit: int) -> str:
+    if len(names) <= limit:
+        return listed(names)
+    return tr("{names} and {n} more", names=listed(names[:limit]), n=len(names) - limit)
