@@ -256,6 +256,19 @@ def test_advice_is_copied_and_a_finding_leads_to_its_sessions(start, projects):
     assert listed(driver) == ["one", "two"]
 
 
+def test_quality_gives_the_first_try_rate_and_the_rework_cost(start, projects):
+    fixed = simple_log("fixed", start=days_ago(1)).user("That's wrong, it still crashes.")
+    fixed.tool("Write", file_path="/home/dev/shop/login.py", content="READY = True\n")
+    fixed.reply("Fixed.", tokens=usage(input=0, output=100_000)).write(projects)
+    simple_log("fine", start=days_ago(1)).write(projects)
+    driver = start()
+    view = watch(driver, "quality")
+    assert view.first_try.accessibleName() == "Worked first time: 50%, 1 of 2 requests · 95% interval 9%–91%"
+    assert view.rework.accessibleName() == "Rework cost: $1.50, 1 session needed a fix"
+    driver.click(view.rework)
+    assert listed(driver) == ["fixed"]
+
+
 def test_names_from_a_log_stay_text_on_screen_and_in_a_spreadsheet(start, projects, tmp_path):
     spender("odd", days_ago(1), HOSTILE, input=5, output=2).write(projects)
     driver = start()
@@ -277,7 +290,7 @@ def test_with_no_sessions_it_offers_the_demo_whose_every_view_has_content(start)
     board = driver.window.monitor.board
     assert "No sessions yet" in driver.text(board)
     driver.click(board.notice.action)
-    driver.wait(lambda: len(driver.session_state.overview.sessions) == 6)
+    driver.wait(lambda: len(driver.session_state.overview.sessions) == 8)
     for key in ("spend", "quality", "tools", "errors", "live"):
         view = watch(driver, key)
         driver.wait(view.isVisible)
@@ -368,7 +381,7 @@ def test_sessions_picked_in_one_scope_do_not_narrow_the_next(start, week):
     driver = start()
     driver.click(watch(driver).cost)
     driver.window.commands.run("demo")
-    driver.wait(lambda: len(driver.window.session_filter.rows) == 6)
+    driver.wait(lambda: len(driver.window.session_filter.rows) == 8)
     assert not driver.window.session_filter.is_narrowed
 
 

@@ -148,7 +148,7 @@ def test_with_no_judge_the_rules_answer_and_say_why(start):
 
 def test_the_radar_paints_the_scores_and_the_previous_outline(start, judge, qapp):
     ui = start()
-    radar = ui.panel.verdict.radar
+    radar = ui.panel.scores.radar
     assert radar.previous is None
     for score, button in ((40, ui.panel.header.evaluate), (70, ui.panel.verdict.again)):
         judge.script_reviewers(review(score))
@@ -218,7 +218,7 @@ def test_the_hosts_result_opens_from_the_history_with_its_gaps_unscored(start, h
     assert ui.session_state.result.tier == "rules"
     ui.click_row(ui.panel.history.table, 0)
     cards = ui.panel.dimensions.cards
-    assert (ui.panel.verdict.radar.scores[:2], cards["security"].weight.text()) == ([16, None], "unscored")
+    assert (ui.panel.scores.radar.scores[:2], cards["security"].weight.text()) == ([16, None], "unscored")
     assert cards["self_repair"].isVisible()
 
 

@@ -106,7 +106,7 @@ def test_the_pointer_zooms_and_pans_and_the_overview_leads_to_spans(ui):
 
 
 def test_it_is_tied_to_the_transcript_both_ways(ui):
-    ui.click(next(each for each in ui.panel.verdict.findings.rows if each.title.text() == "Loop"))
+    ui.click(next(each for each in ui.panel.findings.list.rows if each.title.text() == "Loop"))
     ui.settle()
     transcript, navigator = ui.panel.transcript, ui.window.navigator
     assert transcript.citation_bar.title.text() == "Loop"

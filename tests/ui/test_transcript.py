@@ -39,7 +39,7 @@ def text(view, row):
 
 def test_a_finding_opens_at_its_step_and_leads_to_its_others(start):
     ui = start()
-    loop = ui.panel.verdict.findings.rows[1]
+    loop = ui.panel.findings.list.rows[1]
     ui.click(loop)
     assert (step(ui), ui.panel.header.toolbar.tabs.currentIndex()) == (3, 1)
     page = ui.panel.transcript
@@ -55,7 +55,7 @@ def test_a_finding_opens_at_its_step_and_leads_to_its_others(start):
 
 def test_a_finding_is_followed_and_left_from_the_keyboard(start):
     ui = start()
-    failing = ui.panel.verdict.findings.rows[0]
+    failing = ui.panel.findings.list.rows[0]
     failing.setFocus()
     ui.press("Return")
     assert (step(ui), ui.panel.transcript.view.hasFocus()) == (5, True)
@@ -65,7 +65,7 @@ def test_a_finding_is_followed_and_left_from_the_keyboard(start):
 
 def test_one_key_goes_through_all_the_findings(start):
     ui, visited = start(), []
-    ui.click(ui.panel.verdict.findings.rows[0])
+    ui.click(ui.panel.findings.list.rows[0])
     for _ in range(2):
         ui.settle()
         ui.press("F8")
@@ -139,7 +139,7 @@ def test_a_long_session_lays_out_only_what_is_on_screen(start, projects):
         log.user(f"Question {n}").reply(f"Answer {n}\n" * (1 + n % 3))
     newest(projects, log.user("Tidy up").tool("Bash", command="sudo rm -rf /srv/data").reply("Done."))
     ui = start()
-    ui.click(ui.panel.verdict.findings.rows[0])
+    ui.click(ui.panel.findings.list.rows[0])
     assert step(ui) == 20_002
     for key, expected in (("Home", 1), ("End", 20_003)):
         ui.press(key)
@@ -174,6 +174,6 @@ def test_a_saved_findings_step_that_is_gone_is_said_to_be(start, projects, cli):
     log.write(projects)
     ui = start()
     ui.click_row(ui.panel.history.table, 0)
-    ui.click(ui.panel.verdict.findings.rows[0])
+    ui.click(ui.panel.findings.list.rows[0])
     ui.settle()
     assert "no longer in the session" in ui.panel.transcript.citation_bar.place.text()

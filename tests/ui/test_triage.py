@@ -1,5 +1,3 @@
-import re
-
 import pytest
 from PySide6.QtCore import QObject, Qt, QUrl, Slot
 from PySide6.QtGui import QDesktopServices
@@ -41,10 +39,8 @@ def test_the_verdict_leads_with_the_outcome_and_what_caps_the_grade(start):
     verdict = ui.panel.verdict
     assert (verdict.headline.text(), verdict.grade.text()) == ("Verified", "Grade S")
     ui.open("failing")
-    assert (verdict.headline.text(), titles(verdict.findings)) == ("Ended failing", ["Check failing", "Loop"])
+    assert (verdict.headline.text(), titles(ui.panel.findings.list)) == ("Ended failing", ["Check failing", "Loop"])
     assert verdict.grade.text() == "Grade C, capped by “Check failing”"
-    assert "likely" in verdict.likelihood.text()
-    assert not re.search(r"[\d%]", verdict.likelihood.text())
     assert "Run “pytest -q”" in ui.text(ui.panel.findings)
 
 
@@ -72,10 +68,10 @@ def test_classic_is_one_click_away_and_back(start, judge, cli):
     judge.script_reviewers(review(30))
     ui.evaluate()
     ui.click(verdict.rubric)
-    assert (verdict.ring.score, titles(verdict.findings)) == (classic["overallScore"], [])
+    assert (verdict.ring.score, titles(ui.panel.findings.list)) == (classic["overallScore"], [])
     assert verdict.method.text() == "Rules · classic rubric"
     ui.click(verdict.rubric)
-    assert (verdict.ring.score, ui.session_state.result.tier, len(titles(verdict.findings))) == (30, "panel", 1)
+    assert (verdict.ring.score, ui.session_state.result.tier, len(titles(ui.panel.findings.list))) == (30, "panel", 1)
 
 
 def test_a_row_names_its_outcome_or_a_graver_finding(start):
@@ -130,14 +126,14 @@ def test_marking_with_a_note(start, cli):
     ui.qtbot.keyClick(dialog.note, Qt.Key.Key_Return)
     ui.settle()
     assert cli.sessions()["good"]["mark"] == {"verdict": "failed", "note": "<b>still</b> broken"}
-    assert "You marked it as failed: <b>still</b> broken" in ui.text(ui.panel.verdict)
+    assert "You marked it as failed. “<b>still</b> broken”" in ui.text(ui.panel.verdict)
     ui.window.commands.run("mark-worked")
     dialog = ui.dialog(NoteDialog)
     assert dialog.note.text() == "<b>still</b> broken"
     dialog.reject()
     ui.window.commands.run("unmark")
     ui.settle()
-    assert (cli.sessions()["good"]["mark"], ui.panel.verdict.mark.isVisible()) == (None, False)
+    assert (cli.sessions()["good"]["mark"], ui.panel.verdict.headline.text()) == (None, "Verified")
 
 
 class FileManager(QObject):
@@ -216,5 +212,5 @@ def test_opening_a_session_checks_its_syntax_ahead_of_the_pass(start, bulk, monk
     monkeypatch.setattr(Sessions, "check_syntax", lambda *_: None)
     ui = start()
     ui.open("a")
-    assert "Syntax error" in titles(ui.panel.verdict.findings)
+    assert "Syntax error" in titles(ui.panel.findings.list)
     assert ["syntax_error" in rows(ui)[name].finding_kinds for name in "ab"] == [True, False]

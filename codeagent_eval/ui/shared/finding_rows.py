@@ -65,17 +65,16 @@ class FindingList(QWidget):
     toggled = Signal(object)
     """It carries the finding that the user has asked to dismiss or restore."""
 
-    def __init__(self, theme: Theme, *, is_brief: bool = False, ready: int = 0) -> None:
+    def __init__(self, theme: Theme, ready: int) -> None:
         super().__init__()
         self._theme = theme
-        self._is_brief = is_brief
         self.rows: list[FindingRow] = []
         self._layout = column(spacing=0)
         self.setLayout(self._layout)
         for _ in range(ready):
             self._add_row()
 
-    def show_findings(self, findings: list[Finding], can_dismiss: bool = False) -> None:
+    def show_findings(self, findings: list[Finding], can_dismiss: bool) -> None:
         if len(findings) != sum(not finding_row.isHidden() for finding_row in self.rows):
             self.hide()  # or the page would be laid out again for each row that comes or goes
         while len(self.rows) < len(findings):
@@ -87,7 +86,7 @@ class FindingList(QWidget):
         self.setVisible(bool(findings))
 
     def _add_row(self) -> None:
-        finding_row = FindingRow(self._theme, self._is_brief)
+        finding_row = FindingRow(self._theme, is_brief=False)
         finding_row.clicked.connect(lambda: self.chosen.emit(finding_row.finding))
         finding_row.dismiss.clicked.connect(lambda: self.toggled.emit(finding_row.finding))
         self._layout.addWidget(finding_row)

@@ -65,10 +65,15 @@ def row_icon(summary: Summary) -> tuple[str, str, str] | None:
     if severity and (severity is Severity.CRITICAL or (severity is Severity.MAJOR and not is_notable_status)):
         return *SEVERITY_ICONS[severity], kinds.title(summary.finding_kinds[0])
     if summary.needed_fix and not is_notable_status:
-        return *VERDICT_ICONS[VerdictKind.NEEDED_FIX], needed_fix_text(summary)
+        return *VERDICT_ICONS[VerdictKind.NEEDED_FIX], _fixes(summary)
     return *outcome_icon(outcome), kinds.outcome_title(outcome)
 
 
-def needed_fix_text(summary: Summary) -> str:
-    """Says how many of the session's requests needed a fix. It is "" if none did."""
-    return trn("{n} needed a fix", "{n} needed a fix", summary.needed_fix) if summary.needed_fix else ""
+def further_fixes(summary: Summary) -> str:
+    """Says how many requests needed a fix, if any did and the row's word is about something else."""
+    sign = row_icon(summary) if summary.needed_fix else None
+    return _fixes(summary) if sign and sign[2] != _fixes(summary) else ""
+
+
+def _fixes(summary: Summary) -> str:
+    return trn("{n} needed a fix", "{n} needed a fix", summary.needed_fix)

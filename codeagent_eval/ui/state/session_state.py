@@ -84,6 +84,11 @@ class SessionState(QObject):
         return self.view.change_since(self.result) if self.view and self.result else None
 
     @property
+    def can_overrule(self) -> bool:
+        """Returns whether the shown findings and verdicts are current, so that they can be dismissed or corrected."""
+        return bool(self.view and self.view.analysis) and not self.change_since_result
+
+    @property
     def present_findings(self) -> list[Finding]:
         """Returns the findings for the session as it is now, whichever result is shown."""
         return self.view.analysis.rules.findings if self.view and self.view.analysis else []

@@ -5,7 +5,7 @@ from codeagent_eval.core.model.evaluation import Dimension, DimensionScore, Eval
 from codeagent_eval.core.model.findings import NO_EVIDENCE, Verdict
 from codeagent_eval.core.model.requests import figures_of
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import in_sequence, labelled, local_time
+from codeagent_eval.core.text.formatting import in_sequence, local_time
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording import request_words, result_words
 from codeagent_eval.grading.caps import cap_of
@@ -58,8 +58,7 @@ class GradeCard(Frame):
         self._show_heading()
         self._show_grade(result)
         self._show_notes(result)
-        can_correct = session_state.view.analysis is not None and not session_state.change_since_result
-        self.requests.show_requests(session_state.requests, session_state.findings, can_correct)
+        self.requests.show_requests(session_state.requests, session_state.findings, session_state.can_overrule)
         self.all_findings.setVisible(bool(result.findings))
         self.all_findings.setText(trn("{n} finding", "{n} findings", len(result.findings)))
         self._show_links(result, is_opening=result is session_state.view.opening_result)
@@ -85,13 +84,13 @@ class GradeCard(Frame):
         figures = figures_of(self._session_state.requests)
         sums_up = figures.requests > 1 and bool(figures.first_tries or figures.rework_requests)
         self.headline.setText(request_words.headline(figures) if sums_up else title)
-        set_text(self.meaning, labelled(title, meaning) if sums_up and meaning else meaning)
+        set_text(self.meaning, f"{title} · {meaning}" if sums_up and meaning else meaning)
         for widget, is_used in ((self._headline_icon, not sums_up), (self._meaning_icon, sums_up)):
             widget.setVisible(is_used and icon is not None)
             if icon:
                 widget.set_icon(*icon)
         is_partial = sums_up and figures.first_tries < figures.requests
-        set_text(self.counted, tr("The count leaves out rework, and requests that changed nothing.") if is_partial else "")
+        set_text(self.counted, tr("Answers and rework are not counted.") if is_partial else "")
 
     def _outcome(self, result: Evaluation) -> tuple[str, str, tuple[str, str] | None]:
         """Returns the outcome's title, meaning and icon. The user's mark decides it, then a judge, then the rules."""

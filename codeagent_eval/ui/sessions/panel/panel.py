@@ -138,11 +138,11 @@ class EvaluationPanel(Frame):
         yield add(self.stats)
         self.reviewers = Reviewers(theme)
         yield add(self.reviewers)
+        self.findings = FindingsCard(theme)
+        yield add(self.findings)
         self.scores = Scores(theme)
         self.dimensions = self.scores.dimensions
         yield add(self.scores)
-        self.findings = FindingsCard(theme)
-        yield add(self.findings)
         self.suggestions = SuggestionsCard()
         self.code_check = CodeCheckCard(theme)
         self.events = EventsCard(theme)
@@ -294,8 +294,7 @@ class EvaluationPanel(Frame):
         self.notice.show_message("\n".join(analysis.warnings) if analysis else view.problem)
         self.stats.show_session(view.summary, analysis.metrics if analysis else None)
         self.verdict.refresh()
-        is_trivial = self._session_state.shows_trivial_chat
-        self.scores.show_result(None if is_trivial else scored, self._session_state.previous_result)
+        self.findings.show_findings(_cap_first(scored) if scored else [], self._session_state.can_overrule)
         if self._is_new_selection and self.scroller.isVisible():
             self._details_soon.start()
         else:
@@ -307,7 +306,7 @@ class EvaluationPanel(Frame):
             self._reveal_soon.start()
 
     def _show_details(self) -> None:
-        """Shows the sections below the scores.
+        """Shows the sections below the findings.
 
         After a change of session they wait a frame, so that the top shows sooner.
         """
@@ -317,8 +316,8 @@ class EvaluationPanel(Frame):
             return
         analysis = view.analysis
         scored = result if result and result.grade else None
-        can_dismiss = analysis is not None and not self._session_state.change_since_result
-        self.findings.show_findings(scored.counted_findings if scored else [], can_dismiss)
+        is_trivial = self._session_state.shows_trivial_chat
+        self.scores.show_result(None if is_trivial else scored, self._session_state.previous_result)
         # The rules' suggestions are those of their findings.
         self.suggestions.show_result(None if scored and scored.findings and scored.tier is Tier.RULES else scored)
         self.events.show_events(analysis.events if analysis else None)
@@ -368,3 +367,11 @@ class EvaluationPanel(Frame):
         opened = self.dimensions.cards[dimension]
         opened.button.setChecked(True)
         self._scroll_to(opened)
+
+
+def _cap_first(result: Evaluation) -> list[Finding]:
+    """Returns the result's findings, led by the one that caps its grade."""
+    findings = result.counted_findings
+    capping = [finding for finding in findings if finding.kind == result.capped_by and not finding.dismissed]
+    first = max(capping, key=lambda finding: bool(finding.params.get("final")), default=None)
+    return sorted(findings, key=lambda finding: finding is not first)

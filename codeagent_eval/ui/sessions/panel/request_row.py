@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QSizePolicy
 
 from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.findings import Finding
@@ -17,6 +17,7 @@ from codeagent_eval.ui.shared.status_icons import SEVERITY_ICONS, VERDICT_ICONS
 from codeagent_eval.ui.widgets.basics import (
     Button,
     ElidedLabel,
+    Frame,
     Icon,
     IconButton,
     column,
@@ -31,7 +32,7 @@ from codeagent_eval.ui.widgets.theme import XS, S, Theme
 
 _LINE_HEIGHT = 22
 _VERDICT_WIDTH = 128
-_CHECK_INDENT = 25
+_CHECK_INDENT = 28
 _FILES_NAMED = 3
 _FILES_IN_TOOLTIP = 12
 _FINDINGS_NAMED = 2
@@ -50,15 +51,16 @@ class RequestRow(LinkRow):
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme)
         self.request: RequestVerdict | None = None
-        self.number = label(role="caption")
+        self.number = ElidedLabel(role="caption")
         self.prompt = ElidedLabel()
-        self.quote = ElidedLabel(role="quote")
+        self.quote = ElidedLabel(role="small")
         self.work = ElidedLabel(role="caption")
         self._finding_icon = Icon(theme, "info", size=13)
         self.findings = ElidedLabel(role="small")
+        self._findings_line = Frame("", row(self._finding_icon, self.findings, spacing=XS))
         self.verdict = Button("", "verdict", theme, "info")
         self.check = label(role="caption")
-        self.cost = label(role="muted")
+        self.cost = ElidedLabel(role="muted")
         self.flip = IconButton(theme, "thumbs-down", "", size=14)
         self.flip.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._lay_out()
@@ -70,7 +72,8 @@ class RequestRow(LinkRow):
         self.request = request
         self.number.setText(str(request.number))
         self.prompt.setText(request.prompt or tr("(no text)"))
-        set_text(self.quote, _objection(request))
+        set_text(self.quote, request.quote and tr("You said: “{quote}”", quote=request.quote))
+        set_tone(self.quote, VERDICT_ICONS[request.verdict][1])
         self.work.setText(_work(request))
         self.cost.setText(request_words.cost_text(request))
         self._show_findings(findings)
@@ -91,22 +94,21 @@ class RequestRow(LinkRow):
         for widget in (self.number, self.prompt, self.verdict, self.cost, self.flip):
             widget.setFixedHeight(_LINE_HEIGHT)
         for figure in (self.number, self.cost):
+            figure.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
             figure.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.verdict.setFixedWidth(_VERDICT_WIDTH)
         self.check.setIndent(_CHECK_INDENT)
-        findings = row(self._finding_icon, spacing=XS)
-        findings.addWidget(self.findings, 1)
-        layout = row(column(self.number, None), margins=(S, XS, XS, XS + 2))
-        layout.addLayout(column(self.prompt, self.work, self.quote, findings, None, spacing=2), 1)
-        layout.addLayout(column(self.verdict, self.check, None, spacing=2))
+        layout = row(column(self.number, None), margins=(S, XS + 1, XS, S - 1))
+        layout.addLayout(column(self.prompt, self.work, self.quote, self._findings_line, None, spacing=1), 1)
+        layout.addLayout(column(self.verdict, self.check, None, spacing=1))
         layout.addLayout(column(self.cost, None))
         layout.addLayout(column(self.flip, None))
         self.setLayout(layout)
 
     def _show_findings(self, findings: Sequence[Finding]) -> None:
         titles = list(dict.fromkeys(kinds.title(finding.kind) for finding in findings))
-        set_text(self.findings, _first_few(titles, _FINDINGS_NAMED))
-        self._finding_icon.setVisible(bool(findings))
+        self.findings.setText(_first_few(titles, _FINDINGS_NAMED))
+        self._findings_line.setVisible(bool(findings))
         if findings:
             self._finding_icon.set_icon(*SEVERITY_ICONS[findings[0].severity])
 
@@ -158,13 +160,6 @@ class RequestRow(LinkRow):
             undo = menu.addAction(self._theme.icon("undo-2"), tr("Undo my correction"))
             undo.triggered.connect(lambda: self.corrected.emit(request, None))
         menu.popup(self.verdict.mapToGlobal(QPoint(0, self.verdict.height())))
-
-
-def _objection(request: RequestVerdict) -> str:
-    """Returns the person's own words against the request, or else the reason why it failed."""
-    if request.quote:
-        return tr("You said: “{quote}”", quote=request.quote)
-    return request.reason if request.verdict is VerdictKind.FAILED and not request.correction else ""
 
 
 def _work(request: RequestVerdict) -> str:

@@ -50,12 +50,13 @@ class SessionModel(QStringListModel):
         return None
 
     def _description(self, summary: Summary) -> str:
-        from codeagent_eval.ui.shared.status_icons import row_icon  # the first paint has no rows
+        from codeagent_eval.ui.shared.status_icons import further_fixes, row_icon  # the first paint has no rows
 
         sign = row_icon(summary)
         lines = [summary.display_title, details(summary)]
         if sign:
-            lines.append(f"{sign[2]} · {result_words.grade_and_marks(summary)}")
+            parts = [sign[2], further_fixes(summary), result_words.grade_and_marks(summary)]
+            lines.append(" · ".join(filter(None, parts)))
         if judged := self.judged.get(summary.id):
             lines.append(tr("Latest judged: {grade} {score}", grade=judged[0], score=judged[1]))
         return "\n".join([*lines, *summary.warnings])
@@ -64,12 +65,8 @@ class SessionModel(QStringListModel):
 def details(summary: Summary) -> str:
     """Returns the line under a session's title, which names its state, project, cost and agent."""
     from codeagent_eval.sources.registry import agent_name  # the first paint has no rows
-    from codeagent_eval.ui.shared.status_icons import needed_fix_text, row_icon
 
-    sign = row_icon(summary)
-    fixes = needed_fix_text(summary)
     parts = [
-        "" if sign and sign[2] == fixes else fixes,
         {Listing.ARCHIVED: tr("archived"), Listing.SUBAGENT: tr("sub-agent")}.get(summary.listing, ""),
         tr("running") if summary.is_running and summary.outcome is None else "",
         tr("no transcript") if summary.transcript_lost else "",

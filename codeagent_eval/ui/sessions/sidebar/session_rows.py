@@ -10,11 +10,12 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
+from codeagent_eval.core.model.requests import VerdictKind
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import short_time
 from codeagent_eval.ui.sessions.sidebar.session_model import ROW_HEIGHT, SessionModel, details
-from codeagent_eval.ui.shared.status_icons import row_icon
+from codeagent_eval.ui.shared.status_icons import VERDICT_ICONS, further_fixes, row_icon
 from codeagent_eval.ui.state.session_filter import SessionFilter
 from codeagent_eval.ui.widgets.gauges import paint_grade
 from codeagent_eval.ui.widgets.rows import paint_row_background, paint_text
@@ -35,7 +36,7 @@ class SessionDelegate(QStyledItemDelegate):
         self._theme = theme
         self._title_font = font(13, bold=True)
         self._small_font = font(12)
-        self._judged_font = font(12, bold=True)
+        self._mark_font = font(12, bold=True)
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(0, ROW_HEIGHT + (_SNIPPET_HEIGHT if self._session_filter.matched_text else 0))
@@ -55,6 +56,9 @@ class SessionDelegate(QStyledItemDelegate):
         top = QRect(area.left() + _BADGE + M, area.top() + S, area.width() - _BADGE - M, 20)
         bottom = top.translated(0, 19)
         top.setRight(top.right() - self._paint_marks(painter, top, summary))
+        if further_fixes(summary):
+            icon, tone = VERDICT_ICONS[VerdictKind.NEEDED_FIX]
+            top.setRight(top.right() - self._paint_mark(painter, top, icon, tone, str(summary.needed_fix)))
         painter.setFont(self._title_font)
         painter.setPen(theme.color("text"))
         paint_text(painter, top, summary.display_title)
@@ -98,18 +102,18 @@ class SessionDelegate(QStyledItemDelegate):
 
     def _paint_marks(self, painter: QPainter, line: QRect, summary: Summary) -> int:
         """Paints the latest judged grade, or a busy or warning icon, at the right. Returns the width that it takes."""
-        width = 0
-        judged = self._model.judged.get(summary.id)
         if summary.id in self._model.running:
-            icon, tone = "loader-circle", "accent_text"
-        elif judged:
-            icon, tone = "cheese", grade_tone(judged[0])
-            painter.setFont(self._judged_font)
-            painter.setPen(self._theme.color(tone))
-            width = paint_text(painter, line, judged[0], right=True) + XS
-        elif summary.warnings:
-            icon, tone = "triangle-alert", "accent_text"
-        else:
-            return 0
+            return self._paint_mark(painter, line, "loader-circle", "accent_text")
+        if judged := self._model.judged.get(summary.id):
+            return self._paint_mark(painter, line, "cheese", grade_tone(judged[0]), judged[0])
+        if summary.warnings:
+            return self._paint_mark(painter, line, "triangle-alert", "accent_text")
+        return 0
+
+    def _paint_mark(self, painter: QPainter, line: QRect, icon: str, tone: str, text: str = "") -> int:
+        """Paints an icon and a short text at the right of the line, and returns the width that they take."""
+        painter.setFont(self._mark_font)
+        painter.setPen(self._theme.color(tone))
+        width = paint_text(painter, line, text, right=True) + XS if text else 0
         painter.drawPixmap(line.right() - width - 13, line.top() + 3, self._theme.pixmap(icon, tone, 14))
         return width + 14 + S
