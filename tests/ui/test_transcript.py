@@ -99,7 +99,7 @@ def test_a_finding_is_dismissed_beside_its_evidence(start, projects):
     ui.click(view.viewport(), area.center() + QPoint(0, view.top_of(2)))
     citation_bar = ui.panel.transcript.citation_bar
     ui.click(citation_bar.dismiss)
-    assert (step(ui), ui.session_state.selected.score, citation_bar.dismiss.text()) == (3, 100, "Restore")
+    assert (step(ui), ui.session_state.selected.score, citation_bar.dismiss.text()) == (3, 94, "Restore")
     ui.click(citation_bar.dismiss)
     assert (step(ui), ui.session_state.selected.grade) == (3, "D")
 

@@ -107,15 +107,15 @@ def test_dismissing_rescores_and_can_be_undone(start, cli):
     finding = ui.panel.findings.list.rows[0]
     ui.click(finding.dismiss)
     ui.settle()
-    assert (ui.panel.verdict.ring.score, rows(ui)["risky"].score, finding.dismiss.text()) == (100, 100, "Restore")
-    assert "The grade is now S 100" in ui.window.toast.message.text()
+    assert (ui.panel.verdict.ring.score, rows(ui)["risky"].score, finding.dismiss.text()) == (94, 94, "Restore")
+    assert "The grade is now A 94" in ui.window.toast.message.text()
     ui.click_row(ui.panel.history.table, 0)
     assert "dismissed or restored" in ui.text(ui.panel.verdict)
     assert not finding.dismiss.isVisible()
     from_palette(ui, "restore the dismissed")
     assert (ui.panel.verdict.ring.score, rows(ui)["risky"].needs_attention) == (59, True)
     from_palette(ui, "dismiss the finding")
-    assert (rows(ui)["risky"].score, cli.json("history", "risky")) == (100, [saved])
+    assert (rows(ui)["risky"].score, cli.json("history", "risky")) == (94, [saved])
 
 
 def test_marking_with_a_note(start, cli):

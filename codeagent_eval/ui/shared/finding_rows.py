@@ -65,7 +65,7 @@ class FindingList(QWidget):
     toggled = Signal(object)
     """It carries the finding that the user has asked to dismiss or restore."""
 
-    def __init__(self, theme: Theme, ready: int) -> None:
+    def __init__(self, theme: Theme, ready: int = 0) -> None:
         super().__init__()
         self._theme = theme
         self.rows: list[FindingRow] = []
@@ -74,7 +74,7 @@ class FindingList(QWidget):
         for _ in range(ready):
             self._add_row()
 
-    def show_findings(self, findings: list[Finding], can_dismiss: bool) -> None:
+    def show_findings(self, findings: list[Finding], can_dismiss: bool = False) -> None:
         if len(findings) != sum(not finding_row.isHidden() for finding_row in self.rows):
             self.hide()  # or the page would be laid out again for each row that comes or goes
         while len(self.rows) < len(findings):
