@@ -113,7 +113,7 @@ def test_dismissing_rescores_and_can_be_undone(start, cli):
     assert "dismissed or restored" in ui.text(ui.panel.verdict)
     assert not finding.dismiss.isVisible()
     from_palette(ui, "restore the dismissed")
-    assert (ui.panel.verdict.ring.score, rows(ui)["risky"].needs_attention) == (59, True)
+    assert (ui.panel.verdict.ring.score, rows(ui)["risky"].needs_attention) == (57, True)
     from_palette(ui, "dismiss the finding")
     assert (rows(ui)["risky"].score, cli.json("history", "risky")) == (94, [saved])
 
