@@ -161,8 +161,8 @@ class QualityView(MonitorView[QualityReport]):
         else:
             low, high = totals.interval
             note = trn(
-                "{worked:,} of {n:,} request · 95% interval {low:.0%}–{high:.0%}",
-                "{worked:,} of {n:,} requests · 95% interval {low:.0%}–{high:.0%}",
+                "{worked:,} of {n} request · 95% interval {low:.0%}–{high:.0%}",
+                "{worked:,} of {n} requests · 95% interval {low:.0%}–{high:.0%}",
                 totals.first_tries,
                 worked=totals.worked_first_time,
                 low=low,
