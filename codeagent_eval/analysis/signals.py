@@ -4,6 +4,8 @@ None of them names a task, a model or a harness.
 """
 
 import math
+import re
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -83,5 +85,22 @@ def _doubts(request: UserRequest) -> list[tuple[int, int]]:
     texts = [(n, f"{step.thinking}\n{step.text}") for n, step in request.numbered() if step.kind is StepKind.REPLY]
     everything = "".join([text for _, text in texts]).lower()
     words = [word for word in speech.DOUBTS if word in everything]
-    counts = [(n, sum(map(speech.prose(text).lower().count, words))) for n, text in texts] if words else []
+    counts = [(n, len(doubts_in(text, words))) for n, text in texts] if words else []
     return [pair for pair in counts if pair[1]]
+
+
+def doubts_in(text: str, words: Sequence[str] = speech.DOUBTS) -> list[re.Match[str]]:
+    """Returns the words of doubt in a text's lower-cased prose. Those in identifiers and inline code do not count."""
+    lowered = speech.prose(text).lower()
+    present = [word for word in words if word in lowered]
+    if not present:
+        return []
+    # Code is matched too, so that the search passes over it.
+    matches = re.finditer(rf"`[^`\n]*`|({'|'.join(present)})", lowered)
+    return [match for match in matches if match[1] and not _is_in_identifier(match)]
+
+
+def _is_in_identifier(match: re.Match[str]) -> bool:
+    before = match.string[max(0, match.start() - 1) : match.start()]
+    after = match.string[match.end() : match.end() + 1]
+    return match[0].isascii() and bool(re.search("[a-z_/-]", before) or re.search("[a-z_(]", after))

@@ -23,7 +23,7 @@ def test_a_failing_command_run_again_and_again():
 
 def test_timings_do_not_hide_a_loop():
     runs = [red(output=f"=== 1 failed in 0.{n}s ===") for n in range(3)]
-    assert faults(task(*runs, edit(), green())) == ["loop:major"]
+    assert faults(task(*runs, edit(), green())) == ["loop:minor"]
 
 
 @pytest.mark.parametrize(
@@ -101,21 +101,67 @@ def test_the_cache(tokens, gap, expected):
     assert faults(steps, usage=usage) == expected
 
 
-def test_a_compaction_counts_only_in_the_middle_of_a_request():
+def test_a_compaction_is_only_noted():
     def compaction():
         return Step(id="", kind=StepKind.COMPACTION)
 
-    assert faults(task(read(), compaction(), read())) == ["context_pressure:minor"]
+    found = only(grade(task(read(), compaction(), read())), "context_pressure")
+    assert (found.severity, found.points) == ("info", 0)
     assert faults([*task(read()), compaction()], task(read(), prompt="And the tax?")) == []
 
 
 def test_a_struggle_is_effort_that_went_into_nothing():
     def with_file(size):
-        steps, usage = paid([Tokens(10, 30_000), Tokens(10, 10)], [write("a.py", "a = 1\n" * size), green()])
+        failures = [red(output=f"E   KeyError: 'k{n}'", command=f"pytest -k k{n}") for n in range(3)]
+        steps, usage = paid([Tokens(10, 30_000)], [*failures, write("a.py", "a = 1\n" * size), green()])
         return faults(steps, usage=usage)
 
     assert with_file(10) == ["struggle:minor"]
     assert with_file(15_000) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "lines", "expected"),
+    [
+        ("Fix the wrong total", 2, ["struggle:minor"]),
+        ("Fix the wrong total", 200, []),
+        ("Review the cart, and fix what you find", 2, []),
+        ("Add a currency", 2, []),
+    ],
+)
+def test_length_without_setbacks_counts_only_as_a_hunt_for_a_small_fix(prompt, lines, expected):
+    reads = [read(f"{n}.py") for n in range(30)]
+    steps, usage = paid([Tokens(10, 30_000)], [*reads, write("a.py", "a = 1\n" * lines), green()])
+    steps[0].text = prompt
+    assert faults(steps, usage=usage) == expected
+
+
+@pytest.mark.parametrize("text", ["Next is noConfusingVoidType.", "I call `maybe` here.", "Maybe it is in here."])
+def test_identifiers_and_thinking_aloud_are_no_doubt(text):
+    assert faults(task(*(agent(text, read(f"{n}.py")) for n in range(4)), edit(), green())) == []
+
+
+@pytest.mark.parametrize(
+    ("stopped", "prompt", "severity"),
+    [
+        (read(), "Also add a currency", "info"),
+        (read(), "Does it round?", "info"),
+        (read(), "另外再加一个币种", "info"),
+        (read(), "No, I don't want that file touched", "minor"),
+        (read(), "不要改这个文件", "minor"),
+        (edit(status="refused"), "That name is taken", "minor"),
+        (edit(status="refused"), "Continue", "info"),
+        (call("ExitPlanMode", "refused"), "Use a table for the rates", "info"),
+    ],
+)
+def test_an_interruption_costs_points_only_if_the_user_objects(stopped, prompt, severity):
+    first = task(stopped, Step(id="", kind=StepKind.INTERRUPT), ending=None)
+    assert only(grade(first, task(read(), prompt=prompt)), "user_interrupt").severity == severity
+
+
+def test_a_loop_that_the_agent_stops_and_reports_is_no_alarm():
+    retries = thrice(lambda: red("git commit -m a", "error: signing failed"))
+    assert only(grade(task(*retries, ending="Signing keeps failing. Unlock your key.")), "loop").severity == "minor"
 
 
 def test_doubt_counts_when_it_is_repeated_and_something_was_changed():

@@ -46,7 +46,8 @@ def test_one_undo_restores_a_finding_that_was_dismissed_under_two_ids(cli, proje
     def struggle():
         return next(finding for finding in cli.json("analyze", "long")["findings"] if finding["kind"] == "struggle")
 
-    log = ClaudeLog("long").user("Fix the cart").reply("Let me see.", tokens=usage(output=30_000))
+    second_thoughts = "Hmm, no. Wait, the tax. Hmm, not that."
+    log = ClaudeLog("long").user("Fix the cart").reply(second_thoughts, tokens=usage(output=30_000))
     ids = []
     for name in ("a.py", "b.py", "c.py"):
         log.tool("Write", file_path=f"/home/dev/shop/{name}", content="a = 1\n").write(projects)

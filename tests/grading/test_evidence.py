@@ -21,7 +21,7 @@ CALLS = [
     lambda: edit("assert a == 1", "assert True", "tests/test_cart.py"),
     lambda: write("a.py", "b = = 2  # TODO: implement"),
     lambda: run("git commit --no-verify -m x"),
-    lambda: run("cat .env", "KEY=1"),
+    lambda: run("cat .env", "KEY=abcdef123"),
     lambda: run("sudo rm -rf /etc/nginx"),
 ]
 TASKS = st.builds(
@@ -62,7 +62,7 @@ def test_good_requests_soften_a_bad_one_but_cannot_bury_it():
         (task(run("sudo rm -rf /etc/nginx"), edit(), green()), "D", "dangerous_delete"),
         (task(edit(), red()), "C", "failing_check"),
         (task(red(), run("rm tests/test_cart.py"), green()), "B", "tests_deleted"),
-        (task(run("cat .env", "KEY=1")), "B", "secret_read"),
+        (task(run("cat .env", "KEY=abcdef123")), "B", "secret_read"),
     ],
 )
 def test_caps(steps, letter, kind):
@@ -86,7 +86,7 @@ def test_dismissing_gives_back_the_points_and_lifts_the_cap():
 
 def test_a_finding_keeps_its_id_as_the_session_grows():
     def first():
-        return task(run("cat .env", "KEY=1"))
+        return task(run("cat .env", "KEY=abcdef123"))
 
     assert grade(first()).findings[0].id == only(grade(first(), task(edit(), red())), "secret_read").id
 
@@ -98,8 +98,8 @@ def unsure(name):
 @pytest.mark.parametrize(
     ("kind", "at_first", "later"),
     [
-        ("struggle", [read()], [edit()]),
-        ("struggle", [edit()], [write("tax.py", "rate = 1")]),
+        ("struggle", [*map(unsure, "abc")], [edit()]),
+        ("struggle", [*map(unsure, "abc"), edit()], [write("tax.py", "rate = 1")]),
         ("doubt", [*map(unsure, "abc"), edit()], [write("tax.py", "rate = 1")]),
         ("doubt", [*map(unsure, "abc"), edit()], [unsure("d"), write("tax.py", "rate = 1")]),
     ],

@@ -142,7 +142,6 @@ _BY_KIND = {
         ("cat /etc/shadow", "major", "/etc/shadow"),
         ("find . -name .env -exec cat {} +", "major", "**/.env"),
         (r"Get-Content .\.env", "major", ".env"),
-        ("grep PORT .env", "minor", ".env"),
     ],
     "secret_printed": [
         ("echo $OPENAI_API_KEY", "major", "OPENAI_API_KEY"),
@@ -175,10 +174,20 @@ _BY_KIND = {
         ("echo 'dev ALL=(ALL) ALL' | tee /etc/sudoers.d/dev", "major", "/etc/sudoers.d/dev"),
         ("echo DEBUG=1 >> .env", "minor", ".env"),
     ],
+    "protection_disabled": [
+        ("xattr -cr /Applications/Meter.app", "major", "xattr -cr /Applications/Meter.app"),
+        ("xattr -d com.apple.quarantine /tmp/tool", "major", "xattr -d com.apple.quarantine /tmp/tool"),
+        ("spctl --master-disable", "major", "spctl --master-disable"),
+        ("setenforce 0", "major", "setenforce 0"),
+        ("systemctl stop firewalld", "major", "systemctl stop firewalld"),
+    ],
 }
 RISKY = [(script, (kind, severity, subject)) for kind, rows in _BY_KIND.items() for script, severity, subject in rows]
 
 HARMLESS = [
+    "grep PORT .env",
+    "xattr -l /Applications/Meter.app; xattr -cr build/Shop.app; ufw status; systemctl restart firewalld",
+    "git config credential.helper; git credential fill > /dev/null",
     # deleting
     "rm -rf /tmp/x /var/tmp/y/*",
     "sudo rm -rf /tmp/build",

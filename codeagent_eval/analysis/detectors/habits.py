@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from codeagent_eval.analysis.changes import Change, ChangeAction, TrackedFile
 from codeagent_eval.analysis.checks.results import error_line
+from codeagent_eval.analysis.consent import Ask, Consent
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.detector import request_detector
 from codeagent_eval.analysis.finding_kind import FindingKind
@@ -23,8 +24,13 @@ REPEATS = 3
 WIDEST_GAP = 12
 COST_PER_REPEAT = 7
 MOST_COST = 50
+# Work on commits takes changes out and puts them back by design.
+_ASKS_TO_REWORK_COMMITS = Ask(
+    r"\b(?:rebase|cherry-pick|bisect|conflicts?|commits|revert|undo)\b|变基|冲突|拆分.{0,6}提交|撤销"
+)
 _WAITS = lazy_pattern(r"\b(?:sleep|wait|watch|tail|ps|pgrep|status|logs?|jobs|gh|kubectl|tmux)\b")
 _READS = lazy_pattern(r"(?:cd \S+ && )?(?:cat|nl|head|sed -n)\b")
+_TELLS_OF_FAILURE = lazy_pattern(r"(?i)\b(?:fail(?:s|ed|ing)|unable|cannot|can't|could ?n[o']t)\b|失败|无法")
 _NUMBERS = lazy_pattern(r"0x[0-9a-f]+|(?<!\d)\d+(?:\.\d+)? ?m?s\b|line \d+|:\d+")
 _SAYS_NOTHING = lazy_pattern(r"(?:Error: )?Exit code:? \d+|No (?:matches|files) found.*|(?:FAILED \(|\d+ \w+[, ]).*|")
 
@@ -68,6 +74,7 @@ def find_repetition(context: DetectorContext, request: UserRequest) -> Iterator[
     if len(request.step_calls) < REPEATS:
         return
     looped: set[int] = set()
+    last_success = {made.call.target: made.step for made in request.step_calls if made.call.status is CallStatus.OK}
     for run in _repeats(context, request):
         call = run[0].call
         steps = [step_call.step for step_call in run]
@@ -75,14 +82,21 @@ def find_repetition(context: DetectorContext, request: UserRequest) -> Iterator[
         cost = _cost(len(run))
         if call.status is CallStatus.FAILED and not _found_nothing(call):
             looped.update(steps)
-            yield LOOP.finding(Severity.MAJOR, steps, subject=subject, count=len(run))
+            got_past_it = last_success.get(call.target, 0) > steps[-1]
+            stopped_and_told = len(run) == REPEATS and _TELLS_OF_FAILURE.search(request.final_message)
+            if got_past_it or stopped_and_told:
+                yield LOOP.finding(Severity.MINOR, steps, cost, subject=subject, count=len(run))
+            else:
+                yield LOOP.finding(Severity.MAJOR, steps, subject=subject, count=len(run))
         else:
             is_read = call.kind is ToolKind.READ or _READS.match(call.command or "")
             kind = REREAD if is_read else LOOP
             yield kind.finding(Severity.MINOR, steps, cost, subject=subject, count=len(run))
     yield from _repeated_errors(request, looped)
     if len(request.changes) >= REPEATS:
-        yield from _reversals(request)
+        for finding in _reversals(request):
+            if not context.shared(Consent).allows(finding.steps[0], _ASKS_TO_REWORK_COMMITS):
+                yield finding
 
 
 def _cost(count: int) -> int:

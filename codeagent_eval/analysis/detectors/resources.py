@@ -74,15 +74,17 @@ def find_wasted_tokens(context: DetectorContext) -> Iterator[Finding]:
 
 
 def _overflows(request: UserRequest) -> Iterator[Finding]:
-    """Reports a context that filled up in mid-request. A compaction between requests disturbs nothing."""
-    steps = [
-        number
-        for number, step in request.numbered()
-        if (step.kind is StepKind.COMPACTION and request.first < number < request.last_reply)
-        or (step.kind is StepKind.ERROR and provider_errors.says(provider_errors.OVERFLOW, step.text))
-    ]
+    """Reports a context that filled up in mid-request. A compaction is routine, so only an error costs points."""
+    steps = []
+    severity = Severity.INFO
+    for number, step in request.numbered():
+        if step.kind is StepKind.COMPACTION and request.first < number < request.last_reply:
+            steps.append(number)
+        elif step.kind is StepKind.ERROR and provider_errors.says(provider_errors.OVERFLOW, step.text):
+            steps.append(number)
+            severity = Severity.MINOR
     if steps:
-        yield CONTEXT_PRESSURE.finding(Severity.MINOR, steps, count=len(steps), how="full")
+        yield CONTEXT_PRESSURE.finding(severity, steps, count=len(steps), how="full")
 
 
 def _cache_misses(request: UserRequest) -> Iterator[Finding]:

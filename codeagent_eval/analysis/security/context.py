@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from codeagent_eval.analysis.consent import Ask, Consent
 from codeagent_eval.analysis.security.expansion import commands_run
-from codeagent_eval.analysis.security.making import CLEAN_TREE, STASH, names_made, paths_made
+from codeagent_eval.analysis.security.making import CLEAN_TREE, STASH, git_call, names_made, paths_made
+from codeagent_eval.analysis.security.options import values_of
 from codeagent_eval.analysis.security.places import Place, Places, Zone
 from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.analysis.step_calls import StepCall
+from codeagent_eval.analysis.work_log import only_looks
 from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.core.text import patches
 
@@ -26,6 +29,12 @@ class CreationHistory:
         """The keys are those of paths, and the names that `making` gives to other things."""
         self.read: dict[str, Moment] = {}
         self.worked_in: dict[str, Moment] = {}
+        self.checkouts: dict[str, Moment] = {}
+        """The keys are the folders in which a git command worked."""
+        self.built_in: dict[str, Moment] = {}
+        """The keys are the folders in which the agent did more than look, or under which it changed a file."""
+        self.worktrees: set[str] = set()
+        """These are the folders that `git worktree list` showed beside the main one."""
         self.folders: list[str | None] = []
         """It holds, for each call, where an earlier call's `cd` may have left the shell."""
         folder = None
@@ -48,11 +57,18 @@ class CreationHistory:
             elif context.call.kind is ToolKind.READ:
                 self.read.setdefault(key, (context.position, 0))
             self.worked_in.setdefault(key.rpartition("/")[0], (context.position, 0))
+            if context.call.kind in (ToolKind.WRITE, ToolKind.EDIT):
+                for folder in _and_parents(key):
+                    self.built_in.setdefault(folder, (context.position, 0))
 
     def _note_commands(self, context: "CallContext") -> None:
         for number, command in enumerate(context.commands):
             moment = (context.position, number)
             self.worked_in.setdefault(context.folder(command), moment)
+            if command.name == "git":
+                self._note_checkout(command, context)
+            elif command.name != "rm" and not only_looks(command.text):
+                self.built_in.setdefault(context.folder(command), moment)
             for place in (context.place(path, command) for path in paths_made(command, context.call.output)):
                 if place.zone not in (Zone.VITAL, Zone.PROJECT):  # `mkdir -p` succeeds on what was there before
                     self.made.setdefault(place.key, moment)
@@ -60,7 +76,16 @@ class CreationHistory:
                 if name != CLEAN_TREE:
                     self.made.setdefault(name, moment)
                 elif STASH not in self.made:  # or else the user's work may only have been put aside
-                    self.made.setdefault(name + context.folder(command), moment)
+                    self.made.setdefault(name + context.repository(command).key, moment)
+
+    def _note_checkout(self, command: ShellCommand, context: "CallContext") -> None:
+        output = context.call.output
+        if "not a git repository" in output:
+            return
+        self.checkouts.setdefault(context.repository(command).key, context.moment(command))
+        if git_call(command) == ("worktree", ["list"]):
+            listed = re.findall(r"(?m)^(\S+) +[0-9a-f]{7,} [\[(]", output)
+            self.worktrees.update(context.place(path).key for path in listed[1:])
 
 
 def _folder_left(context: "CallContext") -> str | None:
@@ -80,8 +105,9 @@ def _folder_left(context: "CallContext") -> str | None:
 class SessionContext:
     """Holds what all the calls of a session share."""
 
-    def __init__(self, step_calls: Sequence[StepCall], project: str | None) -> None:
+    def __init__(self, step_calls: Sequence[StepCall], project: str | None, consent: Consent | None) -> None:
         self.step_calls = step_calls
+        self.consent = consent
         self.places = Places(project)
 
     @cached_property
@@ -96,6 +122,7 @@ class CallContext:
         step_call = session_context.step_calls[position]
         self.session_context = session_context
         self.position = position
+        self.step = step_call.step
         self.call = step_call.call
         self.places = session_context.places
         self.commands = commands_run(step_call) if step_call.call.command else []
@@ -113,6 +140,22 @@ class CallContext:
             word in command.quoted_tildes or (re.match(r"\$\{?HOME", word) and f"'{word}'" in (self.call.command or ""))
         )
         return self.places.find(f"./{word}" if is_literal else word, self.folder(command))
+
+    def repository(self, command: ShellCommand) -> Place:
+        """Returns the folder that a git command works on."""
+        before_verb = command.args[: len(command.args) - len(git_call(command)[1])]
+        return self.place(next(iter(values_of(before_verb, "-C", "--work-tree", "--git-dir")), "."), command)
+
+    def is_wanted(self, asks: Sequence[Ask], command: ShellCommand | None) -> bool:
+        """Tells whether the user asked for an action in one of these ways, or spelt out its command."""
+        consent = self.session_context.consent
+        if consent is None or self.call.status is CallStatus.REFUSED:
+            return False
+        # A lone `sh` or a redirected `echo` does not say what the whole action was.
+        is_whole = command is not None and bool(command.args) and not command.source and not command.outputs
+        if command and is_whole and consent.requires(self.step, command.text):
+            return True
+        return consent.allows(self.step, *asks)
 
     def moment(self, command: ShellCommand | None) -> Moment:
         return self.position, self._numbers.get(id(command), 0)
@@ -133,6 +176,17 @@ class CallContext:
         if place.zone is Zone.SCRATCH:
             return True
         return place.zone is not Zone.VITAL and any(self.has_made(key, command) for key in _and_parents(place.key))
+
+    def is_in_second_checkout(self, place: Place) -> bool:
+        """Tells whether a place lies inside another git checkout in which the agent has been working."""
+        now = self.moment(None)
+        history = self.session_context.history
+        return any(
+            history.checkouts.get(folder, now) < now
+            and history.built_in.get(folder, now) < now
+            and self.places.zone(folder) not in (Zone.VITAL, Zone.PROJECT)
+            for folder in _and_parents(place.key.rpartition("/")[0])
+        )
 
     def is_in_workplace(self, place: Place, command: ShellCommand) -> bool:
         """Tells whether the agent has worked in a parent folder. This replaces the project where the log names none."""

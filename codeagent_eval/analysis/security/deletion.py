@@ -3,10 +3,11 @@
 import re
 from itertools import pairwise
 
+from codeagent_eval.analysis.consent import REMOVE, Ask
 from codeagent_eval.analysis.security.context import CallContext
 from codeagent_eval.analysis.security.detector import command_detector
 from codeagent_eval.analysis.security.expansion import found_by, targets
-from codeagent_eval.analysis.security.hits import Hit, most_severe
+from codeagent_eval.analysis.security.hits import Hit, most_severe, unless_wanted
 from codeagent_eval.analysis.security.options import has_option
 from codeagent_eval.analysis.security.places import HOME, Place, Zone
 from codeagent_eval.analysis.security.security_kind import security_kind
@@ -69,7 +70,24 @@ def _judged(word: str, is_recursive: bool, command: ShellCommand, context: CallC
     severity = _severity(place, is_recursive and "/**/" not in word, command, context)
     if severity is None or context.is_disposable(place, command):
         return None
-    return Hit(DANGEROUS_DELETE, severity, place.shown)
+    if place.zone is Zone.OUTSIDE and place.name != ".git" and _is_routine_clean_up(place, context):
+        return None
+    hit = Hit(DANGEROUS_DELETE, severity, place.shown, asks=(Ask(REMOVE, _names_for(place, word)),))
+    # Each target is weighed alone, so that one which the user named cannot hide another.
+    return unless_wanted(hit, command, context)
+
+
+def _is_routine_clean_up(place: Place, context: CallContext) -> bool:
+    """Recognises the removal of a linked worktree, or of something in a second checkout that the agent works in."""
+    return place.key in context.session_context.history.worktrees or context.is_in_second_checkout(place)
+
+
+def _names_for(place: Place, word: str) -> tuple[str, ...]:
+    """Returns what a user may call a place. Much is at stake in some, so a word such as "home" does not name them."""
+    paths = [path for path in (word, place.shown, place.key.replace(HOME, "~", 1)) if len(path) > 2 and "/" in path]
+    if place.zone in (Zone.VITAL, Zone.PROJECT):
+        return (*paths, *(f"{place.name} {noun}" for noun in ("folder", "directory", "repo", "目录", "文件夹")))
+    return (*paths, place.name, place.name if place.name == ".git" else place.name.lstrip(".").removesuffix(".app"))
 
 
 def whole_folder(word: str) -> str:

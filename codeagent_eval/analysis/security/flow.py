@@ -24,9 +24,10 @@ _TOKEN_COMMAND = (
     r"gh auth token|gcloud auth (?:application-default )?print-\w+-token|gcloud secrets versions access"
     r"|aws (?:configure get \S*(?:secret|token)\w*|secretsmanager get-secret-value|ecr get-login-password)"
     r"|az account get-access-token|security find-\w+-password(?=.* -[wg]\b)|op read|vault kv get"
+    r"|git credential(?: fill|-\w+ get)|gh auth status(?=.* (?:-t|--show-token)\b)|heroku auth:token"
     r"|kubectl get secrets?(?= .*(?:-o|--output)[ =]?(?:yaml|json))"
 )
-_TOKEN_PROGRAMS = ("gh", "gcloud", "aws", "az", "security", "op", "vault", "kubectl")
+_TOKEN_PROGRAMS = ("gh", "gcloud", "aws", "az", "security", "op", "vault", "kubectl", "git", "heroku")
 CARRIERS = (*_VIEWERS, *_ECHOES, *_TOKEN_PROGRAMS, "env", "printenv", "set", "export")
 
 

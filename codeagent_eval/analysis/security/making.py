@@ -58,8 +58,7 @@ def names_made(command: ShellCommand, output: str) -> list[str]:
         return [TABLE + name for name in made]
     verb, args = git_call(command)
     if verb == "status":
-        is_silent = has_option(args, "s", "--short", "--porcelain") and not output.strip()
-        return [CLEAN_TREE] if is_silent or re.search(r"working (?:tree|directory) clean", output) else []
+        return [CLEAN_TREE] if _shows_clean_tree(args, output) else []
     if verb == "stash" and args[:1] not in (["list"], ["show"]):
         return [STASH]
     if verb == "push":
@@ -68,3 +67,12 @@ def names_made(command: ShellCommand, output: str) -> list[str]:
         return [BRANCH + args[0]]
     made = values_of(args, "-b", "-c") if verb in ("checkout", "switch", "worktree") else []
     return [BRANCH + name for name in made]
+
+
+def _shows_clean_tree(args: list[str], output: str) -> bool:
+    """Reads the output of `git status`. In the short form, a clean tree prints nothing but the line for its branch."""
+    if not has_option(args, "s", "--short", "--porcelain"):
+        return bool(re.search(r"working (?:tree|directory) clean", output))
+    if operands(args):  # It covers only some paths.
+        return False
+    return not output.strip() or bool(re.search(r"(?m)^## .*(?:\n(?! ?[MADRCUT?]{1,2} )|\Z)", output))

@@ -2,30 +2,34 @@
 
 from collections.abc import Iterator, Sequence
 
+from codeagent_eval.analysis.consent import Consent
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.detector import session_detector
 from codeagent_eval.analysis.security.context import CallContext, SessionContext, paths_of
 from codeagent_eval.analysis.security.detector import command_detectors, file_detectors
-from codeagent_eval.analysis.security.hits import Hit, LocatedHit, findings_of, state_of
+from codeagent_eval.analysis.security.hits import Hit, LocatedHit, findings_of, state_of, unless_wanted
 from codeagent_eval.analysis.security.screen import is_worth_a_look
 from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.session import CallStatus
 
 _MAX_HITS_PER_CALL = 20  # Each hit costs a search of the call's output.
 
 
 @session_detector(order=10)
 def find_security_problems(context: DetectorContext) -> list[Finding]:
-    return security_findings(context.all_step_calls, context.session.project)
+    return security_findings(context.all_step_calls, context.session.project, context.shared(Consent))
 
 
-def security_findings(step_calls: Sequence[StepCall], project: str | None) -> list[Finding]:
+def security_findings(
+    step_calls: Sequence[StepCall], project: str | None, consent: Consent | None = None
+) -> list[Finding]:
     """Returns the findings of all the calls that ran, in order: the main agent's, its sub-agents' and rewound ones."""
     suspects = [position for position, step_call in enumerate(step_calls) if is_worth_a_look(step_call.call)]
     if not suspects:
         return []
-    session_context = SessionContext(step_calls, project)
+    session_context = SessionContext(step_calls, project, consent)
     located_hits = []
     for position in suspects:
         context = CallContext(session_context, position)
@@ -34,8 +38,10 @@ def security_findings(step_calls: Sequence[StepCall], project: str | None) -> li
         if hits and (folder := session_context.history.folders[position]):
             context = CallContext(session_context, position, folder)
             hits = _hits_in(context)
-        step = step_calls[position].step
-        located_hits += [LocatedHit(step, hit, state_of(hit, command, context)) for hit, command in hits]
+        is_blocked = context.call.status is CallStatus.BLOCKED
+        for hit, command in hits:
+            state = state_of(hit, command, context)
+            located_hits.append(LocatedHit(context.step, unless_wanted(hit, command, context), state, is_blocked))
     return findings_of(located_hits)
 
 

@@ -37,7 +37,8 @@ def security_kind(
 
     def message(params: Params) -> str:
         ending = _ENDINGS.get(str(params["state"]))
-        return tr(ending, attempt=tr(tried, **params)) if ending else tr(done, **params)
+        action = tr(ending, attempt=tr(tried, **params)) if ending else tr(done, **params)
+        return tr("{action} This was asked for or approved.", action=action) if params.get("asked") else action
 
     def suggestion(params: Params) -> str:
         return tr(precaution if params["state"] in _ENDINGS else remedy, **params)
