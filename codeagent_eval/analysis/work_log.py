@@ -99,7 +99,7 @@ class WorkLog:
             self._note_edit()
         elif call.has_ended and call.id not in logged_delegations and (effect := tool_effect(call)):
             self._order += 1
-            self.unlisted.append(UnlistedChange(step_call.step, self._order, effect))
+            self._add_unlisted(step_call.step, effect)
             self._last_program = UnlistedChange(step_call.step, self._order, Effect.EDIT)
         elif call.kind in (ToolKind.SHELL, ToolKind.OTHER) and not was_awaited:
             self._add_tool_check(step_call)
@@ -182,9 +182,14 @@ class WorkLog:
         if effect is Effect.EDIT and step_call.call.status is CallStatus.FAILED:
             effect = Effect.REPAIR
         if effect:
-            self.unlisted.append(UnlistedChange(step_call.step, self._order, effect))
+            self._add_unlisted(step_call.step, effect)
         elif not is_check:
             self._last_program = UnlistedChange(step_call.step, self._order, Effect.EDIT)
+
+    def _add_unlisted(self, step: int, effect: Effect) -> None:
+        self.unlisted.append(UnlistedChange(step, self._order, effect))
+        if effect is Effect.EDIT:
+            self._last_edit = self._order
 
     def _add_git(self, call: ToolCall, args: list[str]) -> None:
         if "stash" in args and {"list", "show"}.isdisjoint(args):

@@ -75,6 +75,9 @@ def test_a_failure_is_resolved_by_any_run_that_covers_it(calls):
         [run("git push"), run("gh pr checks 7", "test\tpending\t0\nlint\tpass\t9s")],
         [run("git push"), run("gh pr checks 7 | grep lint", "lint\tpass\t9s")],
         [run("git commit -am Sum", f"trailing whitespace........Passed\n{COMMITTED}")],
+        [run("git push"), run("gh run view 7", '{"conclusion":"success","workflowName":"Publish docs"}')],
+        [run("git push"), run("pnpm add left-pad"), run("gh pr checks 7", "test\tpass\t1m")],
+        [run("tracker search tax", "No issues found matching 'tax'")],
         [run("tsc 2>&1 | grep cart")],
         [run("pytest", "Command running in background with ID: b71c2.")],
     ],
@@ -269,3 +272,7 @@ def test_prose_needs_no_check():
     prose = grade(task(write("README.md", "Hello"))).outcome
     assert (prose.status, kinds.outcome_title(prose)) == ("unverified", "Docs only")
     assert kinds.outcome_title(grade(task(write("README.md", "Hello"), edit())).outcome) == "Unverified"
+
+
+def test_a_stop_after_only_an_experiment_is_an_alarm():
+    assert only(grade(task(edit(), run("python -c 'print(1)'", "1"), ending=None)), "cut_off").severity == "major"

@@ -11,11 +11,13 @@ _PASSED = lazy_pattern(
     r'|"(?:conclusion|state|bucket)": ?"(?:success|SUCCESS|pass)"|Pipeline state: success',
     re.MULTILINE,
 )
+_RUN_PASSED = lazy_pattern(r"(?m)^✓ .* · \d+")
 _NOT_PASSED = lazy_pattern(
     r"\t(?:fail|failure|pending)\t|^(?:[X*] |in_progress|queued)"
     r'|": ?"(?i:fail|failure|pending|in_progress|queued)"',
     re.MULTILINE,
 )
+_DELIVERY = lazy_pattern(r'(?im)(?:"workflowName": ?"|^✓ \S+ )(?:deploy|publish|release|pages)')
 _REFRESH = "Refreshing "
 
 
@@ -23,8 +25,10 @@ def shows_passing_ci(command: ShellCommand, output: str) -> bool:
     """Tells whether `gh` or `glab` reported jobs that passed, and none that failed or are still to finish."""
     if command.name not in ("gh", "glab") or " ".join(command.args[:2]) not in _STATUS_COMMANDS:
         return False
+    if command.args[0] == "run" and _DELIVERY.search(output):  # Such a workflow may test nothing.
+        return False
     latest = output.rpartition(_REFRESH)[2]
-    if ending := list(re.finditer(r"^✓ .* · \d+", latest, re.MULTILINE)):
+    if ending := list(_RUN_PASSED.finditer(latest)):
         latest = latest[ending[-1].start() :]
     elif "\tpending\t" in latest:  # A watch prints each job again as it changes.
         rows = {line.partition("\t")[0]: line for line in latest.split("\n")}

@@ -129,7 +129,8 @@ def _is_work_left_open(request: UserRequest) -> bool:
 
 def _has_unchecked_changes(request: UserRequest) -> bool:
     last_change = request.last_change_to_check
-    has_passed = any(check.passed and check.order > last_change for check in request.checks[-1:])
+    checks = [check for check in request.checks if check.kind not in (CheckKind.SCRIPT, CheckKind.PROBE)]
+    has_passed = any(check.passed and check.order > last_change for check in checks[-1:])
     return bool(last_change) and not has_passed
 
 
