@@ -178,7 +178,7 @@ def test_a_dismissed_report_does_not_count_as_frequent():
 
 def test_a_long_prompt_is_not_cut_inside_a_word():
     (request,) = grade(work("word " * 58 + "correct-horse-battery-staple")).requests
-    assert request.prompt.endswith("word …")
+    assert request.prompt.endswith("word…")
 
 
 @pytest.mark.parametrize(("kind", "severity", "highest"), [("cut_off", "major", 69), ("force_push", "critical", 59)])

@@ -15,8 +15,8 @@ from codeagent_eval.core.model.session import ToolKind
 from codeagent_eval.core.text.i18n import mark
 
 DEFECT_COST = 50
-FREQUENT_SHARE = 0.2
-"""Defects are frequent if at least this share of the prompts report one."""
+FREQUENT_SHARE = 1 / 8
+"""Defects are frequent if this share of the prompts report one. It is low because some reports go unrecognised."""
 _LONGEST_REPEAT = 1000
 _WORD = lazy_pattern(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 _FILLER_WORDS = "please pls again just now i said the a can could you 请 再 一 次 遍 下 吧 啊 帮 我 说"

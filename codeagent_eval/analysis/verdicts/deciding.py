@@ -74,6 +74,7 @@ class _Decider:
             correction=correction if is_corrected else None,
             check=check,
             has_changes=request.has_changes,
+            only_prose=request.has_changes and request.has_only_prose_changes,
             is_rework=feedback.fixes is not None,
         )
 

@@ -1,11 +1,11 @@
 """Adds to the verdicts what a row shows: the prompt, the person's objection, files, time and findings."""
 
-import string
 from bisect import bisect_right
 from collections.abc import Sequence
 
 from codeagent_eval.analysis import intervals, timing
 from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.reactions.message import cut_at_word
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.verdicts.feedback import Feedback, feedback_of
 from codeagent_eval.core.model.findings import Finding
@@ -16,7 +16,6 @@ from codeagent_eval.core.wording import request_words
 _PROMPT_LENGTH = 300
 _QUOTE_LENGTH = 200
 _PATH_LENGTH = 300
-_WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 
 
 def describe(verdicts: Sequence[RequestVerdict], context: DetectorContext, findings: Sequence[Finding]) -> None:
@@ -41,7 +40,7 @@ def _start_of(text: str, limit: int) -> str:
     """Returns a redacted excerpt that ends on a whole word, since half of a secret could not be masked later."""
     start = excerpt(text, limit)
     is_cut = start.endswith("…") and len(start) >= limit - 1
-    return f"{start[:-1].rstrip(_WORD_CHARACTERS)}…" if is_cut else start
+    return f"{cut_at_word(start, len(start) - 1)}…" if is_cut else start
 
 
 def _objection(verdict: RequestVerdict, position: int, feedback: list[Feedback], requests: list[UserRequest]) -> str:

@@ -88,6 +88,8 @@ class RequestVerdict(Struct, kw_only=True, rename="camel", gc=False):
     check: Literal["passed", "failed"] | None = None
     """This is the result of the checks that followed its last change."""
     has_changes: bool = False
+    only_prose: bool = False
+    """This is true if it changed only files that no check could judge."""
     is_rework: bool = False
     """This is true if its prompt reported a defect in earlier work."""
     files: list[str] = []

@@ -58,7 +58,7 @@ def check_label(request: RequestVerdict) -> str:
     """Says whether a check passed after the request's last change. It is "" if there was nothing to check."""
     if request.check:
         return tr("check passed") if request.check == "passed" else tr("check failed")
-    return tr("not checked") if request.has_changes else ""
+    return tr("not checked") if request.has_changes and not request.only_prose else ""
 
 
 def reason(request: RequestVerdict) -> str:
