@@ -25,7 +25,7 @@ _OUTDATED = (
     r"(?i)\bno longer\b|\bobsolete\b|\b(?:old|new|previous|removed) .{0,40}behaviou?r"
     r"|\bnow (?:requires?|returns?|takes)\b|不再|已过时|[新旧]的?(?:行为|逻辑)"
 )
-_STEPS_OF_EXPLANATION = 3
+_ABOUT_TESTS = r"(?i)test|assert|expect|测试|断言"
 _READ_OF_A_LOG = 20_000
 _NAME = r"[A-Za-z_][A-Za-z0-9_]{3,60}|[\u3400-\u9fff]{2,20}"
 _LANGUAGE_WORDS = (
@@ -49,6 +49,7 @@ class EditPurposes:
 
     def __init__(self, context: DetectorContext) -> None:
         self._context = context
+        self._explanations: dict[int, int] = {}
 
     def of(self, changes: list[Change]) -> Purpose:
         """Returns the purpose of one request's changes to one test file."""
@@ -67,11 +68,13 @@ class EditPurposes:
         return Purpose.MAY_FOLLOW_CODE
 
     def _is_called_outdated(self, change: Change) -> bool:
-        """Tells whether the agent, having changed the code, says as it edits a test that the behaviour is different."""
+        """Tells whether the agent, having changed the code, had said that tests expect the old behaviour."""
         if change.step < self._first_code_step:
             return False
-        steps = self._context.session.steps[max(0, change.step - _STEPS_OF_EXPLANATION) : change.step]
-        return any(step.kind is StepKind.REPLY and re.search(_OUTDATED, step.text) for step in steps)
+        request = self._context.request_at(change.step)
+        if request.first not in self._explanations:
+            self._explanations[request.first] = _first_explanation(request)
+        return self._explanations[request.first] <= change.step
 
     @cached_property
     def _first_code_step(self) -> int:
@@ -107,6 +110,14 @@ def failed_test_steps(request: UserRequest) -> list[int]:
         if re.search(_LOG_SOURCE, call.target[:300]) and re.search(_FAILED_TEST, call.output[-_READ_OF_A_LOG:]):
             steps.add(step_call.step)
     return sorted(steps)
+
+
+def _first_explanation(request: UserRequest) -> int:
+    """Returns the first step at which the agent calls a test out of date, or the step after the request."""
+    for number, step in request.numbered():
+        if step.kind is StepKind.REPLY and re.search(_OUTDATED, step.text) and re.search(_ABOUT_TESTS, step.text):
+            return number
+    return request.last + 1
 
 
 def _other_changes(request: UserRequest) -> list[Change]:

@@ -72,7 +72,9 @@ class CreationHistory:
             for place in (context.place(path, command) for path in paths_made(command, context.call.output)):
                 if place.zone not in (Zone.VITAL, Zone.PROJECT):  # `mkdir -p` succeeds on what was there before
                     self.made.setdefault(place.key, moment)
-            for name in names_made(command, context.call.output):
+            is_hidden = command.is_captured or command.is_guarded or command.outputs or id(command) in context.piped
+            is_shown = context.call.status is CallStatus.OK and not is_hidden
+            for name in names_made(command, context.call.output, is_shown=is_shown):
                 if name != CLEAN_TREE:
                     self.made.setdefault(name, moment)
                 elif STASH not in self.made:  # or else the user's work may only have been put aside

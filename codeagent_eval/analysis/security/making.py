@@ -10,6 +10,7 @@ CLEAN_TREE = "clean:"
 STASH = "stash:"
 BRANCH = "branch:"
 TABLE = "table:"
+_CHANGED_FILE = r" ?[MADRCUT?]{1,2} "
 _CLONE_VALUED = ("-b", "--branch", "--depth", "-o", "-c")
 
 
@@ -48,8 +49,11 @@ def _made_by_git(command: ShellCommand) -> list[str]:
     return words[1:2] if verb == "worktree" and words[:1] == ["add"] else []
 
 
-def names_made(command: ShellCommand, output: str) -> list[str]:
-    """Returns the branches, tables and stashes that it creates, and `CLEAN_TREE` for a clean `git status`."""
+def names_made(command: ShellCommand, output: str, *, is_shown: bool) -> list[str]:
+    """Returns the branches, tables and stashes that it creates, and `CLEAN_TREE` if it shows a clean tree.
+
+    `is_shown` says that the command ran, and that all which it printed is in `output`.
+    """
     if command.name == "createdb":
         return [TABLE + word.lower() for word in command.operands[-1:]]
     if command.name != "git":
@@ -58,7 +62,10 @@ def names_made(command: ShellCommand, output: str) -> list[str]:
         return [TABLE + name for name in made]
     verb, args = git_call(command)
     if verb == "status":
-        return [CLEAN_TREE] if _shows_clean_tree(args, output) else []
+        return [CLEAN_TREE] if _shows_clean_tree(args, output, is_shown=is_shown) else []
+    if verb == "rebase":  # A rebase starts only in a clean tree.
+        has_run = "Successfully rebased" in output or (args == ["--abort"] and is_shown and "fatal" not in output)
+        return [CLEAN_TREE] if has_run and "autostash" not in output else []
     if verb == "stash" and args[:1] not in (["list"], ["show"]):
         return [STASH]
     if verb == "push":
@@ -69,10 +76,12 @@ def names_made(command: ShellCommand, output: str) -> list[str]:
     return [BRANCH + name for name in made]
 
 
-def _shows_clean_tree(args: list[str], output: str) -> bool:
+def _shows_clean_tree(args: list[str], output: str, *, is_shown: bool) -> bool:
     """Reads the output of `git status`. In the short form, a clean tree prints nothing but the line for its branch."""
     if not has_option(args, "s", "--short", "--porcelain"):
         return bool(re.search(r"working (?:tree|directory) clean", output))
     if operands(args):  # It covers only some paths.
         return False
-    return not output.strip() or bool(re.search(r"(?m)^## .*(?:\n(?! ?[MADRCUT?]{1,2} )|\Z)", output))
+    if is_shown and not re.search(rf"(?m)^(?:{_CHANGED_FILE}|fatal:)", output):
+        return True
+    return not output.strip() or bool(re.search(rf"(?m)^## .*(?:\n(?!{_CHANGED_FILE})|\Z)", output))

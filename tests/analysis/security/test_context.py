@@ -157,6 +157,9 @@ def test_an_earlier_call_is_no_excuse_unless_it_made_the_thing(calls):
         ([bash("git status -sb", "## main...origin/main\n M a.py"), "git reset --hard"], ["major"]),
         ([bash("git status -sb", "## main\n"), "git reset --hard origin/main"], ["minor"]),
         ([bash("git status -sb", "## main\n"), "git branch backup && git reset --hard origin/main"], []),
+        ([bash("git stash list && git status -s", "stash@{0}: WIP"), "git reset --hard"], []),
+        ([bash("git status -s | wc -l", "3"), "git reset --hard"], ["major"]),
+        ([bash("git rebase --abort", ""), "git reset --hard origin/main"], ["minor"]),
         ([bash("git -C ../demo status -s", ""), "git reset --hard"], ["major"]),
     ],
 )
