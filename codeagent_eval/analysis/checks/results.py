@@ -67,7 +67,8 @@ _TESTS_PASSED = (
 _BUILD_PASSED = (
     r"(?:\[\w+\] )?BUILD SUCCESS.*| *Finished .*target\(s\).*|.{0,30}(?:[Cc]ompiled successfully|built in \d).*",
     r"Success: no issues.*|All checks passed.*|0 (?:errors|issues)\b.*|Found 0 errors.*|Build succeeded.*",
-    r"Checked \d+ files? in .*|Found 0 warnings and 0 errors.*|\d+ files? inspected, no offenses.*|No issues found[.!].*",
+    r"Checked \d+ files? in .*|Found 0 warnings and 0 errors.*|\d+ files? inspected, no offenses.*",
+    r"No issues found[.!].*",
     r"All matched files use Prettier.*|Build complete!.*|\*\* BUILD SUCCEEDED.*|✖ \d+ problems? \(0 errors.*",
     r"(?i:.{0,60}(?:lint|type|ruff|mypy|clippy|vet|tsc|build|biome|flake8|test)).{0,60}\.{5}Passed$",
 )
