@@ -1,6 +1,7 @@
 """Classifies failed model requests and tool calls."""
 
 import re
+from functools import cache
 
 from codeagent_eval.analysis import error_lines
 from codeagent_eval.core.model.session import RequestFailure, ToolCall, ToolKind
@@ -147,4 +148,10 @@ def _of_command(output: str) -> tuple[ErrorClass, str]:
 
 def _by_words(wordings: _Wordings, text: str) -> ErrorClass | None:
     lowered = text.lower()  # several times quicker than a pattern that ignores case
-    return next((found for found, pattern in wordings.items() if re.search(pattern, lowered)), None)
+    for error_class, pattern in wordings.items():
+        if _compiled(pattern).search(lowered):
+            return error_class
+    return None
+
+
+_compiled = cache(re.compile)

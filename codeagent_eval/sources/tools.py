@@ -37,6 +37,7 @@ _FILE_KINDS = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT)
 
 
 @lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def kind_of(name: str) -> ToolKind:
     return _KINDS.get(name.lower().replace("_", ""), ToolKind.OTHER)
 
@@ -51,17 +52,20 @@ def make_call(
     if not isinstance(arguments, dict):
         arguments = {} if arguments is None else {"input": arguments}
     check_nesting(arguments)
-    call = ToolCall(id=call_id, name=name, kind=kind or kind_of(name), arguments=arguments, started_at=started_at)
-    if call.kind is ToolKind.SHELL:
+    kind = kind or kind_of(name)
+    call = ToolCall(id=call_id, name=name, kind=kind, arguments=arguments, started_at=started_at)
+    if kind is ToolKind.SHELL:
         call.command = _command(arguments)
-    elif call.kind is ToolKind.OTHER:
+        return call
+    if kind is ToolKind.OTHER:
         call.ends_turn = name.lower().replace("_", "") in _CLOSING
-    elif call.kind in _FILE_KINDS and (path := _text(arguments, *_PATH_KEYS)):
+        return call
+    if kind in _FILE_KINDS and (path := _text(arguments, *_PATH_KEYS)):
         call.paths = (path,)
-    if call.kind is ToolKind.WRITE:
+    if kind is ToolKind.WRITE:
         call.content = _text(arguments, "content")
         call.appends = name.lower().startswith("append")
-    elif call.kind is ToolKind.EDIT:
+    elif kind is ToolKind.EDIT:
         call.replacements = _replacements(arguments)
         if not call.paths:
             call.paths = tuple(patches.named_paths(_text(arguments, "input", "patch", "patchText") or ""))

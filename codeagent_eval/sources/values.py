@@ -32,12 +32,12 @@ def integer(value: object) -> int | None:
 def count(value: object) -> int:
     if type(value) is int and 0 <= value < _LARGEST:  # nearly always, and this runs for every count of every request
         return value
-    return integer(value) or 0
+    return 0 if value is None else integer(value) or 0
 
 
 def moment(value: object) -> int | None:
     """Returns Unix milliseconds, given those or an ISO time. A time with no zone is taken as UTC."""
-    if not isinstance(value, str) or value.isdigit():
+    if type(value) is not str or value.isdigit():
         return integer(value)
     try:
         parsed = datetime.fromisoformat(value)

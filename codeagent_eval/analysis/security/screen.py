@@ -31,9 +31,13 @@ class _ScriptScreen:
 
     def accepts(self, script: str) -> bool:
         for word in self._words.intersection(script.encode(errors="replace").translate(_WORDS_ONLY).split()):
-            if any(re.search(pattern, script.lower()) for pattern in self._patterns[word]):
+            for pattern in self._patterns[word]:
+                if re.search(pattern, script.lower()):
+                    return True
+        for accepts in self._filters:  # noqa: SIM110 (this runs for every call, and a generator is slower)
+            if accepts(script):
                 return True
-        return any(accepts(script) for accepts in self._filters)
+        return False
 
 
 _script_screen = cache(_ScriptScreen)
@@ -43,4 +47,7 @@ def is_worth_a_look(call: ToolCall) -> bool:
     """Tells whether any security detector might find something in a call."""
     if call.command:
         return _script_screen().accepts(call.command)
-    return any(detector.call_filter(call) for detector in file_detectors(call.kind))
+    for detector in file_detectors(call.kind):  # noqa: SIM110 (this runs for every call, and a generator is slower)
+        if detector.call_filter(call):
+            return True
+    return False

@@ -135,7 +135,7 @@ class Tokens(Struct, frozen=True, rename="camel", gc=False):
 
     @property
     def total(self) -> int:
-        return self.prompt + self.output
+        return self.input + self.cache_read + self.cache_write + self.output
 
     @classmethod
     def sum(cls, parts: Iterable["Tokens"]) -> "Tokens":

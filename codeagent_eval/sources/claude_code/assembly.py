@@ -23,6 +23,7 @@ from codeagent_eval.sources.claude_code.usage import UsageCounter
 from codeagent_eval.sources.reader import Reading, SourceEntry
 from codeagent_eval.sources.requests import step_before, time_by_steps
 
+_TYPED = (StepKind.PROMPT, StepKind.COMMAND)
 _MAIN = ""
 
 
@@ -121,7 +122,7 @@ class _SessionBuilder:
 
     def _add(self, record: Record, companion: str | None) -> None:
         parent = record.parent_uuid if record.parent_uuid and record.parent_uuid in self._agent_by_uuid else None
-        name = self._agent_of(record, parent)
+        name = self._sidechain_of(record, parent) if record.is_sidechain else _MAIN
         if name == _MAIN and record.uuid and self._branches.is_replay(record):
             self._agent_by_uuid[record.uuid] = name
             return
@@ -129,25 +130,24 @@ class _SessionBuilder:
         self._project = self._project or record.cwd
         record.type = record.type and record.type.strip().lower()
         steps_before = len(conversation.steps)
-        self._dispatch(record, name, parent, companion)
+        if record.type == "assistant" and isinstance(record.message, Message):
+            self._add_assistant(conversation, record, record.message, name, companion)
+        else:
+            self._add_other(conversation, record, parent)
         if not record.uuid:
             return
         self._agent_by_uuid[record.uuid] = name
         if name == _MAIN:
             # A summary names the record at which its session was left: the last, or one before a request.
-            added = conversation.steps[steps_before:]
-            if self._last_uuid and added and added[0].kind in (StepKind.PROMPT, StepKind.COMMAND):
+            steps = conversation.steps
+            if self._last_uuid and len(steps) > steps_before and steps[steps_before].kind in _TYPED:
                 self._anchors.append(self._last_uuid)
             self._last_uuid = record.uuid
 
-    def _dispatch(self, record: Record, name: str, parent: str | None, companion: str | None) -> None:
-        """Handles a record by its type. `name` is its agent's, and `parent` is the uuid of the record before it."""
-        conversation = self._conversations[name]
-        message = record.message if isinstance(record.message, Message) else None
-        if record.type == "assistant" and message:
-            self._add_assistant(record, message, name, companion)
-        elif record.type == "user" and message:
-            blocks = blocks_of(message.content)
+    def _add_other(self, conversation: Conversation, record: Record, parent: str | None) -> None:
+        """Handles a record that is not the model's. `parent` is the uuid of the record before it."""
+        if record.type == "user" and isinstance(record.message, Message):
+            blocks = blocks_of(record.message.content)
             conversation.add_user(record, blocks, self._branches.point_before(record, parent))
             if isinstance(record.tool_use_result, ToolUseResult) and blocks:
                 self._note_tool_result(record.tool_use_result, blocks[0].tool_use_id)
@@ -165,13 +165,15 @@ class _SessionBuilder:
         else:
             self._note_title(record)
 
-    def _add_assistant(self, record: Record, message: Message, name: str, companion: str | None) -> None:
-        conversation = self._conversations[name]
+    def _add_assistant(
+        self, conversation: Conversation, record: Record, message: Message, name: str, companion: str | None
+    ) -> None:
         if message.model != "<synthetic>":
             request = self._responses.key_of(record, message, name or None, conversation.inputs)
             self._usage_counter.add(request, record, message, companion, name or None)
-            conversation.add_reply(record, message, request)
-            self._costs.add_reply(record, blocks_of(message.content), request)
+            blocks = blocks_of(message.content)
+            conversation.add_reply(record, message, blocks, request)
+            self._costs.add_reply(record, blocks, request)
         elif record.is_api_error_message:
             conversation.add_error(record, text_of(blocks_of(message.content)))
 
@@ -181,9 +183,7 @@ class _SessionBuilder:
         if result.search_count:
             self._costs.add_searches(call_id, result.search_count)
 
-    def _agent_of(self, record: Record, parent: str | None) -> str:
-        if not record.is_sidechain:
-            return _MAIN
+    def _sidechain_of(self, record: Record, parent: str | None) -> str:
         # Version 1 interleaves parallel sub-agents with no agent id: only the chain tells them apart.
         return record.agent_id or self._agent_by_uuid.get(parent or "") or record.uuid or "sidechain"
 

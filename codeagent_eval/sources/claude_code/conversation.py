@@ -33,12 +33,12 @@ class Conversation:
         self._early_results: dict[str, tuple[Record, Block, int | None]] = {}
         self._request_by_parent: dict[str, Step] = {}
 
-    def add_reply(self, record: Record, message: Message, request: str) -> None:
+    def add_reply(self, record: Record, message: Message, blocks: list[Block], request: str) -> None:
         at = moment(record.timestamp)
         calls: list[ToolCall] = []
         texts = []
         thoughts = []
-        for block in blocks_of(message.content):
+        for block in blocks:
             if block.type == "tool_use" and block.id not in self._calls:
                 call_id = block.id or f"{request}:{len(self._calls) + len(calls)}"
                 calls.append(make_call(call_id, block.name or "unknown", block.input, at))

@@ -29,7 +29,8 @@ class UsageCounter:
         if message.usage:
             # Early lines hold a placeholder for the output, and a side question replays its parent's.
             rank = (not record.is_sidechain, count(message.usage.output_tokens))
-            if request not in self._best or rank >= self._best[request].rank:
+            best = self._best.get(request)
+            if best is None or rank >= best.rank:
                 self._best[request] = _Line(rank, record, message, companion, subagent)
 
     def usage(self) -> list[Usage]:
@@ -38,7 +39,8 @@ class UsageCounter:
             counts = line.message.usage
             assert counts
             usage = _usage(request, counts, line.message.model, line)
-            usage.logged_cost = amount(line.record.cost)
+            if line.record.cost is not None:
+                usage.logged_cost = amount(line.record.cost)
             found.append(usage)
             for index, iteration in enumerate(counts.iterations or ()):
                 if iteration.type == "advisor_message":  # The other kinds are already in the totals.
@@ -59,7 +61,7 @@ def _usage(request: str, counts: TokenCounts, model: str | None, line: _Line) ->
         count(counts.cache_read_input_tokens),
         written,
     )
-    return Usage(
+    usage = Usage(
         request=request,
         tokens=tokens,
         model=model,
@@ -67,8 +69,14 @@ def _usage(request: str, counts: TokenCounts, model: str | None, line: _Line) ->
         companion=line.companion,
         subagent=line.subagent,
         cache_write_1h=min(for_an_hour, written),
-        # Anthropic's `priority` tier is capacity bought in advance, which is drawn down at the standard prices.
-        tier=pricing_option(counts.speed) or ("batch" if counts.service_tier == "batch" else None),
-        region=pricing_option(counts.inference_geo),
-        searches=count(mapping(counts.server_tool_use).get("web_search_requests", 0)),
     )
+    if counts.speed:
+        usage.tier = pricing_option(counts.speed)
+    # Anthropic's `priority` tier is capacity bought in advance, which is drawn down at the standard prices.
+    if counts.service_tier == "batch" and not usage.tier:
+        usage.tier = "batch"
+    if counts.inference_geo:
+        usage.region = pricing_option(counts.inference_geo)
+    if counts.server_tool_use:
+        usage.searches = count(mapping(counts.server_tool_use).get("web_search_requests", 0))
+    return usage
