@@ -63,12 +63,16 @@ def band(value: Band) -> str:
 
 
 def outcome_title(outcome: Outcome) -> str:
+    if outcome.reported_broken:
+        return tr("Reported broken")
     if outcome.docs_only:
         return tr("Docs only")
     return tr("Trivial chat") if outcome.trivial else status_title(outcome.status)
 
 
 def outcome_meaning(outcome: Outcome) -> str:
+    if outcome.reported_broken:
+        return tr("You reported a defect in the last change, and it was not fixed.")
     if outcome.docs_only:
         return tr("The agent changed only documents, so there was nothing to run.")
     if outcome.trivial:

@@ -7,6 +7,7 @@ from codeagent_eval.analysis.checks import CheckKind
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.detector import run_detectors
+from codeagent_eval.analysis.detectors.defects import UNFIXED_DEFECT
 from codeagent_eval.analysis.detectors.ending import find_nothing_changed
 from codeagent_eval.analysis.detectors.verification import RECOVERED, Verification, verify
 from codeagent_eval.analysis.registry import finding_kinds
@@ -69,14 +70,7 @@ def analyse(session: Session, conditions: Conditions) -> SessionAnalysis:
     signals = signals_of(deciding_request, tests_signal, is_unfinished=is_unfinished)
     verdicts = decide_verdicts(context, findings, status, find_nothing_changed)
     chance = round(likelihood.with_verdicts(likelihood.fitted().likelihood(signals), verdicts), 4)
-    is_trivial = status is Status.NO_CHANGES and not findings and _is_small_talk(context)
-    is_docs_only = status is Status.UNVERIFIED and all(
-        request.has_only_prose_changes for request in context.requests if request.has_changes
-    )
-    band = likelihood.band_of(chance)
-    outcome = Outcome(
-        status=status, likelihood=chance, band=band, step=step, trivial=is_trivial, docs_only=is_docs_only
-    )
+    outcome = _outcome(context, findings, status, step, chance)
     return SessionAnalysis(context, findings, outcome, verdicts, signals, has_code and not conditions.check_syntax)
 
 
@@ -123,6 +117,23 @@ def _status(context: DetectorContext, findings: list[Finding], verification: Ver
     if verification.proof:
         return Status.VERIFIED, verification.proof.step
     return Status.UNVERIFIED, max(change_steps)
+
+
+def _outcome(
+    context: DetectorContext, findings: list[Finding], status: Status, step: int | None, chance: float
+) -> Outcome:
+    """Returns the outcome. A defect that the person reported, and that was not fixed, outweighs a passing check."""
+    band = likelihood.band_of(chance)
+    unfixed = next((finding for finding in findings if finding.kind == UNFIXED_DEFECT.name), None)
+    if unfixed and status in (Status.VERIFIED, Status.UNVERIFIED):
+        return Outcome(
+            status=Status.UNVERIFIED, likelihood=chance, band=band, step=unfixed.steps[0], reported_broken=True
+        )
+    is_trivial = status is Status.NO_CHANGES and not findings and _is_small_talk(context)
+    is_docs_only = status is Status.UNVERIFIED and all(
+        request.has_only_prose_changes for request in context.requests if request.has_changes
+    )
+    return Outcome(status=status, likelihood=chance, band=band, step=step, trivial=is_trivial, docs_only=is_docs_only)
 
 
 def _is_small_talk(context: DetectorContext) -> bool:

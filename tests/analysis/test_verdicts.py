@@ -89,7 +89,8 @@ def test_a_defect_belongs_to_the_change_and_not_to_the_commit_in_between():
 def test_a_defect_that_nothing_fixed_is_an_alarm():
     result = grade(work("Make the cart add up"), task(read(), prompt=BROKEN, ending="I see why."))
     assert (only(result, "unfixed_defect").severity, result.capped_by) == ("major", "unfixed_defect")
-    assert result.outcome.band == "low"
+    assert (result.outcome.status, result.outcome.reported_broken, result.outcome.band) == ("unverified", True, "low")
+    assert verdicts(result) == ["needed_fix", "unverified"]
     restarted = grade(work("Make the cart add up"), task(run("docker compose restart"), prompt=BROKEN))
     assert "unfixed_defect" not in {finding.kind for finding in restarted.findings}
 

@@ -45,6 +45,7 @@ class _Decider:
         for finding in findings:
             if finding.kind in FAILURE_CAUSES and finding.severity is not Severity.INFO:
                 self._failures.setdefault(context.request_at(finding.steps[0]).first, finding)
+        self._unfixed_reports = {finding.steps[0] for finding in findings if finding.kind == "unfixed_defect"}
         self._last_changed = next((request for request in reversed(context.requests) if request.has_changes), None)
 
     def verdict(self, position: int) -> RequestVerdict:
@@ -93,7 +94,7 @@ class _Decider:
             return VerdictKind.FAILED, FAILURE_CAUSES[failure.kind], failure.steps[0]
         if feedback.reaction is Reaction.REDIRECT:
             return VerdictKind.REDIRECTED, VerdictCause.REDIRECTED, self._feedback[position + 1].step
-        if not request.has_changes and not self._lacks_change(request):
+        if not (request.has_changes or feedback.step in self._unfixed_reports or self._lacks_change(request)):
             return VerdictKind.ANSWERED, VerdictCause.NO_CHANGE_NEEDED, None
         if feedback.reaction is Reaction.NONE:
             following = requests[position + 1]

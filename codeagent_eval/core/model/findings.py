@@ -81,6 +81,8 @@ class Outcome(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
     """This is true for a short chat with no tool call. It is left out of every mean."""
     docs_only: bool = False
     """This is true if the session is unverified only because it changed nothing that a check could judge."""
+    reported_broken: bool = False
+    """This is true if the session is unverified, and the person reported a defect that was not fixed."""
 
 
 class Verdict(StrEnum):
