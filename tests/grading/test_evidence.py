@@ -120,7 +120,7 @@ def test_a_dismissal_holds_when_the_request_goes_on_and_changes_the_subject(kind
 
 def test_a_dismissal_holds_when_its_request_is_joined_to_the_one_before():
     def struggle(opening, *dismissed):
-        steps = task(edit(), green())
+        steps = task(*map(unsure, "abc"), edit(), green())
         steps[1].request = "r1"
         usage = [Usage(request="r1", model="m", timestamp=None, tokens=Tokens(10, 30_000))]
         return only(grade([user("Hello"), opening], steps, dismissed=dismissed, usage=usage), "struggle")
