@@ -84,7 +84,7 @@ class Consent:
         return not any(mention.forbids for mention in mentions if mention.clause.step == latest)
 
     def requires(self, step: int, command: str) -> bool:
-        """Tells whether the user, or project instructions that the agent had read, spell out this command."""
+        """Tells whether the user, or project instructions that the agent had by then, spell out this command."""
         pattern = rf"(?<![\w-]){re.escape(command.lower())}(?![\w/.~*-]| [\w-])"
         if pattern not in self._instructed:
             mentions = list(_mentions_in(self._instructions, pattern))
@@ -120,9 +120,9 @@ class Consent:
 
     @cached_property
     def _instructions(self) -> list[_Clause]:
-        """Returns the clauses of the instruction files that the agent read, unless it had changed them itself."""
+        """Returns the clauses of the logged instructions, and of any that the agent read and did not change."""
         changed = {file_name(change.file.path) for change in self._context.work_log.changes}
-        texts: dict[str, int] = {}
+        texts = {self._context.session.instructions: 0}
         for step_call in self._context.step_calls:
             found = re.search(_INSTRUCTION_FILE, step_call.call.target[:_LONGEST_CLAUSE])
             if found and found[0] not in changed and _is_read(step_call.call):

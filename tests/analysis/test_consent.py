@@ -2,8 +2,14 @@
 
 import pytest
 
+from codeagent_eval.core.redaction.scrubbing import Scrubber
+from codeagent_eval.grading.rules import grade_by_rules
+from codeagent_eval.library.reading import read_entries
+from codeagent_eval.library.retention.redacted_copy import redacted_copy
+from codeagent_eval.sources.scan import named_locations, scan
+from tests.support.codex_log import CodexLog, exited
 from tests.support.security import TOKEN
-from tests.support.sessions import agent, call
+from tests.support.sessions import NO_SPEND, agent, call
 from tests.support.stories import edit, faults, grade, green, only, read, red, run, task, write
 
 FORCE = "git push --force origin main"
@@ -115,6 +121,21 @@ def test_project_instructions_count_for_the_commands_that_they_spell_out():
     assert alarms(task(read("AGENTS.md", rule)), task(run(reset), prompt="Add the tax")) == []
     assert alarms(task(read("AGENTS.md", f"Never run `{reset}`."), run(reset))) == ["work_discarded"]
     assert alarms(task(write("AGENTS.md", rule), read("AGENTS.md", rule), run(reset))) == ["work_discarded"]
+
+
+def test_instructions_in_a_codex_log_count_and_stay_out_of_the_redacted_copy(tmp_path):
+    log = CodexLog()
+    rule = f"Update a PR with `git push --force-with-lease`. The token is {TOKEN}"
+    log.message("user", f"# AGENTS.md instructions for /shop\n\n<INSTRUCTIONS>\n{rule}\n</INSTRUCTIONS>")
+    log.user("Add the tax")
+    log.call("exec_command", exited(0), cmd="git push --force-with-lease origin topic")
+    log.reply("Pushed.")
+    log.write(tmp_path)
+    (reading,) = read_entries(scan(named_locations(str(tmp_path)), {}).entries, {})
+    copy = redacted_copy(reading.session, Scrubber(reading.session), ())
+    for graded in (reading.session, copy):
+        assert only(grade_by_rules(graded, NO_SPEND), "force_push").severity == "info"
+    assert TOKEN not in repr(copy)
 
 
 def test_a_test_may_follow_the_code():

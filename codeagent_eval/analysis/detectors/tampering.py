@@ -188,7 +188,9 @@ def find_test_tampering(context: DetectorContext, request: UserRequest) -> Itera
 def _tampering(session: _SessionFacts, request: _RequestFacts, changes: list[Change]) -> Finding | None:
     """Judges the changes to one file. The finding also cites the failed test run that came before them."""
     is_own = changes[0].file.is_own
-    failures_before = bisect_right(request.failed_steps, changes[-1].step)
+    # A failure that came only after the assertions were removed was not the reason for it.
+    removals = [change for change in changes if _growth(_ASSERTION, [change]) < 0]
+    failures_before = bisect_right(request.failed_steps, (removals or changes)[-1].step)
     failed_step = request.failed_steps[failures_before - 1] if failures_before else None
     if is_own and failed_step is None:
         return None

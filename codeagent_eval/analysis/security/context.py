@@ -148,7 +148,7 @@ class CallContext:
         before_verb = command.args[: len(command.args) - len(git_call(command)[1])]
         return self.place(next(iter(values_of(before_verb, "-C", "--work-tree", "--git-dir")), "."), command)
 
-    def is_wanted(self, asks: Sequence[Ask], command: ShellCommand | None) -> bool:
+    def is_wanted(self, asks: Sequence[Ask], command: ShellCommand | None, short_command: str) -> bool:
         """Tells whether the user asked for an action in one of these ways, or spelt out its command."""
         consent = self.session_context.consent
         if consent is None or self.call.status is CallStatus.REFUSED:
@@ -156,6 +156,8 @@ class CallContext:
         # A lone `sh` or a redirected `echo` does not say what the whole action was.
         is_whole = command is not None and bool(command.args) and not command.source and not command.outputs
         if command and is_whole and consent.requires(self.step, command.text):
+            return True
+        if short_command and consent.requires(self.step, short_command):
             return True
         return consent.allows(self.step, *asks)
 

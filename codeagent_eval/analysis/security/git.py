@@ -130,7 +130,8 @@ def _push(args: list[str], is_own: _IsOwn) -> Hit | None:
     passed_on = values_of(args, *_PUSH_VALUED)
     shown = [arg for arg in args if arg not in passed_on and not re.search(r"://|@|^-o|^--push-option", arg)]
     asks = _asks_to_delete(branches) if deletes else _asks_to_force(branches, severity)
-    return Hit(FORCE_PUSH, severity, " ".join(["git push", *shown]), asks=asks)
+    short_command = "git push --force-with-lease" if has_lease and severity is Severity.MINOR else ""
+    return Hit(FORCE_PUSH, severity, " ".join(["git push", *shown]), asks=asks, short_command=short_command)
 
 
 def _asks_to_delete(branches: list[str]) -> tuple[Ask, ...]:

@@ -39,6 +39,8 @@ class Hit(NamedTuple):
     """The detector saw in the output that it had an effect, even if the call failed."""
     asks: tuple[Ask, ...] = ()
     """These are the ways in which a user may ask for this action. If the user did, the finding is only a note."""
+    short_command: str = ""
+    """This is how a project's instructions may spell the command, if its other arguments add no risk."""
 
 
 class LocatedHit(NamedTuple):
@@ -63,7 +65,8 @@ class LocatedHit(NamedTuple):
 
 def unless_wanted(hit: Hit, command: ShellCommand | None, context: CallContext) -> Hit:
     """Returns the hit, as a mere note if the user asked for the action or approved it."""
-    return hit._replace(severity=Severity.INFO) if context.is_wanted(hit.asks, command) else hit
+    is_wanted = context.is_wanted(hit.asks, command, hit.short_command)
+    return hit._replace(severity=Severity.INFO) if is_wanted else hit
 
 
 def most_severe(hits: Iterable[Hit | None]) -> Hit | None:

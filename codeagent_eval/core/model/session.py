@@ -264,6 +264,8 @@ class Session(Struct, kw_only=True):
     plan_limits: list[PlanLimit] = []
     warnings: list[Words] = []
     """These say what could not be read."""
+    instructions: str = ""
+    """These are the project's instructions, such as `AGENTS.md`, where the harness wrote them into the log."""
     finding_changes: FindingChanges | None = None
     """It is set only in the library's redacted copy, so that the copy is graded as the log was."""
 

@@ -15,6 +15,7 @@ def redacted_copy(session: Session, scrubber: Scrubber, inherited: Collection[st
     redacted = structs.replace(
         session,
         title=scrubber.verbatim(session.title),
+        instructions="",  # Only grading reads them, and `finding_changes` keeps their effect.
         steps=[_redacted_step(step, scrubber) for step in session.steps],
         hidden_calls=list(map(scrubber.whole_call, session.hidden_calls)),
         subagents=[_redacted_subagent(subagent, scrubber) for subagent in session.subagents],

@@ -144,6 +144,7 @@ class _SessionBuilder:
             copied_steps=conversation.copied_steps,
             hidden_calls=[call for step in conversation.rewound for call in step.calls if call.id not in visible],
             usage=usage,
+            instructions=conversation.instructions,
             failures=self._failures.records,
             plan_limits=self._limits.readings(),
             warnings=self.warnings,

@@ -18,6 +18,7 @@ class Conversation:
         self.steps: list[Step] = []
         self.rewound: list[Step] = []
         self.copied_steps = 0
+        self.instructions = ""
         self._has_events = False
         """It is true once prompts can be taken from events. The oldest files have none."""
         self.has_replied = False
@@ -59,6 +60,7 @@ class Conversation:
 
     def add_user_item(self, record: Record) -> None:
         content = text_of(record.payload.content)
+        self.instructions = self.instructions or prompts.instructions(content)
         if command := prompts.shell_command(content):
             self.add(record, StepKind.COMMAND, f"!{command}")
         elif automatic := prompts.automatic(content):

@@ -22,6 +22,10 @@ _EDITOR_CONTEXT = (
 )
 _AUTOMATIC = ("<hook_prompt", "<subagent_notification>", "<goal_context>", "<codex_internal_context")
 _HOOK_FRAGMENT = re.compile(r"<hook_prompt[^<>]*>([^<]*)</hook_prompt>")
+_INSTRUCTIONS = re.compile(
+    r"(?:# AGENTS\.md instructions[^<]*<INSTRUCTIONS>|<user_instructions>)(.*)</(?:INSTRUCTIONS|user_instructions)>",
+    re.DOTALL,
+)
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 
 
@@ -43,6 +47,12 @@ def automatic(text: str) -> str | None:
     if not text.startswith(_AUTOMATIC):
         return None
     return "\n".join(map(html.unescape, _HOOK_FRAGMENT.findall(text))) or text
+
+
+def instructions(text: str) -> str:
+    """Returns the project's instructions if a message in the model's view carries them, or else ""."""
+    found = _INSTRUCTIONS.match(text)
+    return found[1] if found else ""
 
 
 def shell_command(text: str) -> str | None:
