@@ -1,6 +1,6 @@
 """Tests the requests on the Evaluation tab, and what the list and the Monitor say of them."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLabel, QMenu
 
 from codeagent_eval.service.scope import Scope
@@ -112,10 +112,10 @@ def test_a_long_session_is_paged_and_its_problems_are_one_click_away(start, proj
     ui = start()
     ui.open("long")
     requests = ui.panel.verdict.requests
-    assert (len(requests.findChildren(RequestRow)), requests.pages.currentText()) == (10, "1–10 of 45")
+    assert (len(requests.findChildren(RequestRow)), requests.pages.currentText()) == (10, "1–10")
     shown(ui)[-1].setFocus()
     ui.press("Down")
-    assert (ui.window.focusWidget().request.number, requests.pages.currentText()) == (11, "11–20 of 45")
+    assert (ui.window.focusWidget().request.number, requests.pages.currentText()) == (11, "11–20")
     for _ in range(3):
         ui.click(requests.next)
     assert ([row.request.number for row in shown(ui)], requests.next.isEnabled()) == ([41, 42, 43, 44, 45], False)
@@ -125,6 +125,8 @@ def test_a_long_session_is_paged_and_its_problems_are_one_click_away(start, proj
     ui.click(shown(ui)[0].flip)
     ui.settle()
     assert (shown(ui)[0].request.number, verdicts(ui)) == (32, ["Accepted"])
+    ui.click(requests.strip, QPoint(requests.strip.width() // 2, 10))
+    assert requests.pages.currentText() == "21–30"
     ui.open("talk")
     assert (len(shown(ui)), requests.pages.isVisible()) == (4, False)
 

@@ -92,7 +92,7 @@ def _first_tries(figures: RequestFigures) -> str:
         "{worked} of {n} request worked first time.",
         "{worked} of {n} requests worked first time.",
         figures.first_tries,
-        worked=figures.worked_first_time,
+        worked=formatting.number(figures.worked_first_time),
     )
 
 

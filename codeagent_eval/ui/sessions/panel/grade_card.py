@@ -28,7 +28,7 @@ class GradeCard(Frame):
         self._session_state = session_state
         self.ring = ScoreRing(theme)
         self._headline_icon = Icon(theme, "info", size=20)
-        self.headline = label(role="title", wrap=True)
+        self.headline = label(role="headline", wrap=True)
         self._meaning_icon = Icon(theme, "info")
         self.meaning = label(wrap=True)
         self.grade = label(role="muted", wrap=True)

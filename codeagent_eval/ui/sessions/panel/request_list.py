@@ -3,24 +3,40 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QLabel, QWidget
 
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.sessions.panel.request_row import RequestRow
+from codeagent_eval.ui.sessions.panel.request_strip import RequestStrip
 from codeagent_eval.ui.widgets.basics import Frame, IconButton, column, row, rule
 from codeagent_eval.ui.widgets.switch import Switch
-from codeagent_eval.ui.widgets.theme import XS, S, Theme
+from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
 
 PAGE_SIZE = 10
-_KINDS_THAT_VERDICTS_SHOW = frozenset({"user_correction", "user_repeat", "frequent_defects", "marked_wrong"})
+_KINDS_THAT_VERDICTS_SHOW = frozenset(
+    {"user_correction", "user_repeat", "frequent_defects", "marked_wrong", "unchecked_change"}
+)
+
+
+class _PageBox(QComboBox):
+    def __init__(self) -> None:
+        super().__init__(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setObjectName("pager")
+        self.setAccessibleName(tr("Requests shown"))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Leaves the wheel to the tab, so that scrolling past the box turns no page."""
+        event.ignore()
 
 
 class RequestList(QWidget):
     """Shows one page of requests in rows that it reuses, so that a long session costs no more than a short one.
 
-    A session with several pages gets a pager, and a switch that leaves only the requests with problems.
+    A session with several pages gets a pager, an overview, and a switch that leaves only the requests with problems.
     """
 
     chosen = Signal(object)
@@ -42,17 +58,16 @@ class RequestList(QWidget):
         self.only_problems = Switch({False: "", True: ""})
         self.previous = IconButton(theme, "chevron-left", tr("Earlier requests"))
         self.next = IconButton(theme, "chevron-right", tr("Later requests"))
-        self.pages = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.pages.setObjectName("pager")
-        self.pages.setAccessibleName(tr("Requests shown"))
-        self.pages.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.pages = _PageBox()
+        self.strip = RequestStrip(theme)
         pager = row(self.previous, self.pages, self.next, spacing=XS)
-        self._controls = Frame("", row(self.only_problems, None, pager, margins=(S, 0, XS, S)))
+        self._controls = Frame("", row(self.only_problems, self.strip, pager, spacing=M, margins=(S, 0, XS, S)))
         self.rows: list[RequestRow] = []
         self._rules: list[QWidget] = []
         self._layout = column(self._controls, spacing=0)
         self.setLayout(self._layout)
         self.only_problems.changed.connect(self._on_filter)
+        self.strip.chosen.connect(self._go_to)
         self.pages.activated.connect(self._show_page)
         self.previous.clicked.connect(lambda: self._show_page(self._page - 1))
         self.next.clicked.connect(lambda: self._show_page(self._page + 1))
@@ -85,6 +100,10 @@ class RequestList(QWidget):
         self._list_requests()
         self.setVisible(bool(requests))
 
+    def _go_to(self, position: int) -> None:
+        self.only_problems.buttons[False].setChecked(True)
+        self._show_page(position // PAGE_SIZE)
+
     def _on_filter(self) -> None:
         self._page = 0
         self._problem_ids = set()
@@ -107,12 +126,8 @@ class RequestList(QWidget):
     def _name_pages(self) -> None:
         total = len(self._listed)
         self.pages.clear()
-        self.pages.addItems(
-            [
-                tr("{first:,}–{last:,} of {total:,}", first=start + 1, last=min(start + PAGE_SIZE, total), total=total)
-                for start in range(0, total, PAGE_SIZE)
-            ]
-        )
+        starts = range(0, total, PAGE_SIZE)
+        self.pages.addItems([f"{start + 1:,}–{min(start + PAGE_SIZE, total):,}" for start in starts])
 
     def _show_page(self, page: int) -> None:
         self._page = max(0, min(page, self.pages.count() - 1))
@@ -122,7 +137,10 @@ class RequestList(QWidget):
             if button.hasFocus() and not has_page:
                 self.pages.setFocus()
             button.setEnabled(has_page)
-        shown = self._listed[self._page * PAGE_SIZE :][:PAGE_SIZE]
+        start = self._page * PAGE_SIZE
+        shown = self._listed[start : start + PAGE_SIZE]
+        is_filtered = self._listed is not self._requests
+        self.strip.show_requests(self._requests, range(0) if is_filtered else range(start, start + len(shown)))
         for request_row, request in zip(self.rows, shown, strict=False):
             request_row.show_request(request, self._findings_of(request), self._can_correct)
         for position, (request_row, line) in enumerate(zip(self.rows, self._rules, strict=True)):
@@ -153,7 +171,10 @@ class RequestList(QWidget):
 
 
 def _is_worth_naming(finding: Finding) -> bool:
-    return not finding.dismissed and finding.severity.rank > 0 and finding.kind not in _KINDS_THAT_VERDICTS_SHOW
+    """Tells whether a row should name the finding. A minor one is left out if the verdict already says as much."""
+    if finding.severity is Severity.MINOR and finding.kind in _KINDS_THAT_VERDICTS_SHOW:
+        return False
+    return not finding.dismissed and finding.severity.rank > 0
 
 
 def _align_widths(labels: Sequence[QLabel]) -> None:

@@ -53,7 +53,7 @@ class RequestRow(LinkRow):
         self.request: RequestVerdict | None = None
         self.number = ElidedLabel(role="caption")
         self.prompt = ElidedLabel()
-        self.quote = ElidedLabel(role="small")
+        self.quote = self.text_label("small")
         self.work = ElidedLabel(role="caption")
         self._finding_icon = Icon(theme, "info", size=13)
         self.findings = ElidedLabel(role="small")
@@ -74,7 +74,7 @@ class RequestRow(LinkRow):
         self.prompt.setText(request.prompt or tr("(no text)"))
         set_text(self.quote, request.quote and tr("You said: “{quote}”", quote=request.quote))
         set_tone(self.quote, VERDICT_ICONS[request.verdict][1])
-        self.work.setText(_work(request))
+        set_text(self.work, _work(request))
         self.cost.setText(request_words.cost_text(request))
         self._show_findings(findings)
         self._show_verdict(request, can_correct and request.verdict is not VerdictKind.IN_PROGRESS)
@@ -121,7 +121,7 @@ class RequestRow(LinkRow):
         self.verdict.setAccessibleName(labelled(tr("Verdict of request {n}", n=request.number), word))
         hint = tr("Click to choose another verdict.") if can_correct else ""
         self.verdict.setToolTip(plain_tip(in_sequence(request.reason, hint)))
-        self.check.setText(_verdict_note(request))
+        set_text(self.check, _verdict_note(request))
         if request.correction:
             self.flip.set_icon("undo-2", tr("Undo your correction of request {n}", n=request.number))
         elif request.verdict.went_wrong:
@@ -164,6 +164,8 @@ class RequestRow(LinkRow):
 
 def _work(request: RequestVerdict) -> str:
     """Returns the line under the prompt, which names the files that were changed and the time that it took."""
+    if not (request.tool_calls or request.is_rework):
+        return ""
     names = list(dict.fromkeys(map(file_name, request.files)))
     calls = trn("{n} tool call", "{n} tool calls", request.tool_calls) if request.tool_calls else ""
     parts = [
