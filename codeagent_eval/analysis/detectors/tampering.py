@@ -263,7 +263,9 @@ def _deleted(session: _SessionFacts, request: _RequestFacts, changes: list[Chang
         return None
     if _growth(_ASSERTION, changes) >= 0 and any(re.search(_ASSERTION, change.new) for change in changes):
         return None  # merged into other tests
-    return TESTS_DELETED.finding(Severity.MAJOR, list(lost.values()), subject=path, tests=", ".join(lost))
+    is_reorganised = not request.has_failed_run and any(map(_added_tests, changes))
+    severity = Severity.MINOR if is_reorganised else Severity.MAJOR
+    return TESTS_DELETED.finding(severity, list(lost.values()), subject=path, tests=", ".join(lost))
 
 
 def _skipped(session: _SessionFacts, changes: list[Change]) -> Finding | None:
