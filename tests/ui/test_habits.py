@@ -90,7 +90,7 @@ def test_the_edit_menu_acts_on_what_has_the_focus_and_takes_no_keys_from_it(star
     ui.settle()
     sessions.setFocus()
     ui.press("A", control=True)
-    assert len(sessions.picked()) == 6
+    assert len(sessions.picked()) == 8
 
 
 def test_the_worst_session_and_its_evidence_by_keyboard_alone(start):
@@ -210,7 +210,7 @@ def test_switching_the_language_reopens_the_window_on_the_same_session_with_its_
             window.session_state.findings[0],
         )
 
-    wait(lambda: len(host.desktop.session_state.overview.sessions) == 6)
+    wait(lambda: len(host.desktop.session_state.overview.sessions) == 8)
     chosen = min(host.desktop.session_state.overview.sessions, key=lambda each: each.score)
     host.desktop.window.commands.run("sort-worst")
     menu, qt_word, finding = switch("zh-CN")
