@@ -7,6 +7,7 @@ from codeagent_eval.service.scope import Scope
 from codeagent_eval.ui.sessions.panel.request_row import RequestRow
 from codeagent_eval.ui.state.navigator import Tab
 from tests.support.claude_log import ClaudeLog, usage
+from tests.support.model_server import review
 
 COMPLAINT = "That's wrong, it still crashes."
 
@@ -145,6 +146,22 @@ def test_the_users_mark_decides_the_outcome(start, projects, cli):
     ui = start()
     assert ui.panel.verdict.meaning.text() == "Failed · You marked it as failed."
     assert "Failed · 1 needed a fix" in list_text(ui)
+
+
+def test_a_judge_decides_the_outcome_until_the_user_marks_it(start, projects, judge, cli):
+    work(work(ClaudeLog("talk"), "Add a cart page", "cart"), "Great. Now add a search page", "search").write(projects)
+    judge.script_reviewers(*[review(20, False)] * 4)
+    ui = start()
+    ui.evaluate()
+    ui.settle()
+    assert ui.panel.verdict.meaning.text() == "Failed · A judge found that it failed."
+    assert (verdicts(ui), shown(ui)[1].check.text()) == (["Accepted", "Failed"], "set by a judge")
+    assert "\nFailed · " in list_text(ui)
+    cli("mark", "talk", "worked")
+    ui.session_state.reload_list()
+    ui.settle()
+    assert ui.panel.verdict.meaning.text() == "Worked · You marked it as worked."
+    assert "\nWorked · " in list_text(ui)
 
 
 def test_the_demo_opens_on_a_conversation_with_its_verdicts(start):
