@@ -57,6 +57,9 @@ class SessionView(Struct, frozen=True):
             return False
         rules = self.analysis.rules
         row = self.summary
+        judged = next((result for result in self.history if result.tier in (Tier.PANEL, Tier.SINGLE)), None)
+        if row.judge_verdict != (judged.judge_verdict if judged and judged.coverage == rules.coverage else None):
+            return True
         counted = {
             finding.kind
             for finding in rules.findings

@@ -227,9 +227,12 @@ class SessionState(QObject):
                 view, history=[result, *(saved for saved in view.history if saved.id != result.id)]
             )
             self.show_result(result.id)
-        if self.selected and self.selected.id == result.session_id and (view is None or self.change_since_result):
-            self._chosen_result = result.id
-            self.reload_view()  # the session grew after it was opened
+        if self.selected and self.selected.id == result.session_id:
+            is_judged = result.tier in (Tier.PANEL, Tier.SINGLE)
+            # A judge's result can change a verdict, and the session may have grown since it was opened.
+            if is_judged or view is None or self.change_since_result:
+                self._chosen_result = result.id
+                self.reload_view()
         self.reload_list()
 
     def select_newest_in(self, locations: list[Location]) -> None:
