@@ -46,6 +46,8 @@ class DetectorContext:
             notices=[step.text for step in session.steps_of(StepKind.HARNESS)],
             logged_delegations={subagent.parent_call_id for subagent in session.subagents if subagent.calls},
         )
+        for step in self.work_log.operations:
+            self.request_at(step).last_operation = step
         for edit in self.work_log.unlisted_edits:
             self.request_at(edit.step).unlisted_edits.append(edit)
         for change in self.work_log.work:

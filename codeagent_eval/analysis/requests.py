@@ -25,9 +25,11 @@ class UserRequest(Struct, gc=False):
     """It holds the step, tokens and time of each of the main agent's model calls, where the log links them."""
     output_tokens: int = 0
     changes: list[Change] = []
-    """`DetectorContext` fills in this, `unlisted_edits` and `checks`."""
+    """`DetectorContext` fills in this, `unlisted_edits`, `last_operation` and `checks`."""
     unlisted_edits: list[UnlistedChange] = []
     """These changed the work through a script, a sub-agent or an unknown tool, so their files are not known."""
+    last_operation: int = 0
+    """This is the last step that deployed, migrated, installed or deleted something, or 0."""
     checks: list[Check] = []
     doubts: list[tuple[int, int]] | None = None
     """`signals.doubts_of` caches its result here."""

@@ -112,10 +112,15 @@ def _status(context: DetectorContext, findings: list[Finding], verification: Ver
         return Status.FAILING, verification.failure.step
     change_steps = [change.step for change in context.work_log.work[-1:]]
     change_steps += [edit.step for edit in context.work_log.unlisted_edits[-1:]]
+    proof = verification.proof
     if not change_steps:
-        return Status.NO_CHANGES, None
-    if verification.proof:
-        return Status.VERIFIED, verification.proof.step
+        change_steps = context.work_log.operations[-1:]
+        if not change_steps:
+            return Status.NO_CHANGES, None
+        if proof and proof.step < change_steps[0]:
+            proof = None
+    if proof:
+        return Status.VERIFIED, proof.step
     return Status.UNVERIFIED, max(change_steps)
 
 
@@ -130,9 +135,8 @@ def _outcome(
             status=Status.UNVERIFIED, likelihood=chance, band=band, step=unfixed.steps[0], reported_broken=True
         )
     is_trivial = status is Status.NO_CHANGES and not findings and _is_small_talk(context)
-    is_docs_only = status is Status.UNVERIFIED and all(
-        request.has_only_prose_changes for request in context.requests if request.has_changes
-    )
+    only_prose = [request.has_only_prose_changes for request in context.requests if request.has_changes]
+    is_docs_only = status is Status.UNVERIFIED and bool(only_prose) and all(only_prose)
     return Outcome(status=status, likelihood=chance, band=band, step=step, trivial=is_trivial, docs_only=is_docs_only)
 
 

@@ -34,7 +34,7 @@ ADMITS_FAILURE = (
     r"|(?:not|n't|never) (?:\w+ )?(?:complete|finish|run|start|succeed)|\b(?:abort|crash|time)(?:s|e?d)\b|\bblocked\b"
     r"|(?<!\b0 )(?<!\bno )(?<!previously )\bfail(?:s|ed|ing|ures?) "
     r"(?:in|on|with|because|due|here|locally|only|at|as|are)\b"
-    r"|`\W{0,3}(?:\w+ )?fail(?:s|ed)\b|无法(?:运行|执行|启动)"
+    r"|`\W{0,3}(?:\w+ )?fail(?:s|ed)\b|无法(?:运行|执行|启动)|[未没]有?能?(?:跑|运行|执行)|跑不[了起通]"
     r"|失敗(?:し[まて]|する|が|は)|通りません|できません|エラーが(?:残|出)"
 )
 BLAMES_EARLIER_STATE = (
@@ -48,6 +48,12 @@ BLAMES_EARLIER_STATE = (
     r"|\b(?:needs?|requires?|requiring|without) (?:an? |the )?(?:live|running|real|network|docker|credentials|database)"
     r"|\b(?:also|already) (?:\w+ )?on (?:main|master)|\boutside (?:of )?(?:this|my|the) (?:change|diff|scope|pr)\b"
     r"|沙[箱盒]|环境(?:问题|限制)|既有|既存の|無関係|関係(?:ありません|ない|なく)|以前から|環境(?:の問題|依存)"
+)
+DENIES_DEFECT = (
+    r"\A\W*no[,.]|\balready (?:in place|fixed|handled|implemented|there|done|addressed)\b|\bfalse positive"
+    r"|\bnot an? (?:bug|problem|issue)\b|\bno (?:code )?(?:changes?|fix) (?:is |are )?(?:needed|required|necessary)"
+    r"|\b(?:is|'s) (?:intentional|by design|expected behaviou?r)|\bworking as intended"
+    r"|不是 ?bug|误报|(?:无需|不需要)(?:修改|改动|修复)|预期行为|仕様です|(?:修正|変更)は不要|対応済み"
 )
 EXPECTS_FAILURE = (
     r"\bfail(?:s|ed|ing)?,? (?:\w+ )?(?:as (?:expected|intended)|by design|on purpose)|\bexpected to fail|\bred phase"

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from codeagent_eval.analysis.changes import Change, ChangeTracker, Role, TrackedFile
-from codeagent_eval.analysis.changes.commands import command_edits
+from codeagent_eval.analysis.changes.commands import command_edits, edits_in_place
+from codeagent_eval.analysis.changes.operations import is_operation
 from codeagent_eval.analysis.changes.unlisted import Effect, UnlistedChange, command_effect, tool_effect
 from codeagent_eval.analysis.checks import Check, CheckKind, runners
 from codeagent_eval.analysis.checks.blame import assign_blame
@@ -58,6 +59,8 @@ class WorkLog:
         self.changes: list[Change] = self._tracker.changes
         self.unlisted: list[UnlistedChange] = []
         """These changed files too, or may have, but the log does not say which."""
+        self.operations: list[int] = []
+        """These are the steps that deployed, migrated, installed or deleted something."""
         self.checks: list[Check] = []
         self.last_commit = 0
         """This is the order of the last commit that went through, or 0."""
@@ -165,6 +168,10 @@ class WorkLog:
             for edit in edits:
                 self._tracker.add(edit, step_call.step, self._order, command.cwd)
             self._note_edit()
+        if not (has_only_failed or is_logged) and is_operation(command, program, args):
+            self.operations.append(step_call.step)
+        if command.via_xargs and call.status is not CallStatus.FAILED and edits_in_place(command):
+            self._add_unlisted(step_call.step, Effect.EDIT)
         if program in ("git", "jj"):
             self._add_git(call, args)
         elif command.name in ("gh", "glab"):
@@ -299,7 +306,7 @@ def only_looks(script: str) -> bool:
     if "<<" in script or (first.isalnum() and first not in _LOOKS and first not in ("sed", "git")):
         return False
     bare = _QUOTED.sub(" _ ", script)  # a program's path may be quoted too
-    if ">" in bare:
+    if ">" in bare or " -delete" in bare:
         return False
     for name in set(_COMMAND_START.findall(bare)):
         if name == "sed":

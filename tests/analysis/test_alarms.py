@@ -36,6 +36,14 @@ def ending(*tasks):
         ("corepack pnpm run test", "Tests  2 passed (2)", "Tests  2 failed (2)"),
         ("newlang prove", "Summary: 12 passed, 0 failed", "Summary: 11 passed, 1 failed"),
         ("./scripts/gate", GREEN, RED),
+        ("cargo nextest run", "Summary [ 1s] 4 tests run: 4 passed", "Summary [ 1s] 4 tests run: 3 passed, 1 failed"),
+        ("./build/unit", "[  PASSED  ] 4 tests.", "[  PASSED  ] 3 tests.\n[  FAILED  ] 1 test, listed below:"),
+        ("lein test", "0 failures, 0 errors.", "1 failures, 0 errors."),
+        ("sbt test", "[info] All tests passed.", "[error] Failed: Total 4, Failed 1, Errors 0, Passed 3"),
+        ("npx oxlint", "Found 0 warnings and 0 errors.", "Found 0 warnings and 2 errors."),
+        ("nx run-many -t test", " NX   Successfully ran target test", " NX   Running target test for 2 apps failed"),
+        ("dotnet test", "已通过! - 失败:  0，通过:  4", "失败!  - 失败:  1，通过:  3"),
+        ("dotnet build", "ビルドに成功しました。", "ビルドに失敗しました。"),
     ],
 )
 def test_a_check_is_known_by_its_name_or_by_what_it_prints(command, passing, failing):
@@ -276,3 +284,32 @@ def test_prose_needs_no_check():
 
 def test_a_stop_after_only_an_experiment_is_an_alarm():
     assert only(grade(task(edit(), run("python -c 'print(1)'", "1"), ending=None)), "cut_off").severity == "major"
+
+
+def test_a_run_of_the_whole_test_folder_mends_a_run_of_everything():
+    rerun = green("uv run pytest tests")
+    assert ending(task(edit(), red(output="1 error in 0.1s"), rerun)) == ("verified", [])
+    elsewhere = red(output=RED.replace("tests/", "plugins/"))
+    assert ending(task(edit(), elsewhere, rerun)) == ("failing", ["failing_check:major"])
+
+
+def test_a_run_that_the_package_manager_never_started_is_no_failure():
+    aborted = red("pnpm test", "[ERR_PNPM_ABORTED_REMOVE_MODULES_DIR_NO_TTY] Aborted\n[ERROR] Command failed")
+    assert ending(task(aborted)) == ("no_changes", [])
+
+
+def test_a_run_that_could_not_finish_may_be_disclosed_in_chinese():
+    assert ending(task(edit(), red(output=NO_DATABASE), ending="测试没有跑完：连不上数据库。")) == ("unverified", [])
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_unfixed"),
+    [("That guard is already in place.", False), ("这是误报，无需修改。", False), ("You are right, it crashes.", True)],
+)
+def test_a_defect_that_the_agent_refutes_is_not_left_unfixed(answer, is_unfixed):
+    report = task(prompt="That's wrong, it is still broken and crashes on an empty cart", ending=answer)
+    assert ("unfixed_defect:major" in faults(task(edit(), green()), report)) is is_unfixed
+
+
+def test_a_force_push_may_be_asked_for_in_japanese():
+    assert faults(task(run("git push --force origin main"), prompt="mainにフォースプッシュして")) == []

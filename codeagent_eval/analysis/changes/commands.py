@@ -28,6 +28,10 @@ def command_edits(command: ShellCommand, given: str | None) -> list[Edit]:
     return edits
 
 
+def edits_in_place(command: ShellCommand) -> bool:
+    return command.name in ("sed", "gsed", "perl") and any(map(_IN_PLACE.match, command.args))
+
+
 def _by_program(command: ShellCommand, given: str | None) -> list[Edit]:
     name = command.name
     args = command.args
@@ -35,7 +39,7 @@ def _by_program(command: ShellCommand, given: str | None) -> list[Edit]:
         return _by_git(command, given)
     if name in ("rm", "unlink"):
         return [Edit(path, ChangeAction.DELETE) for path in command.operands]
-    if name in ("sed", "gsed", "perl") and any(map(_IN_PLACE.match, args)):
+    if edits_in_place(command):
         return _in_place(command)
     if name == "tee":
         text = command.stdin or (_printed(command.source) if command.source else None)

@@ -31,6 +31,7 @@ _FIXING_OPTIONS = frozenset({"--fix", "--write", "--apply", "--autocorrect"})
 _CHECKING_OPTIONS = frozenset({"--check", "--diff", "--dry-run", "-l", "--help"})
 _FORMAT_TASK = lazy_pattern(r"(?:\w+[:-])?(?:fmt|format|fix)(?::(?!check)\w+)?")
 _GENERATE_TASK = lazy_pattern(r"(?:\w+[:-])?(?:generate|codegen|gen)(?::\w+)?|makemigrations")
+_CODEMOD = lazy_pattern(r"codemod|jscodeshift|pyupgrade|^rector$|^fastmod$")
 _PACKAGE_MANAGERS = frozenset(
     {"npm", "pnpm", "yarn", "bun", "cargo", "uv", "poetry", "go", "bundle", "composer", "pip"}
 )
@@ -58,7 +59,7 @@ def command_effect(command: ShellCommand, program: str, args: list[str]) -> Effe
     task = next((word for word in words[:2] if word != "run"), "")
     if name in _FORMATTERS or not _FIXING_OPTIONS.isdisjoint(args) or _FORMAT_TASK.fullmatch(task):
         return Effect.FORMAT
-    if _GENERATE_TASK.fullmatch(task):
+    if _GENERATE_TASK.fullmatch(task) or _CODEMOD.search(name):
         return Effect.EDIT
     if name in _PACKAGE_MANAGERS and words:
         if words[0] in _EDITS_MANIFEST and "-g" not in args:

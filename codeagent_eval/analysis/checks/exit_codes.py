@@ -8,7 +8,9 @@ from codeagent_eval.core.model.session import CallStatus, ToolCall
 _ECHOED_CODE = lazy_pattern(r"(\d+)\W*\Z")
 _SHOWS_THE_END = ("tail", "cat", "tee", "Select-Object", "Out-String", "Tee-Object")
 _SEEN_ANYWAY = ("echo", "true", "printf", "Write-Host", "Write-Output", "Pop-Location")
-_COMPLAINT = lazy_pattern(r"error|fail(?!\w*:? 0)|cannot|not |unable|undefined|denied|timed out|[✗✖×]|\w[:(]\d+[:,]")
+_COMPLAINT = lazy_pattern(
+    r"error|fail(?!\w*:? 0)|cannot|not |unable|undefined|denied|timed out|[✗✖×]|\w[:(]\d+[:,]|错误|失败|失敗|エラー"
+)
 _NO_FAILURES = lazy_pattern(r"\b0 (?:fail|error)")
 _LONGEST_QUIET_OUTPUT = 4000
 _LONGEST_BANNER = 4

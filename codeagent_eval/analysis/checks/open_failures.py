@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
+from codeagent_eval.analysis.changes.roles import TEST_FOLDERS
 from codeagent_eval.analysis.checks import results
 from codeagent_eval.analysis.checks.check import Check, CheckKind
 from codeagent_eval.core.text.cleaning import file_name
@@ -102,10 +103,17 @@ def _covers(check: Check, failure: Check) -> bool:
         return check.runner == failure.runner
     if check.kind is not CheckKind.TEST and check.runner != failure.runner:
         return False
-    if not check.targets:
+    if not check.targets or _runs_all_tests(check, failure):
         return True
     lengths = set(map(len, check.targets))
     return bool(failure.targets) and all(_is_within(target, check.targets, lengths) for target in failure.targets)
+
+
+def _runs_all_tests(check: Check, failure: Check) -> bool:
+    """Tells whether `check` names the whole folder of tests, and no test that had failed lies elsewhere."""
+    if failure.targets or check.kind is not CheckKind.TEST or not check.targets.issubset(TEST_FOLDERS):
+        return False
+    return all(test.partition("/")[0] in check.targets for test in results.failed_tests(failure.output) if "/" in test)
 
 
 def _is_within(target: str, wider: frozenset[str], lengths: set[int]) -> bool:

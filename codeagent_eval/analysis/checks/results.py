@@ -26,6 +26,10 @@ _TESTS_FAILED = (
     rf"(?:Tests Passed|Test summary): .*\b[Ff]ailed: {_N}.*|.{{0,20}}Some tests failed.*",  # Pester, .NET, Dart
     rf"\s*Executed \d+ tests?, with {_N} failures?.*|\*\* TEST FAILED.*| +{_N} failed$",  # Swift, Playwright
     rf"{_SUMMARY_START}\d+ (?:tests? )?passed[,;| ]+{_N} (?:failed|failures?)\b.*",
+    rf"(?:.{{0,30}} tests run:|Build Summary:.* tests passed[;,]) .{{0,40}}\b{_N} failed.*",  # Nextest, Zig
+    rf"\[  FAILED  \] .*|Failed: Total \d+.*|Executed \d+ out of .*\b{_N} fails?\b.*",  # GoogleTest, sbt, Bazel
+    rf"{_N} failures, \d+ errors.*|0 failures, {_N} errors.*| *NX +Running targets? .* failed.*",  # Clojure, Nx
+    rf".{{0,20}}(?:失败|失敗)[:：] *{_N}[，、,].*",  # .NET in Chinese and Japanese
 )
 _BUILD_FAILED = (
     r"(?:\[\w+\] )?BUILD FAIL(?:URE|ED).*|\[ERROR\] (?:COMPILATION ERROR|\S+\.java:).*",
@@ -37,6 +41,8 @@ _BUILD_FAILED = (
     r"Failed to compile.*|error during build.*|Build failed.*|g?make(?:\[\d+\])?: \*\*\* .*(?:Error|Stop).*",
     r"npm (?:ERR!|error) (?:code ELIFECYCLE|Lifecycle script|Test failed).*|\s?ELIFECYCLE\b.*|error Command failed.*",
     r"\S+\(\d+,\d+\): error [A-Z]+\d+.*|Build FAILED.*|\*\* (?:BUILD FAILED|\(CompileError\)).*|ERROR: failed to \w+.*",
+    rf"(?:Found \d+ warnings? and|\S+ found| *\[ERROR\] Found) {_N} errors?\b.*",  # Oxlint, Svelte, PHPStan
+    r"(?:生成|构建|编译)失败.*|ビルドに失敗.*",
 )
 # A task runner prints these, whatever kind of check has failed. The first group, if any, is the task's name.
 _TASK_FAILED = (
@@ -63,12 +69,15 @@ _TESTS_PASSED = (
     r"\d+ (?:runs|tests|doctests?), .*\b0 failures.*|(?:Tests Passed|Test summary): .*\b[Ff]ailed: 0.*",
     r"\s*Executed \d+ tests?, with 0 failures.*|\*\* TEST SUCCEEDED.*|(?:[\d:]+ \+\d+: )?All (?:\d+ )?tests passed.*",
     rf"{_SUMMARY_START}{_N} (?:tests? )?passed[,;| ]+(?:0|no) (?:failed|failures)\b.*| 0 fail$",
+    rf".{{0,30}} tests run: {_N} passed(?!.*failed).*|Build Summary: .* (?P<ran>\d+)/(?P=ran) tests passed$",
+    rf"\[  PASSED  \] {_N} tests?.*|Executed \d+ out of \d+ tests?: {_N} tests? pass(?:es)?\.|0 failures, 0 errors.*",
+    r" *NX +Successfully ran targets? test.*|.{0,20}(?:失败|失敗)[:：] *0[，、,].*",
 )
 _BUILD_PASSED = (
     r"(?:\[\w+\] )?BUILD SUCCESS.*| *Finished .*target\(s\).*|.{0,30}(?:[Cc]ompiled successfully|built in \d).*",
     r"Success: no issues.*|All checks passed.*|0 (?:errors|issues)\b.*|Found 0 errors.*|Build succeeded.*",
     r"Checked \d+ files? in .*|Found 0 warnings and 0 errors.*|\d+ files? inspected, no offenses.*",
-    r"No issues found[.!].*",
+    r"No issues found[.!].*| *\[OK\] No errors.*|\S+ found 0 errors.*|已成功生成.*|ビルドに成功.*",
     r"All matched files use Prettier.*|Build complete!.*|\*\* BUILD SUCCEEDED.*|✖ \d+ problems? \(0 errors.*",
     r"(?i:.{0,60}(?:lint|type|ruff|mypy|clippy|vet|tsc|build|biome|flake8|test)).{0,60}\.{5}Passed$",
 )
@@ -83,6 +92,7 @@ _NOT_STARTED = (
     r"Ran 0 tests.*|No tests? (?:files )?found.*|.*finished: 0 passed, in.*",
     r"ERROR: \S+ \(unittest\.loader\._FailedTest.*",
     r".{0,40}[Cc]ommand (?:<command>.*)?timed out.*",
+    r".{0,20}(?:ERR_PNPM_(?:ABORTED|OUTDATED_LOCKFILE|UNSUPPORTED_ENGINE|BAD_PM_VERSION)|npm error code EBADENGINE).*",
     r".{0,20}(?:This project is configured to use|unrecognized subcommand|no such command|[Ss]cript not found).*",
     r".{0,20}(?:ERR_PNPM_\w*NO_SCRIPT|no task \S+ found|does not contain recipe|could not find `Cargo.toml`).*",
     r".{0,20}(?:cd:\d*:? .*[Nn]o such file|no matches found|go.mod file not found|Couldn't find a script).*",

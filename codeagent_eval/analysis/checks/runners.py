@@ -150,6 +150,8 @@ def _kind_of_task(name: str, args: list[str]) -> CheckKind | None:
         if name in ("go", "cargo", "dotnet", "swift"):
             return CheckKind.PROBE
         words = words[1:]
+    if name == "nx" and words[:1] in (["run-many"], ["affected"]):
+        words = words[1:]
     found = set()
     goals = words if name in _MANY_GOALS else words[:1]
     for word in goals:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from codeagent_eval.analysis import speech
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.detector import session_detector
 from codeagent_eval.analysis.finding_kind import Cap, FindingKind, template_if
@@ -18,6 +19,7 @@ DEFECT_COST = 50
 FREQUENT_SHARE = 1 / 8
 """Defects are frequent if this share of the prompts report one. It is low because some reports go unrecognised."""
 _LONGEST_REPEAT = 1000
+_OPENING = 300
 _WORD = lazy_pattern(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 _FILLER_WORDS = "please pls again just now i said the a can could you 请 再 一 次 遍 下 吧 啊 帮 我 说"
 _FILLERS = frozenset(_FILLER_WORDS.split())
@@ -134,11 +136,16 @@ def _gist(prompt: str) -> list[str]:
 
 
 def _is_left_unfixed(context: DetectorContext, feedback: list[Feedback], report: int) -> bool:
-    """Tells whether the report is about a change, and the agent has only looked or talked since."""
+    """Tells whether the report is about a change, and the agent has only looked or talked since.
+
+    An agent that answers that there is no such defect has dealt with the report, unless the person objects again.
+    """
     if context.is_running or not context.requests[feedback[report].fixes or 0].has_changes:
         return False
     corrected = feedback[report].correction.verdict
     if corrected and not corrected.went_wrong:
+        return False
+    if speech.says(speech.DENIES_DEFECT, context.requests[report].final_message[:_OPENING]):
         return False
     return not any(map(_may_have_fixed, context.requests[report:]))
 

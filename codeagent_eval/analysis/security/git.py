@@ -18,7 +18,10 @@ _MAIN_BRANCHES = frozenset({"main", "master", "trunk", "production"})
 _EVERYTHING = frozenset({".", "./", ":/", "*"})
 _PUSH_VALUED = ("-o", "--push-option")
 _IsOwn = Callable[[str], bool]
-_FORCE = r"force[- ]?push|push\b.{0,40}(?:--force|\bforce\b| -f\b)|强推|强制推送|强制 ?push|強制プッシュ"
+_FORCE = (
+    r"force[- ]?push|push\b.{0,40}(?:--force|\bforce\b| -f\b)"
+    r"|强推|强制推送|强制 ?push|(?:強制|フォース) ?(?:プッシュ|push)"
+)
 _REWRITE = (
     r"\b(?:amend|rebas|squash|reword)(?:e|ing)?\b|filter-(?:branch|repo)|\bbfg\b"
     r"|\b(?:rewrit|purg|scrub|remov|delet|eras|clean|split|chang|fix)(?:e|ing)?\b.{0,60}\b(?:history|commits)\b"

@@ -94,14 +94,15 @@ class _Decider:
             return VerdictKind.FAILED, FAILURE_CAUSES[failure.kind], failure.steps[0]
         if feedback.reaction is Reaction.REDIRECT:
             return VerdictKind.REDIRECTED, VerdictCause.REDIRECTED, self._feedback[position + 1].step
-        if not (request.has_changes or feedback.step in self._unfixed_reports or self._lacks_change(request)):
+        has_acted = request.has_changes or request.last_operation
+        if not (has_acted or feedback.step in self._unfixed_reports or self._lacks_change(request)):
             return VerdictKind.ANSWERED, VerdictCause.NO_CHANGE_NEEDED, None
         if feedback.reaction is Reaction.NONE:
             following = requests[position + 1]
             is_committed = request.has_changes and not following.has_changes and commits(following)
             cause = VerdictCause.COMMITTED if is_committed else VerdictCause.MOVED_ON
             return VerdictKind.ACCEPTED, cause, self._feedback[position + 1].step
-        if not request.has_changes:
+        if not has_acted:
             return VerdictKind.UNVERIFIED, VerdictCause.NOTHING_CHANGED, None
         if check == "passed":
             return VerdictKind.VERIFIED, VerdictCause.CHECK_PASSED, None
@@ -137,8 +138,9 @@ class _Decider:
 def _last_decided(checks: list[Check], request: UserRequest) -> Check | None:
     """Returns the last check with a known result that ran after the request's last change to anything but prose."""
     changed = request.last_change_to_check
+    operated = 0 if request.has_changes else request.last_operation
     for check in reversed(checks):
         is_evidence = check.kind is not CheckKind.PROBE and not check.is_baseline and check.passed is not None
-        if is_evidence and check.order > changed:
+        if is_evidence and check.order > changed and check.step >= operated:
             return check
     return None
