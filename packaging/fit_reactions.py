@@ -7,7 +7,7 @@ Each FOLDER holds a folder of logs for each repository. The extra one holds thos
 
 import argparse
 import csv
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -19,7 +19,8 @@ from codeagent_eval.analysis.accuracy import Floats
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.reactions.accuracy import confusion_of, score_of, session_digest
 from codeagent_eval.analysis.reactions.features import ADMISSIONS, Evidence, gather_evidence
-from codeagent_eval.analysis.reactions.model import MODEL_FILE, Classifier, ReactionModel
+from codeagent_eval.analysis.reactions.model import MODEL_FILE, Classifier, ReactionModel, group_features
+from codeagent_eval.analysis.reactions.ngrams import NGRAM_KINDS
 from codeagent_eval.analysis.reactions.wording import SIGNS
 from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.model.reactions import Reaction
@@ -29,9 +30,9 @@ from codeagent_eval.library.views.labelled_reactions import positions_by_time, r
 from codeagent_eval.sources.tools import make_call
 
 DATA = Path(__file__).parent / "reactions"
-# These are the variances of the prior on a weight. Pairs of concepts are many, so each may count for less.
-USUAL_VARIANCE = 0.2
-PAIR_VARIANCE = 0.05
+# These are the variances of the prior on a weight. Pairs and n-grams are many, so each may count for less.
+USUAL_VARIANCE = 0.3
+VARIANCES = {"pair": 0.15, **dict.fromkeys(NGRAM_KINDS, 0.15)}
 # A sign of a reaction starts from this weight and may not fall below 0, so that rare ones work in unseen languages.
 SIGN_WEIGHT = 0.2
 DEFECT_SIGNS = {
@@ -42,6 +43,8 @@ DEFECT_SIGNS = {
 }
 REDIRECT_SIGNS = {"steers", "forbids", "undo", "should", "should_not", "unneeded"}
 FEWEST_ROWS = 3
+# Leaving out smaller weights keeps the model quick to load.
+SMALLEST_WEIGHT = 0.03
 # F1 is nearly flat from 0.3 to 0.7, and a false complaint costs the agent a grade, so this leans towards precision.
 DEFECT_THRESHOLD = 0.6
 REDIRECT_THRESHOLD = 0.3
@@ -62,7 +65,8 @@ class Sample(Struct, frozen=True):
 class Row(Struct, frozen=True):
     """Holds one sample as a classifier sees it."""
 
-    features: set[str]
+    values: dict[str, float]
+    """It maps each feature to its value."""
     is_positive: bool
 
 
@@ -104,12 +108,14 @@ def _agent_turn(text: str, edited: str | None) -> Iterator[Step]:
 
 def fit(samples: Sequence[Sample]) -> ReactionModel:
     defect, unanswered, redirect = [], [], []
+    local_ngrams = _ngrams_of_one_repository(samples)
     for sample in samples:
         if sample.evidence is None:
             continue
-        features = sample.evidence.prompt.union(sample.evidence.answer or ())
+        prompt = _values(sample.evidence.prompt, local_ngrams)
+        features = prompt | _values(sample.evidence.answer or set(), local_ngrams)
         is_defect = sample.label is Reaction.DEFECT
-        unanswered.append(Row(sample.evidence.prompt, is_defect))
+        unanswered.append(Row(prompt, is_defect))
         if sample.evidence.answer is not None:
             defect.append(Row(features, is_defect))
         if not is_defect:
@@ -121,6 +127,24 @@ def fit(samples: Sequence[Sample]) -> ReactionModel:
         redirect=_logistic(redirect, _is_redirect_sign, REDIRECT_THRESHOLD),
         fitted_on=sessions,
     )
+
+
+def _values(features: set[str], left_out: set[str]) -> dict[str, float]:
+    return {name: value for value, names in group_features(features) for name in names if name not in left_out}
+
+
+def _ngrams_of_one_repository(samples: Sequence[Sample]) -> set[str]:
+    """Returns the n-grams that only one repository uses. They are its jargon, and say nothing of other people."""
+    repositories = defaultdict(set)
+    for sample in samples:
+        if sample.evidence:
+            for feature in sample.evidence.prompt.union(sample.evidence.answer or ()):
+                repositories[feature].add(sample.repository)
+    return {
+        feature
+        for feature, users in repositories.items()
+        if feature.startswith(NGRAM_KINDS) and len(users) == 1 and _INVENTED not in users
+    }
 
 
 def _is_defect_sign(feature: str) -> bool:
@@ -135,23 +159,27 @@ def _is_redirect_sign(feature: str) -> bool:
 
 def _logistic(rows: Sequence[Row], is_sign: Callable[[str], bool], threshold: float) -> Classifier:
     """Fits a logistic regression with a Gaussian prior, by accelerated gradient descent on the sparse rows."""
-    counts = Counter(feature for row in rows for feature in row.features)
+    counts = Counter(feature for row in rows for feature in row.values)
     names = sorted(name for name, count in counts.items() if count >= FEWEST_ROWS or is_sign(name))
     columns = {name: column for column, name in enumerate(names, 1)}  # Column 0 is the intercept.
-    cells = [sorted([0, *(columns[name] for name in row.features if name in columns)]) for row in rows]
+    cells = [
+        sorted([(0, 1.0), *((columns[name], value) for name, value in row.values.items() if name in columns)])
+        for row in rows
+    ]
     row_of = np.repeat(np.arange(len(rows)), [len(row) for row in cells])
-    column_of = np.concatenate(cells)
+    column_of = np.array([column for row in cells for column, _ in row])
+    values = np.array([value for row in cells for _, value in row])
     truths = np.array([row.is_positive for row in rows])
     signs = np.array([False, *map(is_sign, names)])
     prior = SIGN_WEIGHT * signs
     lowest = np.where(signs, 0, -np.inf)
-    penalties = np.array([0, *(1 / (PAIR_VARIANCE if name.startswith("pair:") else USUAL_VARIANCE) for name in names)])
+    penalties = np.array([0, *(1 / VARIANCES.get(name.partition(":")[0], USUAL_VARIANCE) for name in names)])
     # This bounds the curvature along each weight, so that no step overshoots.
-    curvature = np.bincount(column_of, np.bincount(row_of)[row_of]) / 4 + penalties
+    curvature = np.bincount(column_of, values * np.bincount(row_of, values)[row_of]) / 4 + penalties
 
     def gradient(weights: Floats) -> Floats:
-        errors = 1 / (1 + np.exp(-np.bincount(row_of, weights[column_of]))) - truths
-        return np.asarray(np.bincount(column_of, errors[row_of]) + penalties * (weights - prior))
+        errors = 1 / (1 + np.exp(-np.bincount(row_of, values * weights[column_of]))) - truths
+        return np.asarray(np.bincount(column_of, values * errors[row_of]) + penalties * (weights - prior))
 
     weights = np.zeros(len(penalties))
     ahead = weights
@@ -160,9 +188,8 @@ def _logistic(rows: Sequence[Row], is_sign: Callable[[str], bool], threshold: fl
         ahead = moved + step / (step + 3) * (moved - weights)
         weights = moved
     rounded = [round(float(weight), 2) for weight in weights]
-    return Classifier(
-        rounded[0], threshold, {name: rounded[column] for name, column in columns.items() if rounded[column]}
-    )
+    kept = {name: rounded[column] for name, column in columns.items() if abs(rounded[column]) >= SMALLEST_WEIGHT}
+    return Classifier(rounded[0], threshold, kept)
 
 
 def _reading(model: ReactionModel, sample: Sample, *, with_answer: bool) -> Reaction:

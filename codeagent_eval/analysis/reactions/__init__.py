@@ -5,7 +5,7 @@ from msgspec import Struct
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.reactions.features import Evidence, gather_evidence
 from codeagent_eval.analysis.reactions.message import cut_at_word
-from codeagent_eval.analysis.reactions.model import Classifier, fitted_model
+from codeagent_eval.analysis.reactions.model import Classifier, fitted_model, group_features
 from codeagent_eval.core.model.reactions import Reaction
 
 __all__ = ["ReactionReading", "read_reactions"]
@@ -42,8 +42,9 @@ def _quote(evidence: Evidence, classifier: Classifier) -> str:
     """Returns the sentence that counts most towards the reaction, or the pasted failure if no sentence counts."""
     if not evidence.sentences:
         return evidence.failure
-    sentence, features = max(evidence.sentences, key=lambda pair: classifier.weight_of(pair[1]))
-    return sentence if classifier.weight_of(features) > 0 else evidence.failure or sentence
+    weights = {sentence: classifier.weight_of(group_features(features)) for sentence, features in evidence.sentences}
+    sentence = max(weights, key=weights.__getitem__)
+    return sentence if weights[sentence] > 0 else evidence.failure or sentence
 
 
 def _shortened(quote: str) -> str:

@@ -8,7 +8,8 @@ from msgspec import Struct
 from codeagent_eval.analysis.changes import Change, TrackedFile
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.reactions.concepts import lexicon
-from codeagent_eval.analysis.reactions.message import Message, is_question, split_message
+from codeagent_eval.analysis.reactions.message import Message, is_question, split_message, without_code
+from codeagent_eval.analysis.reactions.ngrams import ANSWER_NGRAMS, PROMPT_NGRAMS, ngram_features
 from codeagent_eval.analysis.reactions.wording import COMPLAINTS, FAULTS, sentence_features
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.core.model.session import StepKind
@@ -18,6 +19,17 @@ ADMISSIONS = frozenset(("concedes", "confirms_fault", "apologises", "names_cause
 """With these concepts, the agent accepts that something was wrong."""
 
 _ADMISSIONS_AND_FAULTS = ADMISSIONS | FAULTS
+# None of these objects outright, but a message with none of them seldom describes a fault.
+_HINTS = frozenset(
+    f"says:{concept}"
+    for concept in (
+        *("severity", "review", "consequence", "should", "error", "problem"),
+        *("not", "but", "still", "unneeded", "fix", "observes"),
+    )
+)
+# With these concepts, the agent hands over work, which the person or a reviewer can then try.
+_DELIVERIES = frozenset(("ships", "check", "now", "fixed", "approves", "adds"))
+_SHORTEST_REVIEW = 150
 _REPLY_OPENING = 240
 _LONGEST_REPEAT = 1000
 _FEWEST_REPEATED_WORDS = 4
@@ -35,6 +47,8 @@ _LENGTH_STEPS = (0, 40, 120, 500)
 _APPROVED_PLAN = "Implement the following plan:"
 _FILE_NAME = lazy_pattern(r"(?a)[\w-]{1,80}\.[a-z]{1,6}\b")
 _IDENTIFIER = lazy_pattern(r"(?a)\b[A-Za-z][a-z]{0,40}(?:(?<=[a-z])[A-Z]|_)\w{3,60}")
+# Chinese and Japanese leave pronouns out, so their absence there tells nothing.
+_PERSONAL = lazy_pattern(r"\b(?:I|i|we|you|let's)\b|[\u3040-\u9fff]")
 _SHOUT = lazy_pattern(r"[!?！？]{2}|\b[A-Z]{2,12} [A-Z]{1,12} [A-Z]{2,12}\b")
 
 
@@ -106,6 +120,9 @@ def _evidence(text: str, request: UserRequest, before: UserRequest, work: _Earli
     if message.failure or any(f"states:{concept}" in features for concept in COMPLAINTS):
         # A bare "it fails" after a change is about that change. In a long message it may begin a new task.
         features.update(["complains", *(f"complains+{feature}" for feature in setting)])
+    if _HINTS.isdisjoint(features):
+        features.add("no_hint")
+    features |= ngram_features(PROMPT_NGRAMS, without_code(" ".join(message.sentences)))
     answer = None
     if request.is_answered:
         answer = {*_reply_features(request), *_rework_features(request.changes, work)}
@@ -132,6 +149,7 @@ def _form_features(message: Message, work: _EarlierWork) -> Iterator[str]:
         "names_written_code": any(identifier in work.written for identifier in identifiers),
         "image": message.has_image,
         "shout": _SHOUT.search(own),
+        "impersonal_review": len(own) > _SHORTEST_REVIEW and _IDENTIFIER.search(own) and not _PERSONAL.search(own),
         "address": "://" in own,
     }
     return (f"form:{name}" for name, value in present.items() if value)
@@ -147,7 +165,9 @@ def _before_features(text: str, before: UserRequest, work: _EarlierWork) -> Iter
     closing = before.final_message
     if is_question(closing[-_REPLY_OPENING:].rstrip()):
         yield "before:asked"
-    if not ADMISSIONS.isdisjoint(_opening_concepts(closing)):
+    concepts = _opening_concepts(closing)
+    yield from (f"before:said_{concept}" for concept in concepts & _DELIVERIES)
+    if not ADMISSIONS.isdisjoint(concepts):
         yield "before:claimed_fix"
     if _repeats(text, before.prompt):
         yield "before:same_prompt"
@@ -175,6 +195,8 @@ def _reply_features(request: UserRequest) -> Iterator[str]:
     yield from (f"thinks:{concept}" for concept in thinking & _ADMISSIONS_AND_FAULTS)
     yield from (f"ends:{concept}" for concept in last & (_ADMISSIONS_AND_FAULTS | {"now"}))
     yield from (f"anywhere:{concept}" for concept in (opening | second | last) & ADMISSIONS)
+    if texts:
+        yield from ngram_features(ANSWER_NGRAMS, texts[0])
     if opening & ADMISSIONS:
         yield "answer:admits"
     if (opening | thinking) & FAULTS:

@@ -1,6 +1,7 @@
 """Scores a prompt's features with logistic models. `packaging/fit_reactions.py` fits their weights."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
@@ -8,10 +9,25 @@ import msgspec
 from msgspec import Struct
 
 from codeagent_eval.analysis.reactions.features import Evidence
+from codeagent_eval.analysis.reactions.ngrams import NGRAM_KINDS
 from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.model.reactions import Reaction
 
 MODEL_FILE = "reactions/model.json"
+# Beyond this many features of a kind, each counts for less, so that a long message does not win by its length.
+_FULLY_COUNTED = {"pair": 6, "says": 5, "states": 3, **dict.fromkeys(NGRAM_KINDS, 20)}
+
+FeatureGroups = list[tuple[float, list[str]]]
+"""It holds the features of each kind, after the value that each of them has."""
+
+
+def group_features(features: Iterable[str]) -> FeatureGroups:
+    kinds = defaultdict(list)
+    for feature in features:
+        kinds[feature.partition(":")[0]].append(feature)
+    return [
+        (math.sqrt(min(1, _FULLY_COUNTED.get(kind, math.inf) / len(names))), names) for kind, names in kinds.items()
+    ]
 
 
 class Classifier(Struct, frozen=True):
@@ -22,12 +38,12 @@ class Classifier(Struct, frozen=True):
     """The answer is yes from this chance upwards."""
     weights: dict[str, float]
 
-    def weight_of(self, features: Iterable[str]) -> float:
+    def weight_of(self, groups: FeatureGroups) -> float:
         # An exact sum does not depend on the order of a set, which differs from run to run.
-        return math.fsum([self.weights.get(feature, 0.0) for feature in features])
+        return math.fsum([value * self.weights.get(name, 0.0) for value, names in groups for name in names])
 
-    def chance(self, features: Iterable[str]) -> float:
-        return (1 + math.tanh((self.intercept + self.weight_of(features)) / 2)) / 2
+    def chance(self, groups: FeatureGroups) -> float:
+        return (1 + math.tanh((self.intercept + self.weight_of(groups)) / 2)) / 2
 
 
 class ReactionModel(Struct, frozen=True):
@@ -42,11 +58,11 @@ class ReactionModel(Struct, frozen=True):
     def classify(self, evidence: Evidence) -> tuple[Reaction, float]:
         """Returns the reaction, and the chance that the prompt reports a defect."""
         classifier = self.unanswered_defect if evidence.answer is None else self.defect
-        features = evidence.prompt.union(evidence.answer or ())
-        chance = classifier.chance(features)
+        groups = group_features(evidence.prompt.union(evidence.answer or ()))
+        chance = classifier.chance(groups)
         if chance >= classifier.threshold:
             return Reaction.DEFECT, chance
-        steers = self.redirect.chance(features) >= self.redirect.threshold
+        steers = self.redirect.chance(groups) >= self.redirect.threshold
         return (Reaction.REDIRECT if steers else Reaction.NONE), chance
 
 
