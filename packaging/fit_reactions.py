@@ -45,11 +45,11 @@ REDIRECT_SIGNS = {"steers", "forbids", "undo", "should", "should_not", "unneeded
 FEWEST_ROWS = 3
 # Leaving out smaller weights keeps the model quick to load.
 SMALLEST_WEIGHT = 0.03
-# F1 is nearly flat from 0.3 to 0.7, and a false complaint costs the agent a grade, so this leans towards precision.
-DEFECT_THRESHOLD = 0.6
+# Above this, recall falls faster than precision rises.
+DEFECT_THRESHOLD = 0.5
 REDIRECT_THRESHOLD = 0.3
 THRESHOLDS_SHOWN = (0.3, 0.5, 0.6, 0.7)
-_STEPS = 200
+_STEPS = 400
 _INVENTED = ""
 
 
