@@ -45,7 +45,7 @@ REDIRECT_SIGNS = {"steers", "forbids", "undo", "should", "should_not", "unneeded
 FEWEST_ROWS = 3
 # Leaving out smaller weights keeps the model quick to load.
 SMALLEST_WEIGHT = 0.03
-# Above this, recall falls faster than precision rises.
+# F1 is nearly flat from 0.3 to 0.7 in English. A higher threshold misses more reports in Chinese and Japanese.
 DEFECT_THRESHOLD = 0.5
 REDIRECT_THRESHOLD = 0.3
 THRESHOLDS_SHOWN = (0.3, 0.5, 0.6, 0.7)

@@ -12,7 +12,8 @@ from codeagent_eval.analysis.reactions import LONGEST_QUOTE, read_reactions
 from codeagent_eval.analysis.reactions.concepts import expand_phrases, lexicon
 from codeagent_eval.analysis.reactions.features import gather_evidence
 from codeagent_eval.analysis.reactions.message import split_message
-from codeagent_eval.analysis.reactions.model import fitted_model
+from codeagent_eval.analysis.reactions.model import fitted_model, group_features
+from codeagent_eval.analysis.reactions.ngrams import PROMPT_NGRAMS, ngram_features
 from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.model.reactions import Reaction
 from codeagent_eval.core.model.session import Step, StepKind
@@ -224,3 +225,13 @@ def test_the_fit_learns_from_other_repositories_only_and_keeps_signs_from_turnin
     weights = {sample.repository: model.defect.weights for model, sample in fitting.cross_validate(rows)}
     assert (set(weights["a"]), set(weights["b"])) == ({"common"}, {"common", "habit"})
     assert weights["a"]["common"] > 1
+
+
+def test_a_kind_of_feature_counts_for_less_when_a_message_has_many_of_it():
+    groups = group_features([*(f"says:{number}" for number in range(20)), "form:image"])
+    assert sorted((value, len(names)) for value, names in groups) == [(0.5, 20), (1, 1)]
+
+
+def test_ngrams_are_the_same_in_both_chinese_scripts_and_depend_on_order():
+    assert ngram_features(PROMPT_NGRAMS, "還是報錯") == ngram_features(PROMPT_NGRAMS, "还是报错")
+    assert ngram_features(PROMPT_NGRAMS, "is it") != ngram_features(PROMPT_NGRAMS, "it is")
