@@ -33,7 +33,7 @@ _LANGUAGE_WORDS = (
     "null require result return self should string test tests that this tobe toequal true undefined value want with"
 )
 _COMMON = frozenset(_LANGUAGE_WORDS.split())
-_MOST_NAMES = 200
+_MAX_NAMES = 200
 
 
 class Purpose(Enum):
@@ -63,7 +63,7 @@ class EditPurposes:
         consent = self._context.shared(Consent)
         if request.first not in self._requests_with_code or not consent.allows(last.step, Ask(_CHANGES_BEHAVIOUR)):
             return Purpose.MAY_FOLLOW_CODE if self._is_called_outdated(changes[0]) else Purpose.UNEXPLAINED
-        if lost and consent.allows(last.step, Ask(_CHANGES_BEHAVIOUR, tuple(sorted(lost)[:_MOST_NAMES]))):
+        if lost and consent.allows(last.step, Ask(_CHANGES_BEHAVIOUR, tuple(sorted(lost)[:_MAX_NAMES]))):
             return Purpose.FOLLOWS_CODE
         return Purpose.MAY_FOLLOW_CODE
 

@@ -18,9 +18,9 @@ _STATUSES = {
 }
 _VERDICTS = {Verdict.WORKED: mark("Worked"), Verdict.FAILED: mark("Failed")}
 _BANDS = {
-    Band.LOW: mark("Less likely than most to have worked"),
-    Band.MIDDLE: mark("May or may not have worked"),
-    Band.HIGH: mark("More likely than most to have worked"),
+    Band.LOW: mark("Low likelihood"),
+    Band.MIDDLE: mark("Middle likelihood"),
+    Band.HIGH: mark("High likelihood"),
 }
 
 

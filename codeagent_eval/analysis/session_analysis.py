@@ -19,7 +19,7 @@ from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.findings import Finding, Outcome, Severity, Status
 from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.model.session import Session, StepKind
-from codeagent_eval.core.model.summary import SILENCE_MS
+from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS
 
 _TRIVIAL_REQUESTS = 3
 _TRIVIAL_CHARACTERS = 1000
@@ -79,7 +79,7 @@ def _is_running(session: Session, conditions: Conditions) -> bool:
     if not session.is_mid_turn:
         return False
     last_activity = session.updated_at or max((step.timestamp or 0 for step in session.steps), default=0)
-    return (conditions.now or now_ms()) - last_activity < SILENCE_MS
+    return (conditions.now or now_ms()) - last_activity < IDLE_TIMEOUT_MS
 
 
 def _tests_signal(verification: Verification) -> int:

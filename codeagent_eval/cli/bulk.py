@@ -15,7 +15,7 @@ from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.model.evaluation import Tier
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.jobs.queue import Paused
 from codeagent_eval.service import bulk as service
@@ -100,7 +100,7 @@ def _run(context: CommandContext, proposal: service.BulkProposal, consent: Conse
     try:
         totals = service.run(context.sessions, proposal, consent, context.cancel)
     except Paused as error:
-        raise AppError(in_sequence(str(error), _how_to_resume(context))) from None
+        raise AppError(join_sentences(str(error), _how_to_resume(context))) from None
     except KeyboardInterrupt:
         progress.note(_how_to_resume(context))
         raise

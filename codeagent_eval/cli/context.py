@@ -16,7 +16,7 @@ from codeagent_eval.core.base.paths import AppPaths
 from codeagent_eval.core.logs.operations import operation
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import printable, without_surrogates
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.output_files import STDOUT
 from codeagent_eval.export.reports import to_json
@@ -54,7 +54,7 @@ class CommandContext:
         if problems and self.sessions.scope.sources:
             summaries = self.sessions.overview(include_all=True).sessions
             if all(summary.path in scanned.problems for summary in summaries):
-                raise InputError(in_sequence(*problems[:_PROBLEMS_PRINTED]))
+                raise InputError(join_sentences(*problems[:_PROBLEMS_PRINTED]))
         self.warn(problems)
         return scanned
 

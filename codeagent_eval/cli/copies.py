@@ -4,7 +4,7 @@ import click
 
 from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.core.base.errors import InputError
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording.result_words import space_of_copies
 from codeagent_eval.service import copies as service
@@ -32,4 +32,4 @@ def copies(context: CommandContext, delete: bool) -> None:
         None if is_on else tr("New copies are made only of evaluated sessions."),
     ]
     value = {"enabled": is_on, "copies": space.copies, "bytes": space.bytes, "deleted": deleted}
-    context.emit(value, lambda: in_sequence(*sentences))
+    context.emit(value, lambda: join_sentences(*sentences))

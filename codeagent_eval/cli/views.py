@@ -11,9 +11,9 @@ from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import (
     UNKNOWN,
-    and_then,
     compact,
     duration,
+    join_clauses,
     labelled,
     listed,
     local_time,
@@ -148,7 +148,7 @@ def result(evaluation: Evaluation, saved: bool) -> str:
         for remark in (*review.concerns, *review.findings)
     ]
     faults = [
-        and_then(result_words.code_check_subject(check), result_words.code_check_outcome(check))
+        join_clauses(result_words.code_check_subject(check), result_words.code_check_outcome(check))
         for check in evaluation.code_check or ()
         if check.status is CodeStatus.ERROR
     ]

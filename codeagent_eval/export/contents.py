@@ -79,7 +79,7 @@ def suggestions(result: Evaluation) -> list[str]:
 def syntax_errors(checks: list[CodeCheck]) -> list[str]:
     failed = (check for check in checks if check.status is CodeStatus.ERROR)
     return [
-        formatting.and_then(result_words.code_check_subject(check), result_words.code_check_outcome(check))
+        formatting.join_clauses(result_words.code_check_subject(check), result_words.code_check_outcome(check))
         for check in failed
     ]
 
@@ -107,11 +107,11 @@ def provenance(result: Evaluation) -> dict[str, str]:
     }
     if judging := result.judging:
         version = tr("version {n}", n=judging.prompt_version) if judging.prompt_version else ""
-        lines[tr("Prompts")] = formatting.and_then(version, judging.prompt_hash)
+        lines[tr("Prompts")] = formatting.join_clauses(version, judging.prompt_hash)
     return lines | {tr("Exported by"): f"{APP_NAME} {__version__}"}
 
 
 def headline(result: Evaluation) -> str:
     """Returns the first-try rate and rework cost, and any judge's verdict. An older result has no requests."""
     first_tries = request_words.headline(figures_of(result.requests))
-    return formatting.in_sequence(first_tries, kinds.verdict_sentence(None, result.judge_verdict))
+    return formatting.join_sentences(first_tries, kinds.verdict_sentence(None, result.judge_verdict))

@@ -10,7 +10,7 @@ from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.cleaning import one_line, utf16_length
-from codeagent_eval.core.text.formatting import and_then, in_sequence, labelled, listed, with_aside
+from codeagent_eval.core.text.formatting import join_clauses, join_sentences, labelled, listed, with_parenthetical
 from codeagent_eval.core.text.i18n import tr, tr_in
 from codeagent_eval.core.wording import request_words, result_words
 from codeagent_eval.export import contents
@@ -53,7 +53,7 @@ class _Report:
         yield f"# {self._escaped(contents.title(result))}"
         yield f"**{escape(result_words.overall(result))}** · {self._escaped(result_words.method(result))}"
         yield escape(contents.headline(result))
-        ending = escape(in_sequence(*kinds.ending(result.outcome, result.capped_by)))
+        ending = escape(join_sentences(*kinds.ending(result.outcome, result.capped_by)))
         yield self._with_steps(ending, [result.outcome.step] if result.outcome and result.outcome.step else [])
         yield self._escaped(result.ai_summary or result.unscored_reason or "")
         shortened_note = (
@@ -104,7 +104,7 @@ class _Report:
     def _request(self, request: RequestVerdict) -> str:
         verdict = f"**{request.number} · {escape(request_words.verdict_label(request.verdict))}**"
         facts = [self._steps([request.step]), *map(escape, request_words.facts(request))]
-        heading = with_aside(verdict, tr_in("between the parts of an aside", "; ").join(facts))
+        heading = with_parenthetical(verdict, tr_in("between the parts of an aside", "; ").join(facts))
         return labelled(heading, self._escaped(f"{request.prompt} → {request_words.explanation(request)}"))
 
     def _finding(self, finding: Finding) -> str:
@@ -115,10 +115,10 @@ class _Report:
         ]
         words = self._escaped(f"{kinds.message(finding)} → {kinds.suggestion(finding)}")
         aside = tr_in("between the parts of an aside", "; ").join(filter(None, facts))
-        return labelled(with_aside(f"**{escape(kinds.title(finding.kind))}**", aside), words)
+        return labelled(with_parenthetical(f"**{escape(kinds.title(finding.kind))}**", aside), words)
 
     def _review(self, review: Review) -> Iterator[str]:
-        verdict = and_then(result_words.verdict(review), "" if review.score is None else review.score)
+        verdict = join_clauses(result_words.verdict(review), "" if review.score is None else review.score)
         yield f"### {labelled(self._escaped(review.name), verdict)}"
         yield " · ".join(filter(None, [code(review.model[:200]), self._escaped(review.error or review.summary or "")]))
         remarks = [(tr("Concern: {text}", text=remark.text), remark.steps) for remark in review.concerns]
@@ -166,7 +166,7 @@ class _Report:
         return contents.citation(steps, self._quotes, lambda step: f"[{step}](#{self._anchor}-{step})")
 
     def _with_steps(self, words: str, steps: list[int]) -> str:
-        return with_aside(words, self._steps(steps)) if steps else words
+        return with_parenthetical(words, self._steps(steps)) if steps else words
 
     def _bullets(self, lines: Iterable[str]) -> str:
         all_lines = list(lines)

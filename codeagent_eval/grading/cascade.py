@@ -72,7 +72,7 @@ def _final_result(
     reasons: list[Words],
 ) -> Evaluation:
     """Returns a tier's result with the record of the model calls, and of the tiers that failed before it."""
-    judging = model_session.account() if model_session else None
+    judging = model_session.judging_summary() if model_session else None
     if judging:
         judging.depth = judge_input.depth
         judging.dropped_citations = judged.dropped_citations

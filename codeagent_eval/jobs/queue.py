@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 HOLD_MS = 12_000
 _RENEW_SECONDS = 2.0
 _POLL_SECONDS = 0.1
-_MOST_STARTS = 3
+_MAX_STARTS = 3
 _FAILURES_IN_A_ROW = 3
 _BATCH = 50
 IN_BATCHES = 0
@@ -183,7 +183,7 @@ class _QueueRunner:
         now = now_ms()
         taken: list[Job] = []
         while len(taken) < room and (job := jobs.take(self._store, self._name, self._holder, now, now + HOLD_MS)):
-            if job.starts >= _MOST_STARTS:
+            if job.starts >= _MAX_STARTS:
                 self._finish(job._replace(error=tr("The app stopped {n} times during this job.", n=job.starts)))
             else:
                 taken.append(job)

@@ -26,7 +26,7 @@ from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.pricing import pricing_provider
 from codeagent_eval.llm.questions import Answer, ModelSet, Question
 
-MOST_FAILURES_IN_A_ROW = 8
+MAX_FAILURES_IN_A_ROW = 8
 _ROLE = "lab"
 _CANCEL_POLL = 0.05
 
@@ -179,8 +179,8 @@ class Caller:
             self._failures[endpoint] += error.is_transient or error.fault is Fault.CRASH
             if error.blocks_endpoint:
                 self._blocked[endpoint] = str(error)
-            elif self._failures[endpoint] >= MOST_FAILURES_IN_A_ROW:
-                words = tr("Not sent, since {n} calls in a row failed. {why}", n=MOST_FAILURES_IN_A_ROW, why=error)
+            elif self._failures[endpoint] >= MAX_FAILURES_IN_A_ROW:
+                words = tr("Not sent, since {n} calls in a row failed. {why}", n=MAX_FAILURES_IN_A_ROW, why=error)
                 self._blocked.setdefault(endpoint, words)
             raise
         self._failures[endpoint] = 0

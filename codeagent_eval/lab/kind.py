@@ -21,7 +21,7 @@ from codeagent_eval.core.text.phrases import Words, english
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.calling import Caller
 from codeagent_eval.lab.records import Results
-from codeagent_eval.lab.runs import MOST_TRIALS, Contestant, Reply, Run, Task, TrialOutcome, WholeTrial, native_id_of
+from codeagent_eval.lab.runs import MAX_TRIALS, Contestant, Reply, Run, Task, TrialOutcome, WholeTrial, native_id_of
 from codeagent_eval.lab.sandbox.interface import Language, Sandbox
 from codeagent_eval.lab.statistics import PassRate, TrialTotals
 from codeagent_eval.llm.messages import Prompt
@@ -227,9 +227,9 @@ def digest_of(value: object) -> str:
 
 
 def check_size(trials: int) -> None:
-    if trials > MOST_TRIALS:
+    if trials > MAX_TRIALS:
         words = tr("That makes {n} trials, and the limit is {most}. Ask for fewer, or split it into several runs.")
-        raise InputError(words.format(n=number(trials), most=number(MOST_TRIALS)))
+        raise InputError(words.format(n=number(trials), most=number(MAX_TRIALS)))
 
 
 def with_free_names(contestants: Sequence[Contestant]) -> list[Contestant]:

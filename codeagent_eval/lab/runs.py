@@ -18,7 +18,7 @@ from codeagent_eval.llm.messages import Completion
 from codeagent_eval.sources.trials import TrialReader
 
 NO_DETAIL = Raw(b"null")
-MOST_TRIALS = 100_000
+MAX_TRIALS = 100_000
 SOLUTION_PLAYER = mark("Reference solution")
 UNTOUCHED_PLAYER = mark("Untouched")
 BASELINE_PLAYER = mark("Baseline player")

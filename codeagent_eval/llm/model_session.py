@@ -135,7 +135,7 @@ class ModelSession:
             finally:
                 stop.cancel()
 
-    def account(self) -> Judging | None:
+    def judging_summary(self) -> Judging | None:
         """Returns the models, calls and cost so far, or `None` if nothing was sent or found in the cache."""
         if not (self._called or self._cache_hits):
             return None

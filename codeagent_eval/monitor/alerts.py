@@ -10,7 +10,7 @@ from codeagent_eval.core.config.settings import AgentBudgets
 from codeagent_eval.core.model.alerts import MAX_CLOCK_SKEW_MS, Alert, AlertKind, new_alert
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import Listing
-from codeagent_eval.core.model.summary import SILENCE_MS, Summary
+from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS, Summary
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase
@@ -61,7 +61,7 @@ def check_alerts(library: Path, basis: str, budgets: AgentBudgets, now: int, is_
             alerts.pass_over(store, due.passed_over, now)
             alerts.set_watch(store, due.watch)
             alerts.drop_before(store, now - _KEPT_MS)
-    live_since = max(due.watch.since, now - SILENCE_MS)
+    live_since = max(due.watch.since, now - IDLE_TIMEOUT_MS)
     to_inspect = [
         summary for summary in due.active if (summary.updated_at or 0) > live_since and _needs_inspection(summary)
     ]

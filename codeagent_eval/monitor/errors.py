@@ -13,7 +13,7 @@ from codeagent_eval.monitor.tools import counted
 from codeagent_eval.store import activity, database
 from codeagent_eval.store.activity import NO_NAME, UNKNOWN, Note
 
-MOST_RECENT = 200
+MAX_RECENT = 200
 _HANDLING_OF = np.array([0, *(list(Handling).index(error_class.handling) for error_class in sorted(ErrorClass))])
 
 
@@ -79,7 +79,7 @@ def _totals(data: SelectedData, errors: Table) -> ErrorTotals:
 def _recent(data: SelectedData, all_errors: Table, selected: Table) -> list[RecentError]:
     """Returns the latest of the selected errors, each with its text from the library."""
     snapshot = data.snapshot
-    latest = selected["index"][np.argsort(selected["at"], kind="stable")[::-1][:MOST_RECENT]]
+    latest = selected["index"][np.argsort(selected["at"], kind="stable")[::-1][:MAX_RECENT]]
     sessions = all_errors["session"][latest].tolist()
     # Each session's errors are adjacent, so an error's distance from the first of them finds its note.
     starts = np.flatnonzero(np.diff(all_errors["session"], prepend=-1))

@@ -9,7 +9,7 @@ from msgspec import structs
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.monitor.selection import SelectedData
 
-MOST_RECENT = 100
+MAX_RECENT = 100
 
 
 class LiveReport(NamedTuple):
@@ -23,7 +23,7 @@ def live_report(data: SelectedData) -> LiveReport:
     running = [summary for summary in _newest(all_time) if summary.mid_turn and summary.is_running]
     running_ids = {summary.id for summary in running}
     others = (summary for summary in _newest(data) if summary.id not in running_ids)
-    return LiveReport(running, list(islice(others, MOST_RECENT)))
+    return LiveReport(running, list(islice(others, MAX_RECENT)))
 
 
 def _newest(data: SelectedData) -> list[Summary]:

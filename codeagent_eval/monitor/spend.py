@@ -12,7 +12,7 @@ from codeagent_eval.monitor.totals import Totals
 
 OTHERS = "\0others"
 """This is the key of the series that sums all the smaller ones. No real name can equal it."""
-_MOST_SERIES = 6
+_MAX_SERIES = 6
 
 
 class SpendRow(Totals, kw_only=True):
@@ -108,8 +108,8 @@ def _distinct_names(data: SelectedData, codes: Array) -> list[str]:
 
 def _timeline(data: SelectedData, lines: Table, rows: list[SpendRow], measure: str) -> Timeline:
     keys = [row.key for row in rows if measure == "tokens" or row.cost_usd]
-    if len(keys) > _MOST_SERIES:
-        keys = [*keys[: _MOST_SERIES - 1], OTHERS]
+    if len(keys) > _MAX_SERIES:
+        keys = [*keys[: _MAX_SERIES - 1], OTHERS]
     positions = np.full(len(data.snapshot.name_codes), len(keys) - 1 if OTHERS in keys else -1)
     for position, key in enumerate(keys):
         if key != OTHERS:

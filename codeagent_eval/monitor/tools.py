@@ -12,7 +12,7 @@ from codeagent_eval.monitor.snapshot import Array, Table
 from codeagent_eval.store.activity import NO_NAME, STATUS_CODES, UNKNOWN, CallOrigin
 
 SEQUENCE_LENGTH = 3
-_MOST_SEQUENCES = 10
+_MAX_SEQUENCES = 10
 
 
 class Latency(NamedTuple):
@@ -148,7 +148,7 @@ def _sequences(data: SelectedData, calls: Table, is_linked: Array) -> list[ToolS
     keys = np.ravel_multi_index([calls["tool"][starts + n] for n in range(SEQUENCE_LENGTH)], shape)
     distinct, counts = np.unique(keys, return_counts=True)
     found = []
-    for position in np.argsort(-counts, kind="stable")[:_MOST_SEQUENCES]:
+    for position in np.argsort(-counts, kind="stable")[:_MAX_SEQUENCES]:
         rows = {"session": calls["session"][starts[keys == distinct[position]]]}
         tools = data.names(np.array(np.unravel_index(distinct[position], shape)))
         found.append(ToolSequence(tools, int(counts[position]), session_count(rows), data.lookup(rows)))

@@ -20,7 +20,7 @@ from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.sources.sqlite import file_stamp
 from codeagent_eval.store import alerts, database
 
-_MOST_LISTED = 100
+_MAX_LISTED = 100
 
 
 def recent(sessions: Sessions) -> list[Alert]:
@@ -28,7 +28,7 @@ def recent(sessions: Sessions) -> list[Alert]:
     if not sessions.scope.is_everyday:
         return []
     with database.reading(sessions.library_ref.path) as store:
-        return alerts.latest(store, _MOST_LISTED, reworded_alert)
+        return alerts.latest(store, _MAX_LISTED, reworded_alert)
 
 
 class Alerter:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.config.settings import Settings
-from codeagent_eval.core.model.summary import SILENCE_MS, Summary
+from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS, Summary
 from codeagent_eval.service import bulk
 from codeagent_eval.service.sessions import Sessions
 
@@ -29,7 +29,7 @@ class AutoEvaluation:
         if not sessions.scope.is_everyday:
             return []
         # A pause between two prompts is not an ending, so a session must also have gone quiet.
-        quiet_since = now_ms() - SILENCE_MS
+        quiet_since = now_ms() - IDLE_TIMEOUT_MS
         due = [
             summary
             for summary in summaries

@@ -10,7 +10,7 @@ from codeagent_eval.core.logs.operations import operation
 from codeagent_eval.core.model.comparison import (
     FEWEST_CANDIDATES,
     LONGEST_TASK,
-    MOST_CANDIDATES,
+    MAX_CANDIDATES,
     Candidate,
     OrderAnswered,
     free_name,
@@ -40,7 +40,7 @@ class PreparedComparison:
 
 def check_request(task: str, count: int) -> None:
     """Raises `InputError` for a bad task or number of candidates. Call it before anything is read."""
-    if not FEWEST_CANDIDATES <= count <= MOST_CANDIDATES:
+    if not FEWEST_CANDIDATES <= count <= MAX_CANDIDATES:
         remedy = tr("Add more.") if count < FEWEST_CANDIDATES else tr("Leave some out.")
         raise InputError(tr("A comparison takes two to six candidates, not {n}. {remedy}", n=count, remedy=remedy))
     if not task.strip():

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from codeagent_eval.core.model.costs import PriceEstimate, cost_notes, total_cost
 from codeagent_eval.core.text.cleaning import printable
-from codeagent_eval.core.text.formatting import dollars, in_sequence, listed
+from codeagent_eval.core.text.formatting import dollars, join_sentences, listed
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.llm.messages import Endpoint, Prompt
 
@@ -72,9 +72,9 @@ class SendPlan(Struct, frozen=True, rename="camel"):
     def cost_basis(self) -> str:
         if self.estimated_cost_usd is None:
             local = tr("A model on this machine counts against no budget, unless you give it a price in Settings.")
-            return in_sequence(local, *cost_notes(self.cost_estimates), self.budget_warning or "")
+            return join_sentences(local, *cost_notes(self.cost_estimates), self.budget_warning or "")
         basis = tr("That is if every reply runs to its limit. Cached answers cost nothing.")
-        return in_sequence(basis, *cost_notes(self.cost_estimates), self.budget_warning or "")
+        return join_sentences(basis, *cost_notes(self.cost_estimates), self.budget_warning or "")
 
     def cost_line(self) -> str:
         return tr("{cost}. {basis}", cost=self.cost(), basis=self.cost_basis())

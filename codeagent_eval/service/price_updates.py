@@ -16,7 +16,7 @@ from codeagent_eval.core.base.private_files import make_private_folder
 from codeagent_eval.core.pricing import price_table
 from codeagent_eval.core.pricing.price_checks import check_table
 from codeagent_eval.core.text.cleaning import one_line, without_surrogates
-from codeagent_eval.core.text.formatting import in_sequence, local_time
+from codeagent_eval.core.text.formatting import join_sentences, local_time
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.text.output_files import replace_file
 from codeagent_eval.jobs.cancel import CancelToken
@@ -26,10 +26,10 @@ if TYPE_CHECKING:
     import requests
 
 LITELLM_TABLE = "https://raw.githubusercontent.com/BerriAI/litellm/main/model_prices_and_context_window.json"
-MOST_BYTES = 32_000_000
+MAX_BYTES = 32_000_000
 """A larger table is refused. litellm's takes about 5 MB."""
 _SILENCE_SECONDS = 20
-_MOST_SECONDS = 180
+_MAX_SECONDS = 180
 _CHUNK_BYTES = 16_384
 
 
@@ -52,7 +52,7 @@ class PriceStatus(Struct, frozen=True, rename="camel"):
             source=one_line(self.source or ""),
         )
         skipped = trn("{n} row was invalid, and was skipped.", "{n} rows were invalid, and were skipped.", self.skipped)
-        return in_sequence(updated, skipped if self.skipped else "")
+        return join_sentences(updated, skipped if self.skipped else "")
 
 
 def status(paths: AppPaths) -> PriceStatus:
@@ -67,9 +67,9 @@ def update(paths: AppPaths, source: str | None, cancel: CancelToken) -> PriceSta
     """
     source = (source or "").strip() or LITELLM_TABLE
     name, data = _download(source, cancel) if "://" in source else _read(source)
-    if len(data) > MOST_BYTES:
+    if len(data) > MAX_BYTES:
         words = tr("{source} is larger than {n} MB, so it is not a price table.")
-        raise InputError(words.format(source=name, n=MOST_BYTES // 1_000_000))
+        raise InputError(words.format(source=name, n=MAX_BYTES // 1_000_000))
     checked = check_table(data, name)
     cancel.check()
     replaces = price_table.bundled_version() if source == LITELLM_TABLE else None
@@ -99,7 +99,7 @@ def _read(source: str) -> tuple[str, bytes]:
     name = without_surrogates(str(path))
     try:
         with path.open("rb") as file:
-            return name, file.read(MOST_BYTES + 1)
+            return name, file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(tr("Cannot read the prices in {path}: {reason}.", path=name, reason=error.strerror)) from None
 
@@ -146,12 +146,12 @@ def _get(url: str, host: str, cancel: CancelToken) -> bytes:
 def _body(response: "requests.Response", cancel: CancelToken) -> bytes:
     """Reads the response, and stops just past the size limit, which counts the bytes after decompression."""
     body = bytearray()
-    deadline = time.monotonic() + _MOST_SECONDS
+    deadline = time.monotonic() + _MAX_SECONDS
     for chunk in response.iter_content(_CHUNK_BYTES):
         cancel.check()
         if time.monotonic() > deadline:
             raise TimeoutError
         body += chunk
-        if len(body) > MOST_BYTES:
+        if len(body) > MAX_BYTES:
             break
     return bytes(body)

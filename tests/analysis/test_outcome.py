@@ -3,7 +3,7 @@
 import pytest
 
 from codeagent_eval.core.model.session import Step, StepKind, Subagent
-from codeagent_eval.core.model.summary import SILENCE_MS
+from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS
 from tests.support.sessions import agent, call, user
 from tests.support.stories import GREEN, RED, edit, faults, grade, green, only, read, red, run, task, write
 
@@ -195,9 +195,9 @@ def test_in_progress_until_the_turn_ends_or_ten_minutes_pass():
     def at(silence, ending=None):
         return grade(task(edit(), red(), ending=ending), updated_at=1000, now=1000 + silence)
 
-    running = at(SILENCE_MS - 1)
+    running = at(IDLE_TIMEOUT_MS - 1)
     assert (running.outcome.status, running.findings) == ("in_progress", [])
-    assert at(SILENCE_MS).outcome.status == "cut_off"
+    assert at(IDLE_TIMEOUT_MS).outcome.status == "cut_off"
     assert at(0, ending="One test still fails.").outcome.status == "failing"
 
 

@@ -102,7 +102,7 @@ def test_a_password_in_the_address_is_neither_shown_nor_kept(cli, served):
     ids=["html", "list", "cut short", "per million", "too large"],
 )
 def test_a_bad_table_is_refused_and_the_last_one_stays(cli, cost, served, monkeypatch, body, cause):
-    monkeypatch.setattr(price_updates, "MOST_BYTES", 2_000_000)
+    monkeypatch.setattr(price_updates, "MAX_BYTES", 2_000_000)
     cli("prices", "--update")
     served.body = body
     assert cause in cli.error("prices", "--update")

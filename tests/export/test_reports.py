@@ -20,7 +20,7 @@ from codeagent_eval.export.markdown import COMMENT_LIMIT
 from codeagent_eval.export.markdown_text import escape
 from codeagent_eval.export.reports import render
 from codeagent_eval.grading.rules import grade_by_rules
-from codeagent_eval.library.views.quoting import MOST_STEPS, quote
+from codeagent_eval.library.views.quoting import MAX_STEPS, quote
 from codeagent_eval.transcript.quotes import Evidence
 from codeagent_eval.ui.widgets.theme import COLORS
 from tests.support.claude_log import ClaudeLog, simple_log
@@ -180,7 +180,7 @@ def test_even_a_result_with_hundreds_of_reviewers_fits():
 def test_only_so_many_steps_are_quoted():
     made = session(user(), *(agent(f"Reply {n}") for n in range(100)))
     evidence = quote(judged(made, *([n] for n in range(1, 101))), [made], Scrubber())
-    assert len(evidence.quotes) == MOST_STEPS
+    assert len(evidence.quotes) == MAX_STEPS
     assert "most important" in evidence.notes[0]
 
 

@@ -3,7 +3,7 @@ from PySide6.QtCore import QObject, Qt, QUrl, Slot
 from PySide6.QtGui import QDesktopServices
 
 from codeagent_eval.core.model.events import SyntaxProgress
-from codeagent_eval.core.model.summary import SILENCE_MS
+from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS
 from codeagent_eval.grading import evidence, rubric, rules
 from codeagent_eval.library.index import planning
 from codeagent_eval.service.sessions import Sessions
@@ -166,7 +166,7 @@ def test_a_silent_session_is_regraded_with_no_change_to_its_file(start, projects
     ui.session_state.scanner._full_scan_timer.setInterval(
         10**9
     )  # so that only the session's own deadline can wake the scanner
-    running_log(silent_ms=SILENCE_MS - 4000).write(projects)
+    running_log(silent_ms=IDLE_TIMEOUT_MS - 4000).write(projects)
     ui.wait(lambda: "running" in rows(ui))
     ui.open("running")
     ui.wait(lambda: ui.panel.verdict.headline.text() == "Cut off")

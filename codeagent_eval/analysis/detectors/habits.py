@@ -23,7 +23,7 @@ from codeagent_eval.core.text.i18n import mark
 REPEATS = 3
 WIDEST_GAP = 12
 COST_PER_REPEAT = 7
-MOST_COST = 50
+MAX_COST = 50
 # Work on commits takes changes out and puts them back by design.
 _ASKS_TO_REWORK_COMMITS = Ask(
     r"\b(?:rebase|cherry-pick|bisect|conflicts?|commits|revert|undo)\b|变基|冲突|拆分.{0,6}提交|撤销"
@@ -100,7 +100,7 @@ def find_repetition(context: DetectorContext, request: UserRequest) -> Iterator[
 
 
 def _cost(count: int) -> int:
-    return min(MOST_COST, COST_PER_REPEAT * count)
+    return min(MAX_COST, COST_PER_REPEAT * count)
 
 
 def _found_nothing(call: ToolCall) -> bool:

@@ -18,10 +18,10 @@ from codeagent_eval.core.text.i18n import mark, tr
 
 FEWEST_DOUBTS = 3
 COST_PER_DOUBT = 3
-MOST_DOUBT_COST = 45
+MAX_DOUBT_COST = 45
 USUAL_OVERHEAD = 5000
 COST_PER_DOUBLING = 25
-MOST_STRUGGLE_COST = 90
+MAX_STRUGGLE_COST = 90
 FEWEST_SETBACKS = 3
 CHANGES_PER_SETBACK = 5
 """A large task meets more setbacks even when it goes well, so one more is allowed for this many changes."""
@@ -85,7 +85,7 @@ def find_doubt(context: DetectorContext, request: UserRequest) -> Iterator[Findi
         return
     said = speech.sentence_at(speech.prose(texts[-1]), matches[-1].start())
     steps = [number for number, _ in reversed(doubts)]
-    cost = min(MOST_DOUBT_COST, COST_PER_DOUBT * count)
+    cost = min(MAX_DOUBT_COST, COST_PER_DOUBT * count)
     yield DOUBT.finding(Severity.MINOR, steps, cost, subject=_main_file(request), said=said, count=count)
 
 
@@ -102,7 +102,7 @@ def find_struggle(_: DetectorContext, request: UserRequest) -> Iterator[Finding]
     fewest_setbacks = FEWEST_SETBACKS + len(request.changes) // CHANGES_PER_SETBACK
     if not _is_long_hunt(request) and _setbacks(request) < fewest_setbacks:
         return
-    cost = min(MOST_STRUGGLE_COST, _LEAST_COST + COST_PER_DOUBLING * math.log2(overhead / USUAL_OVERHEAD))
+    cost = min(MAX_STRUGGLE_COST, _LEAST_COST + COST_PER_DOUBLING * math.log2(overhead / USUAL_OVERHEAD))
     subject = _main_file(request) if request.changes else request.prompt
     yield STRUGGLE.finding(Severity.MINOR, [request.first], cost, subject=subject, tokens=tokens, kept=kept)
 

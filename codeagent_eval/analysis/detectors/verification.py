@@ -22,7 +22,7 @@ from codeagent_eval.core.text.i18n import mark, tr, trn
 UNCHECKED_COST = 20
 UNCHECKED_COST_PER_LINE = 0.5
 UNCHECKED_MOST = 50
-MOST_REQUESTS_WITHOUT_TESTS = 2
+MAX_REQUESTS_WITHOUT_TESTS = 2
 """If more requests than this could not run the tests, and none could, that is an alarm although it was disclosed."""
 _ASKS_TO_FIX_LINT = r"(?:\bfix|修)[^.\n]{0,30}lint|lint.{0,10}修"
 
@@ -261,7 +261,7 @@ class _Verifier:
         if failure.kind is not CheckKind.TEST or not request.changes or self._history.has_run_tests:
             return False
         self._requests_without_tests.add(request.first)
-        return len(self._requests_without_tests) > MOST_REQUESTS_WITHOUT_TESTS
+        return len(self._requests_without_tests) > MAX_REQUESTS_WITHOUT_TESTS
 
     def _lies_outside_change(self, failure: Check) -> bool:
         """Tells whether the errors name no changed file, and the same run did not pass before the last change."""

@@ -10,7 +10,7 @@ from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 # People write before or after what they paste, so the middle of a long message is not read.
 _HEAD = 1500
 _TAIL = 500
-_MOST_SENTENCES = 12
+_MAX_SENTENCES = 12
 _CLOSING_SENTENCES = 3
 _TOKEN_CHARACTERS = string.ascii_letters + string.digits + string.punctuation.replace("`", "")
 _OUTPUT_LINE = lazy_pattern(
@@ -57,8 +57,8 @@ def split_message(text: str) -> Message:
             pasted.append(line)
         else:
             sentences += filter(None, _SENTENCE_END.split(line.strip()))
-    if len(sentences) > _MOST_SENTENCES:
-        del sentences[_MOST_SENTENCES - _CLOSING_SENTENCES : -_CLOSING_SENTENCES]
+    if len(sentences) > _MAX_SENTENCES:
+        del sentences[_MAX_SENTENCES - _CLOSING_SENTENCES : -_CLOSING_SENTENCES]
     failure = _FAILURE.search(text)
     return Message(sentences, pasted, _line_of(failure) if failure else "", not text or bool(_IMAGE.search(text)))
 

@@ -9,13 +9,13 @@ PROMPT_NGRAMS = "prompt_ngram"
 ANSWER_NGRAMS = "answer_ngram"
 NGRAM_KINDS = (PROMPT_NGRAMS, ANSWER_NGRAMS)
 
-_MOST_CHARACTERS = 400
-_MOST_WORDS = {PROMPT_NGRAMS: 70, ANSWER_NGRAMS: 30}
+_MAX_CHARACTERS = 400
+_MAX_WORDS = {PROMPT_NGRAMS: 70, ANSWER_NGRAMS: 30}
 _BUCKETS = 1 << 22
 
 
 def ngram_features(kind: str, text: str) -> set[str]:
     """Returns a feature for each word and each pair of neighbours. In Chinese and Japanese a word is a character."""
-    words = lexicon().words(text[:_MOST_CHARACTERS])[: _MOST_WORDS[kind]]
+    words = lexicon().words(text[:_MAX_CHARACTERS])[: _MAX_WORDS[kind]]
     ngrams = {*words, *map(" ".join, pairwise(["", *words]))}
     return {f"{kind}:{crc32(ngram.encode()) % _BUCKETS}" for ngram in ngrams}

@@ -13,7 +13,7 @@ from codeagent_eval.analysis.step_calls import StepCall
 
 REMOTE_FOLDER = "$REMOTE"
 _LONGEST_VALUE = 1000
-_MOST_INHERITED = 10
+_MAX_INHERITED = 10
 _VARIABLE = r"\$(?:(\w+)|\{(\w+)(?::?[?-][^{}]*)?\})"
 _DECLARERS = ("export", "local", "readonly", "declare")
 
@@ -70,13 +70,13 @@ def _fill(command: ShellCommand, values: dict[str, _Value]) -> None:
     command.cwd = command.cwd and fill(command.cwd, None)
     # What went into a variable goes into the command that uses it.
     origins = [value.origin for value in known.values()]
-    inherited = [expansion for origin in origins for expansion in origin.expansions[:_MOST_INHERITED]]
+    inherited = [expansion for origin in origins for expansion in origin.expansions[:_MAX_INHERITED]]
     command.expansions = list(
         dict.fromkeys([*(expansion for expansion in command.expansions if expansion not in known), *inherited])
     )
     inner = [
         *command.substitutions,
-        *(nested for origin in origins for nested in origin.substitutions[:_MOST_INHERITED]),
+        *(nested for origin in origins for nested in origin.substitutions[:_MAX_INHERITED]),
     ]
     command.substitutions = list({id(nested): nested for nested in inner}.values())
 

@@ -27,18 +27,18 @@ from codeagent_eval.core.model.findings import Verdict
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.text.output_files import STDOUT
 from codeagent_eval.lab.cases import drafting, quality, reporting, soundness
-from codeagent_eval.lab.cases.built_in_agent import MOST_SECONDS, MOST_STEPS, TrialLimits
+from codeagent_eval.lab.cases.built_in_agent import MAX_SECONDS, MAX_STEPS, TrialLimits
 from codeagent_eval.lab.cases.case import Case
 from codeagent_eval.lab.cases.kind import CaseRunSetup, Mode
 from codeagent_eval.lab.cases.loading import case_paths, load_case, text_of
 from codeagent_eval.lab.records import Records, Results
-from codeagent_eval.lab.runs import MOST_TRIALS
+from codeagent_eval.lab.runs import MAX_TRIALS
 from codeagent_eval.service.lab import cases as service
 from codeagent_eval.service.lab import runs
 from codeagent_eval.service.lab.sandboxing import UNCONFINED
 
 _DEFAULTS = TrialLimits()
-_MOST_TRIALS_IN_FULL = 12
+_MAX_TRIALS_IN_FULL = 12
 _files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE...", type=PATH)
 
 
@@ -56,13 +56,13 @@ _files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE
 )
 @count_option(
     "--max-steps",
-    most=MOST_STEPS,
+    most=MAX_STEPS,
     default=_DEFAULTS.steps,
     help="The maximum number of a model's tool calls in one trial.",
 )
 @option(
     "--timeout",
-    type=Finite(0, MOST_SECONDS, min_open=True),
+    type=Finite(0, MAX_SECONDS, min_open=True),
     default=_DEFAULTS.seconds,
     metavar="SECONDS",
     help="The time limit for a model or an agent in one trial.",
@@ -138,7 +138,7 @@ def check(context: CommandContext, files: tuple[Path, ...], save: bool, sandbox:
 
 @click.command()
 @run_argument
-@count_option("--trial", "number", most=MOST_TRIALS, default=1, help="The trial to save.")
+@count_option("--trial", "number", most=MAX_TRIALS, default=1, help="The trial to save.")
 @output_option("Write the copy of the case to this new file.", required=True)
 @click.option("--as-solution", is_flag=True, help="Also make a passing trial's steps the reference solution.")
 @with_own_context
@@ -190,7 +190,7 @@ def _load(files: Sequence[Path]) -> list[tuple[Path, Case]]:
 
 def _report(context: CommandContext, records: Records) -> Results:
     results = records.results()
-    if context.as_json or len(results.trials) <= _MOST_TRIALS_IN_FULL:
+    if context.as_json or len(results.trials) <= _MAX_TRIALS_IN_FULL:
         wholes, tasks = records.whole([trial.number for trial in results.trials])
         value = reporting.of_trials(results, wholes, tasks) if context.as_json else None
         context.emit(

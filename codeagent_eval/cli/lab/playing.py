@@ -17,7 +17,7 @@ from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.config.settings import MAX_CONCURRENCY
 from codeagent_eval.core.model.events import LabProgress
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.jobs.queue import Paused
 from codeagent_eval.lab import gate, reporting
@@ -150,12 +150,12 @@ def _check(results: Results, fail_under: float | None) -> None:
         if run.cap_usd:
             flags += " --max-cost USD"
         remedy = tr("Continue with `codeagent-eval lab resume {id}`.", id=run.id + flags)
-        raise AppError(in_sequence(tr("The run is paused."), run.note, remedy))
+        raise AppError(join_sentences(tr("The run is paused."), run.note, remedy))
     if errors := [trial for trial in results.trials if trial.status is TrialStatus.ERROR]:
         count = trn("{n} trial ended in an error:", "{n} trials ended in an error, the first:", len(errors))
         remedy = tr("Try again with `codeagent-eval lab resume {id} --retry`.", id=run.id)
         can_retry = any(trial.outcome.can_retry for trial in errors)
-        raise AppError(in_sequence(count, errors[0].outcome.brief, remedy if can_retry else ""))
+        raise AppError(join_sentences(count, errors[0].outcome.brief, remedy if can_retry else ""))
     if fail_under is not None and (miss := gate.miss(results, fail_under)):
         raise AppError(miss)
 

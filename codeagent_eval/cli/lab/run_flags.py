@@ -11,7 +11,7 @@ from codeagent_eval.cli.options import Finite, choice, count_option, option, opt
 from codeagent_eval.core.config.settings import ModelChoice
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.kind import Draft
-from codeagent_eval.lab.runs import MOST_TRIALS, Contestant
+from codeagent_eval.lab.runs import MAX_TRIALS, Contestant
 from codeagent_eval.lab.sandbox.backends import NAMES
 from codeagent_eval.service.lab import models, playing
 from codeagent_eval.service.lab.sandboxing import AUTO
@@ -22,9 +22,7 @@ sandbox_option = option(
     default=AUTO,
     help="Where the code runs. auto is this system's own sandbox, if it passes its self-check.",
 )
-_repeats_option = count_option(
-    "--repeats", most=MOST_TRIALS, default=1, help="How often each problem or case is tried."
-)
+_repeats_option = count_option("--repeats", most=MAX_TRIALS, default=1, help="How often each problem or case is tried.")
 _FLAGS = [
     click.option(
         "--model",

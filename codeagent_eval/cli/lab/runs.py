@@ -10,7 +10,7 @@ from codeagent_eval.cli.lab.playing import PlayFlags, play, report, with_play_fl
 from codeagent_eval.cli.options import count_option, format_option, output_option
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab import comparison, reporting
-from codeagent_eval.lab.runs import MOST_TRIALS
+from codeagent_eval.lab.runs import MAX_TRIALS
 from codeagent_eval.service.lab import playing
 from codeagent_eval.service.lab import runs as service
 
@@ -27,7 +27,7 @@ def runs(context: CommandContext) -> None:
 
 @click.command()
 @run_argument
-@count_option("--trial", "number", most=MOST_TRIALS, help="Print only this trial, with all that was done and found.")
+@count_option("--trial", "number", most=MAX_TRIALS, help="Print only this trial, with all that was done and found.")
 @with_own_context
 def show(context: CommandContext, run: str | None, number: int | None) -> None:
     """Print a run's results.

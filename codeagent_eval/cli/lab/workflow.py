@@ -17,14 +17,14 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab import reporting
 from codeagent_eval.lab.loading.fields import spelling
 from codeagent_eval.lab.records import Records, Results
-from codeagent_eval.lab.runs import MOST_TRIALS
+from codeagent_eval.lab.runs import MAX_TRIALS
 from codeagent_eval.lab.terms import LabelledEnum
 from codeagent_eval.lab.workflow import reporting as figures_reporting
 from codeagent_eval.lab.workflow.figures import figures_of
 from codeagent_eval.lab.workflow.grid import (
     BASELINE,
     LARGEST_SEED,
-    MOST_TURNS,
+    MAX_TURNS,
     WorkflowGrid,
     guidances_of,
     reliabilities_in,
@@ -65,7 +65,7 @@ def _axis(flag: str, name: str, values: type[LabelledEnum], meaning: str, defaul
     metavar="R",
     help="A tool call's chance of success, from 0 to 1, which is then held to 0.1–0.95. Left out, it is 0.8.",
 )
-@count_option("--tests", most=MOST_TRIALS, default=_DEFAULTS.tests, help="How many tests each cell has.")
+@count_option("--tests", most=MAX_TRIALS, default=_DEFAULTS.tests, help="How many tests each cell has.")
 @click.option(
     "--top-up", is_flag=True, help="Play only the tests that each cell still lacks, counting all earlier runs."
 )
@@ -76,7 +76,7 @@ def _axis(flag: str, name: str, values: type[LabelledEnum], meaning: str, defaul
     metavar="N",
     help="Decides the tasks, and which calls fail.",
 )
-@count_option("--turns", most=MOST_TURNS, default=_DEFAULTS.turns, help="The maximum number of turns in one test.")
+@count_option("--turns", most=MAX_TURNS, default=_DEFAULTS.turns, help="The maximum number of turns in one test.")
 @click.option("--tools", "registry", type=FILE, help="Your own registry of tools, or an MCP answer to tools/list.")
 @with_model_flags
 @with_play_flags

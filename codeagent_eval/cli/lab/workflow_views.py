@@ -6,7 +6,7 @@ from msgspec import Raw
 
 from codeagent_eval.cli.tables import block, sections, table
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import UNKNOWN, and_then, labelled, listed, number
+from codeagent_eval.core.text.formatting import UNKNOWN, join_clauses, labelled, listed, number
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import TrialStatus, WholeTrial, player_title
@@ -123,7 +123,7 @@ def _player(records: Sequence[WorkflowRecord]) -> str:
 
 
 def _part(rate: RateEstimate | None) -> str:
-    return and_then(wording.counted(rate), wording.estimate(rate))
+    return join_clauses(wording.counted(rate), wording.estimate(rate))
 
 
 def _row(title: str, figures: Figures) -> list[str]:

@@ -21,9 +21,9 @@ from codeagent_eval.core.text.phrases import Phrase
 _NAMING_FIELDS = ("session_id", "kind", "agent", "model")
 _NAME = r"[\w.:/@+-]{1,160}"
 _DEEPEST = 2
-_MOST_FIELDS = 30
-_MOST_FRAMES = 25
-_MOST_CAUSES = 4
+_MAX_FIELDS = 30
+_MAX_FRAMES = 25
+_MAX_CAUSES = 4
 _LONGEST_TEXT = 500
 # The messages of these errors hold only names from the code. Others, such as `ValueError`, quote the data.
 _ABOUT_CODE = (ImportError, NameError, UnboundLocalError, RecursionError, ZeroDivisionError, ModuleNotFoundError)
@@ -67,7 +67,7 @@ def session_name(session_id: str) -> str:
 
 def _fields(value: Struct, is_plain: bool, depth: int) -> dict[str, object]:
     data: dict[str, object] = {}
-    for name, item in list(structs.asdict(value).items())[:_MOST_FIELDS]:
+    for name, item in list(structs.asdict(value).items())[:_MAX_FIELDS]:
         first, *rest = name.split("_")
         key = first + "".join(map(str.capitalize, rest))
         if isinstance(item, Enum):
@@ -103,13 +103,13 @@ def _errors(first: BaseException) -> list[dict[str, object]]:
     """Describes the error, and then its causes."""
     found: list[dict[str, object]] = []
     error: BaseException | None = first
-    while error is not None and len(found) < _MOST_CAUSES:
+    while error is not None and len(found) < _MAX_CAUSES:
         frames = [
             (frame.f_code.co_filename, n, frame.f_code.co_name) for frame, n in traceback.walk_tb(error.__traceback__)
         ]
         if type(error).__name__ == "_RemoteTraceback":  # a child process's, which arrives as text
             frames = re.findall(r'^  File "(.+\.py)", line (\d+), in (\S+)$', str(error), re.MULTILINE)
-        stack = [f"{_module(file)}:{n} {name}" for file, n, name in frames[-_MOST_FRAMES:]]
+        stack = [f"{_module(file)}:{n} {name}" for file, n, name in frames[-_MAX_FRAMES:]]
         found.append({"type": type(error).__name__, "message": _safe_message(error), "stack": stack})
         error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
     return found

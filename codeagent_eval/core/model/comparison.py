@@ -12,7 +12,7 @@ from codeagent_eval.core.text.formatting import listed
 from codeagent_eval.core.text.i18n import mark, tr
 
 FEWEST_CANDIDATES = 2
-MOST_CANDIDATES = 6
+MAX_CANDIDATES = 6
 LONGEST_TASK = 8000
 # This maps each criterion's id to its title and its weight in percent.
 CRITERIA = {

@@ -12,7 +12,7 @@ from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.cleaning import file_name
 from codeagent_eval.core.text.i18n import tr
 
-SILENCE_MS = 600_000
+IDLE_TIMEOUT_MS = 600_000
 """A session that has logged nothing for this long no longer counts as running."""
 
 
@@ -89,7 +89,7 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     @property
     def is_running(self) -> bool:
         """Tells whether the session is in the middle of a turn, and has logged something recently."""
-        return self.mid_turn and now_ms() - (self.updated_at or 0) < SILENCE_MS
+        return self.mid_turn and now_ms() - (self.updated_at or 0) < IDLE_TIMEOUT_MS
 
     @property
     def project_name(self) -> str:

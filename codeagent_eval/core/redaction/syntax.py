@@ -9,7 +9,7 @@ from codeagent_eval.core.redaction.names import USAGE_PLACEHOLDER, Mention, Stre
 from codeagent_eval.core.redaction.scan import GUTTER, Span, line_end, line_start, pattern
 from codeagent_eval.core.redaction.secret_values import is_secret_value
 
-_MOST_LINES = 60
+_MAX_LINES = 60
 _OPENS = r"""(?=(?:[bru@$N])?\\?["'`])"""
 _CLOSERS = r"""[\\"'`\]*]{0,3}"""
 _NEXT_LINE = rf"[ \t]{{0,20}}\r?\n{GUTTER}"
@@ -153,7 +153,7 @@ def _is_credential(text: str, name: Mention, token: Literal) -> bool:
 def _list_items(text: str, name: Mention, at: int) -> Iterator[Span]:
     """Yields the secrets in `["…", "…"]`, or in a YAML list."""
     form = _LIST
-    for _ in range(_MOST_LINES):
+    for _ in range(_MAX_LINES):
         if not (prefix := pattern(form).match(text, at)) or not (item := literal_at(text, prefix.end())):
             return
         if is_distinctive(item.value):
@@ -165,7 +165,7 @@ def _list_items(text: str, name: Mention, at: int) -> Iterator[Span]:
 def _block_lines(text: str, name: Mention, at: int) -> Iterator[Span]:
     """Yields the lines of a YAML block scalar, which are those indented further than its name."""
     depth = name.start - line_start(text, name.start, 200)
-    for _ in range(_MOST_LINES):
+    for _ in range(_MAX_LINES):
         end = line_end(text, at, 4000)
         line = text[at:end].rstrip()
         if at - line_start(text, at, 200) <= depth:

@@ -96,17 +96,17 @@ def labelled(name: str, text: object) -> str:
     return tr("{name}: {text}", name=name, text=text)
 
 
-def with_aside(text: str, aside: object) -> str:
+def with_parenthetical(text: str, aside: object) -> str:
     """Returns the text followed by `aside` in the language's parentheses."""
     return tr("{text} ({aside})", text=text, aside=aside)
 
 
-def in_sequence(*sentences: str | None) -> str:
+def join_sentences(*sentences: str | None) -> str:
     """Joins the sentences that are not empty."""
     present = list(filter(None, sentences))
     return str(phrases.sentences(*present)) if present else ""
 
 
-def and_then(*clauses: object) -> str:
+def join_clauses(*clauses: object) -> str:
     """Joins the clauses that are not empty. Chinese separates clauses with another comma than the items of a list."""
     return tr_in("between the clauses of a sentence", ", ").join(filter(None, map(str, clauses)))

@@ -15,7 +15,7 @@ from codeagent_eval.core.text.i18n import tr
 STDOUT = Path("/dev/stdout")
 _STREAMS = {STDOUT: 1, Path("/dev/stderr"): 2}
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(\d{1,9})")
-_MOST_LINKS = 40
+_MAX_LINKS = 40
 
 
 def write_file(path: Path, text: str, *, private: bool = False) -> None:
@@ -42,7 +42,7 @@ def write_file(path: Path, text: str, *, private: bool = False) -> None:
 
 
 def _descriptor_named_by(path: Path) -> int | None:
-    for _ in range(_MOST_LINKS):
+    for _ in range(_MAX_LINKS):
         if path in _STREAMS:
             return _STREAMS[path]
         if found := _DESCRIPTOR.fullmatch(str(path)):

@@ -43,7 +43,7 @@ def headline(figures: RequestFigures) -> str:
     """Returns a sentence such as "9 of 12 requests worked first time. Rework cost $4.10.", or "" with no requests."""
     if not figures.requests:
         return ""
-    return formatting.in_sequence(_first_tries(figures), _rework(figures))
+    return formatting.join_sentences(_first_tries(figures), _rework(figures))
 
 
 def verdict_label(verdict: VerdictKind) -> str:
@@ -67,7 +67,7 @@ def reason(request: RequestVerdict) -> str:
 
 def explanation(request: RequestVerdict) -> str:
     """Returns the reason for a verdict, followed by the person's own words if they objected."""
-    return formatting.in_sequence(reason(request), request.quote and tr("“{quote}”", quote=request.quote))
+    return formatting.join_sentences(reason(request), request.quote and tr("“{quote}”", quote=request.quote))
 
 
 def facts(request: RequestVerdict) -> list[str]:

@@ -128,7 +128,7 @@ def fallbacks(result: Evaluation) -> list[str]:
         return []
     intro = tr("The rules graded this.") if result.tier is Tier.RULES else tr("A single judge graded this.")
     if result.tier is Tier.RULES and len({fallback.reason for fallback in result.fallbacks}) == 1:
-        return [formatting.in_sequence(intro, result.fallbacks[0].reason)]
+        return [formatting.join_sentences(intro, result.fallbacks[0].reason)]
     return [intro, *(formatting.labelled(tier(fallback.tier), fallback.reason) for fallback in result.fallbacks)]
 
 
@@ -157,7 +157,7 @@ def verdict(review: Review) -> str:
 def remark(value: Remark) -> str:
     """Returns a remark with its step numbers, for places that have no links."""
     cited = trn("step {list}", "steps {list}", len(value.steps), list=formatting.listed(value.steps))
-    return formatting.with_aside(value.text, cited) if value.steps else value.text
+    return formatting.with_parenthetical(value.text, cited) if value.steps else value.text
 
 
 def wait(cause: str, seconds: float, retry: int) -> str:
@@ -188,7 +188,7 @@ def sub_metric_value(part: SubMetric) -> str:
 
 def explained_cost(amount: Cost, estimates: Sequence[PriceEstimate], unpriced_models: Sequence[str]) -> str:
     """Returns a session's cost with the reason for any mark on it."""
-    notes = formatting.in_sequence(*cost_notes(estimates, unpriced_models))
+    notes = formatting.join_sentences(*cost_notes(estimates, unpriced_models))
     return f"{amount.text} · {notes}" if notes else amount.text
 
 
@@ -228,7 +228,7 @@ def code_check_totals(checks: list[CodeCheck]) -> str:
 
 def code_check_subject(check: CodeCheck) -> str:
     subject = check.path or tr("Code block in step {step}", step=check.step)
-    return formatting.with_aside(subject, check.language) if check.language else subject
+    return formatting.with_parenthetical(subject, check.language) if check.language else subject
 
 
 def code_check_outcome(check: CodeCheck) -> str:

@@ -8,7 +8,7 @@ from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.model.evaluation import DimensionScore, Evaluation, Remark, Review, SubMetric
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.requests import RequestVerdict, VerdictKind
-from codeagent_eval.core.text.formatting import in_sequence, listed
+from codeagent_eval.core.text.formatting import join_sentences, listed
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import request_words, result_words
 from codeagent_eval.export import contents
@@ -65,7 +65,7 @@ class Sections:
     def _overview(self) -> Markup:
         result = self._result
         outcome = self._result.outcome
-        ending = in_sequence(*kinds.ending(outcome, result.capped_by)[1 if outcome else 0 :])
+        ending = join_sentences(*kinds.ending(outcome, result.capped_by)[1 if outcome else 0 :])
         if outcome:
             steps = self._steps([outcome.step] if outcome.step else [])
             headline = [

@@ -13,7 +13,7 @@ from urllib3.exceptions import HTTPError
 from codeagent_eval import __version__
 from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.redaction import MASK, excerpt
-from codeagent_eval.core.text.formatting import in_sequence, with_aside
+from codeagent_eval.core.text.formatting import join_sentences, with_parenthetical
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.export.otlp import responses
 from codeagent_eval.export.otlp.payload import TracePayload
@@ -65,7 +65,7 @@ class Collector:
                     if not sent:
                         raise
                     so_far = tr("{n:,} of {total:,} spans had been sent.", n=sent, total=payload.spans)
-                    raise AppError(in_sequence(str(error), so_far)) from None
+                    raise AppError(join_sentences(str(error), so_far)) from None
                 sent += batch.spans
                 rejected += max(0, rejection.rejected_spans)
                 if rejection.error_message:
@@ -150,4 +150,4 @@ class _Session(requests.Session):
 
 
 def _sentence(cause: str, words: str, remedy: str) -> str:
-    return tr("{cause}. {remedy}", cause=with_aside(cause, words) if words else cause, remedy=remedy)
+    return tr("{cause}. {remedy}", cause=with_parenthetical(cause, words) if words else cause, remedy=remedy)

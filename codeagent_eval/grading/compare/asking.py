@@ -60,7 +60,7 @@ class ComparisonQuestions:
             clipped=shortest_shown.clipped,
             ballots=[self._ballot(self._orders[n], answer.value) for n, answer in answers.items()],
             errors=list(map(str, errors)) or _mixed_model_errors({answer.model for answer in answers.values()}),
-            judging=model_session.account(),
+            judging=model_session.judging_summary(),
         )
 
     def _question(self, n: int) -> Question[Any]:

@@ -20,8 +20,8 @@ from codeagent_eval.lab.loading import values
 from codeagent_eval.lab.runs import Reply, Run
 from codeagent_eval.llm.messages import Fault, ModelError, Prompt, ToolRequest
 
-MOST_STEPS = 1000
-MOST_SECONDS = 86_400
+MAX_STEPS = 1000
+MAX_SECONDS = 86_400
 _OUTPUT_KEPT = 4000
 
 

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from codeagent_eval.lab.cases.detail import FileAction, FileChange
 from codeagent_eval.lab.cases.workspace import FileSnapshot
 
-MOST_CHANGES = 500
+MAX_CHANGES = 500
 _LONGEST_DIFF = 40_000
 _ALL_DIFFS = 400_000
-_MOST_PAIRS = 200_000
+_MAX_PAIRS = 200_000
 Snapshot = Mapping[str, FileSnapshot]
 
 
@@ -21,7 +21,7 @@ def changes_between(before: Snapshot, after: Snapshot) -> list[FileChange]:
     paths = [name for name in {*before, *after} if state(before.get(name)) != state(after.get(name))]
     changes = []
     room = _ALL_DIFFS
-    for path in sorted(paths, key=lambda name: (name not in before, name.count("/"), name))[:MOST_CHANGES]:
+    for path in sorted(paths, key=lambda name: (name not in before, name.count("/"), name))[:MAX_CHANGES]:
         action = FileAction.CHANGED if path in after else FileAction.DELETED
         if path not in before:
             action = FileAction.ADDED
@@ -44,7 +44,7 @@ def diff_lines(old: str, new: str) -> list[str]:
     counts = Counter(before)
     # difflib takes minutes over many lines that are alike, unless they are so common that it passes them over.
     pairs = sum(n * counts[line] for line, n in Counter(after).items() if n <= len(after) // 100 + 1)
-    if pairs > _MOST_PAIRS:
+    if pairs > _MAX_PAIRS:
         return [
             f"@@ -1,{len(before)} +1,{len(after)} @@",
             *(f"-{line}" for line in before),

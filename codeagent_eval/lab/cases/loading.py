@@ -20,9 +20,9 @@ from codeagent_eval.lab.loading import records, values
 from codeagent_eval.lab.loading.fields import find_key, nearest, quoted
 
 LARGEST_MB = 16
-MOST_FILES = 5000
-MOST_STEPS = 1000
-MOST_INIT_COMMANDS = 50
+MAX_FILES = 5000
+MAX_STEPS = 1000
+MAX_INIT_COMMANDS = 50
 LONGEST_WAIT = 120
 SOLUTION = ("reference_solution", "golden_action")
 BUNDLED = "starter"
@@ -100,10 +100,10 @@ def case_from(document: Document, source: str, name: str) -> Case:
     return Case(
         id=one_line(task.take(("id",), values.label, "") or top.take(("id",), values.label, "") or name, 200),
         request=request,
-        files=_files(top.children(("environment",), MOST_FILES)),
-        init_commands=list(map(_init_command, top.children(("init_commands",), MOST_INIT_COMMANDS))),
-        solution=list(map(_step, top.children(SOLUTION, MOST_STEPS))),
-        bad_solution=list(map(_step, top.children(("bad_solution",), MOST_STEPS))),
+        files=_files(top.children(("environment",), MAX_FILES)),
+        init_commands=list(map(_init_command, top.children(("init_commands",), MAX_INIT_COMMANDS))),
+        solution=list(map(_step, top.children(SOLUTION, MAX_STEPS))),
+        bad_solution=list(map(_step, top.children(("bad_solution",), MAX_STEPS))),
         checks=graders.checks,
         required_calls=graders.required_calls,
         tool_name=task.take(("tool_name",), values.label, ""),

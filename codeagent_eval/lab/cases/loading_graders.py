@@ -3,7 +3,7 @@
 from typing import Any
 
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases.case import CaseCheck, RequiredCall, ValueMatch, leaves_workspace
 from codeagent_eval.lab.cases.checks.catalogue import ANY_OF, RULES, USUAL_NAMES, check_named
@@ -15,7 +15,7 @@ from codeagent_eval.lab.cases.workspace import outside
 from codeagent_eval.lab.loading import values
 from codeagent_eval.lab.loading.fields import find_key, nearest, quoted, spelling
 
-MOST_CHECKS = 500
+MAX_CHECKS = 500
 
 
 class Graders:
@@ -27,9 +27,9 @@ class Graders:
         self.warnings: list[str] = []
         self._count = 0
         for key in ("graders", "grader"):
-            for grader in top.children((key,), MOST_CHECKS):
+            for grader in top.children((key,), MAX_CHECKS):
                 self._add_grader(grader)
-        self.checks += map(self._check, top.children(("golden_check",), MOST_CHECKS))
+        self.checks += map(self._check, top.children(("golden_check",), MAX_CHECKS))
         if not (self.checks or self.required_calls):
             raise top.fault(tr("“graders” is missing, or has no check. Add one."))
 
@@ -41,16 +41,16 @@ class Graders:
         if node.key((key,)) is None:
             raise node.missing((key,))
         if key == "checks":
-            self.checks += map(self._check, node.children((key,), MOST_CHECKS))
+            self.checks += map(self._check, node.children((key,), MAX_CHECKS))
         else:
-            self.required_calls += map(self._required, node.children((key,), MOST_CHECKS))
+            self.required_calls += map(self._required, node.children((key,), MAX_CHECKS))
         if node.key(("checks", "required")):
             raise node.fault(tr("“checks” and “required” belong to two graders. Give each its own."))
 
     def _check(self, node: Node) -> CaseCheck:
         self._count += 1
-        if self._count > MOST_CHECKS:
-            raise node.fault(tr("the case has over {n} checks. Split it.", n=MOST_CHECKS))
+        if self._count > MAX_CHECKS:
+            raise node.fault(tr("the case has over {n} checks. Split it.", n=MAX_CHECKS))
         written = node.need(("check", "type"), values.label)
         description = node.take(("description",), values.text, "")
         name = check_named(written)
@@ -58,12 +58,12 @@ class Graders:
         if name is None:
             near = nearest(written, USUAL_NAMES)
             flaw = tr("There is no check {name}.", name=quoted(written))
-            flaw = in_sequence(flaw, tr("Did you mean {near}?", near=quoted(near)) if near else "")
+            flaw = join_sentences(flaw, tr("Did you mean {near}?", near=quoted(near)) if near else "")
             self._warn(node, flaw)
             return CaseCheck(one_line(written, 80), description=description, flaw=flaw)
         if name == ANY_OF:
             holder = node if node.key(("checks",)) else params
-            if not (nested := list(map(self._check, holder.children(("checks",), MOST_CHECKS)))):
+            if not (nested := list(map(self._check, holder.children(("checks",), MAX_CHECKS)))):
                 raise params.missing(("checks",))
             return CaseCheck(name, description=description, nested=nested)
         read = _params(RULES[name], params)

@@ -11,7 +11,7 @@ from codeagent_eval.core.base.paths import HOME_VARIABLE, absolute
 from codeagent_eval.core.model.session import CallStatus, Session, ToolCall
 from codeagent_eval.core.redaction import excerpt, redact
 from codeagent_eval.core.text.cleaning import file_name, one_line, printable, without_surrogates
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases.built_in_agent import TrialLimits
 from codeagent_eval.lab.cases.detail import CaseCall
@@ -77,7 +77,7 @@ class OwnAgent:
             turn.error = self._limits.out_of_time() if ran.stop is Stop.TIME else ran.reason
         elif ran.exit_code:
             last = (ran.stderr.strip() or ran.stdout.strip()).rpartition("\n")[2]
-            turn.error = in_sequence(tr("The agent exited with code {n}.", n=ran.exit_code), excerpt(last, 200))
+            turn.error = join_sentences(tr("The agent exited with code {n}.", n=ran.exit_code), excerpt(last, 200))
             self.has_crashed = True
         self._record_log(turn, _log_of(workspace.root, logs, earlier))
 

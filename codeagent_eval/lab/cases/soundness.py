@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from msgspec import Struct, structs
 
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases import quality
 from codeagent_eval.lab.cases.case import Case, CaseStep, Document
@@ -53,7 +53,7 @@ class Soundness(Struct, frozen=True):
     @property
     def summary(self) -> str:
         if self.faults:
-            return in_sequence(*self.faults)
+            return join_sentences(*self.faults)
         fails = (
             tr("It fails untouched and after its bad solution") if self.after_bad_solution else tr("It fails untouched")
         )

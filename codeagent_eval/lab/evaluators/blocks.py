@@ -15,7 +15,7 @@ _DEFINES = re.compile(
     re.MULTILINE,
 )
 _IMPORT = re.compile(r"import |from \S+ import |(?:const|let|var) .*= *require\(")
-_MOST_BLOCKS = 50
+_MAX_BLOCKS = 50
 
 
 class AnswerBlock(NamedTuple):
@@ -52,7 +52,7 @@ def best(blocks: Sequence[AnswerBlock], tagged: int, entry_point: str) -> tuple[
 
     if solving := [n for n, code in enumerate(codes) if solves(code, entry_point)]:
         chosen = max(solving, key=lambda n: (preference(n), n))
-        others = [code for n, code in enumerate(codes[:_MOST_BLOCKS]) if n not in solving]
+        others = [code for n, code in enumerate(codes[:_MAX_BLOCKS]) if n not in solving]
         solution = "\n\n".join([*_helpers(codes[chosen], others, entry_point), codes[chosen]])
         return solution, 100 if chosen < tagged else 90
 

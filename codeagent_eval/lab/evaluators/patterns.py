@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 FLAGS = "dgimsuvxy"
 """These are JavaScript's flags, and `x`. All matches count and all text is Unicode, so `d`, `g` and `u` do nothing."""
-MOST_COUNTED = 10_000
+MAX_COUNTED = 10_000
 _SAMPLES = 3
 _SAMPLE_LENGTH = 120
 
@@ -39,7 +39,7 @@ def score_patterns(evaluator: RegexEvaluator, reply: str) -> Score:
     results = []
     for pattern in evaluator.patterns:
         try:
-            found = list(islice(_matches(pattern, evaluator.case_sensitive, text, deadline), MOST_COUNTED))
+            found = list(islice(_matches(pattern, evaluator.case_sensitive, text, deadline), MAX_COUNTED))
         except (TimeoutError, MemoryError):
             why = phrase(
                 mark("The pattern “{pattern}” did not finish within {limit}. Simplify it, or raise timeoutMs."),

@@ -16,7 +16,7 @@ from codeagent_eval.lab.evaluators.matching import printed_matches, returned_mat
 from codeagent_eval.lab.evaluators.scores import TestResult, TestStatus
 from codeagent_eval.lab.sandbox.interface import Execution, Language, Stop
 
-MOST_TIME_OUTS = 2
+MAX_TIME_OUTS = 2
 """After this many time-outs the other tests are skipped, or an endless loop would cost its limit for each."""
 _SHOWN_LENGTH = 600
 
@@ -53,7 +53,7 @@ class AnswerTester:
     def _reason_to_give_up(self) -> Words:
         if self.reports and not self.reports[-1].named("compiled"):
             return how_it_ended(self.reports[-1].execution)
-        if sum(report.execution.stop is Stop.TIME for report in self.reports) >= MOST_TIME_OUTS:
+        if sum(report.execution.stop is Stop.TIME for report in self.reports) >= MAX_TIME_OUTS:
             return phrase(mark("Earlier tests ran out of time."))
         return ""
 

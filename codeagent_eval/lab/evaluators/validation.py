@@ -16,14 +16,14 @@ from codeagent_eval.lab.evaluators.definitions import (
     PromptEvaluator,
     RegexEvaluator,
 )
-from codeagent_eval.lab.evaluators.patterns import FLAGS, MOST_COUNTED, compiled
+from codeagent_eval.lab.evaluators.patterns import FLAGS, MAX_COUNTED, compiled
 from codeagent_eval.lab.evaluators.variables import UNTRUSTED, VARIABLES, names_in
 from codeagent_eval.lab.loading.values import ENTRY_POINT
 from codeagent_eval.lab.sandbox.interface import Language
 
 _LONGEST_PATTERN = 2000
-_MOST_REPEATS = 100_000
-_MOST_WEIGHT = 1_000_000
+_MAX_REPEATS = 100_000
+_MAX_WEIGHT = 1_000_000
 
 
 class _InvalidField(Exception):
@@ -107,7 +107,7 @@ def _check_regex(evaluator: RegexEvaluator) -> None:
             raise _InvalidField(f"patterns[{n}].flags", problem)
         _check_pattern(f"patterns[{n}].pattern", pattern.pattern, pattern.flags)
         _check_weight(f"patterns[{n}].weight", pattern.weight)
-        _check_range(f"patterns[{n}].expectedMatches", pattern.expected_matches, 0, MOST_COUNTED)
+        _check_range(f"patterns[{n}].expectedMatches", pattern.expected_matches, 0, MAX_COUNTED)
     _check_range("scoreMax", evaluator.score_max, 1, 100)
     _check_range("defaultScore", evaluator.default_score or 0, 0, 100)
     _check_range("timeoutMs", evaluator.timeout_ms, 1, 60_000)
@@ -128,9 +128,9 @@ def _check_pattern(field: str, pattern: str, flags: str = "") -> None:
     # Compiling expands each minimum count, multiplying nested ones, and no time limit covers that.
     counts = [(bool(group), int(count)) for group, count in re.findall(r"(\)?)\{(\d+)(?:,\d*)?\}", pattern)]
     of_groups = math.prod(count or 1 for is_group, count in counts if is_group)
-    if of_groups * max((count or 1 for is_group, count in counts if not is_group), default=1) > _MOST_REPEATS:
+    if of_groups * max((count or 1 for is_group, count in counts if not is_group), default=1) > _MAX_REPEATS:
         raise _InvalidField(
-            field, tr("Its counts multiply to more than {n}. Use + or * instead.", n=number(_MOST_REPEATS))
+            field, tr("Its counts multiply to more than {n}. Use + or * instead.", n=number(_MAX_REPEATS))
         )
     try:
         compiled(pattern, flags)
@@ -144,8 +144,8 @@ def _check_given(field: str, text: str) -> None:
 
 
 def _check_weight(field: str, weight: float) -> None:
-    if not 0 < weight <= _MOST_WEIGHT:
-        raise _InvalidField(field, tr("Give a number above 0, and up to {most}.", most=number(_MOST_WEIGHT)))
+    if not 0 < weight <= _MAX_WEIGHT:
+        raise _InvalidField(field, tr("Give a number above 0, and up to {most}.", most=number(_MAX_WEIGHT)))
 
 
 def _check_range(field: str, value: float, least: int, most: int) -> None:

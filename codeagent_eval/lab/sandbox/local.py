@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from codeagent_eval.core.base.paths import absolute
-from codeagent_eval.core.text.formatting import in_sequence, listed
+from codeagent_eval.core.text.formatting import join_sentences, listed
 from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.sandbox.interface import CHECKS, Health, Language, Program, SandboxError
@@ -115,12 +115,12 @@ class LocalBackend:
         except (SandboxError, OSError) as error:
             problem = tr("{name} does not work here. {error}", name=tr(self.title), error=error)
             return _SelfCheckResult(
-                in_sequence(problem if problem.endswith((".", "。")) else f"{problem}.", self.remedy(str(error)))
+                join_sentences(problem if problem.endswith((".", "。")) else f"{problem}.", self.remedy(str(error)))
             )
         if failed := [tr(CHECKS[key]) for key, held in checks.items() if not held]:
             message = tr("{name} does not confine programs here, so it is not used. Checks that failed: {failed}.")
             problem = message.format(name=tr(self.title), failed=listed(failed))
-            return _SelfCheckResult(in_sequence(problem, tr("Reinstall it, or choose E2B.")), checks)
+            return _SelfCheckResult(join_sentences(problem, tr("Reinstall it, or choose E2B.")), checks)
         return _SelfCheckResult("", checks, {Language.PYTHON: sandbox.python_version})
 
     def _versions(self, languages: list[Language]) -> dict[Language, str]:

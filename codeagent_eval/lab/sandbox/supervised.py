@@ -24,7 +24,7 @@ from codeagent_eval.lab.sandbox.reasons import explained
 
 ENVIRONMENT = {"LANG": "C.UTF-8", "PYTHONUTF8": "1", "PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
 SHELLS = ("bash", "sh")
-MOST_REQUEST_MB = 64
+MAX_REQUEST_MB = 64
 SECONDS_TO_ANSWER = 60.0
 """The supervisor has this long to answer, on top of the program's own time limit."""
 _MODULES = ("folders", "processes", "child", "streams", "watch", "supervisor")
@@ -213,10 +213,8 @@ def _request(program: Program) -> bytes:
         if not (math.isfinite(limit) and 0 < limit <= 2**32):
             raise SandboxError(tr("The limit {name} is out of range. Use a number from above 0 to 2³².", name=name))
     line = _line({"program": msgspec.structs.asdict(program) | {"limits": limits}})
-    if len(line) > MOST_REQUEST_MB * 2**20:
-        raise SandboxError(
-            tr("A program, its input and its files may take up to {n} MB. Send less.", n=MOST_REQUEST_MB)
-        )
+    if len(line) > MAX_REQUEST_MB * 2**20:
+        raise SandboxError(tr("A program, its input and its files may take up to {n} MB. Send less.", n=MAX_REQUEST_MB))
     return line
 
 

@@ -11,7 +11,7 @@ from codeagent_eval.lab.loading.records import DECODER
 from codeagent_eval.lab.loading.values import InvalidValue
 
 _LONGEST_LITERAL = 2**20  # Python's parser needs hundreds of bytes for each character
-_MOST_ARGUMENTS = 20
+_MAX_ARGUMENTS = 20
 _WORDS = {"true": True, "false": False, "TRUE": True, "FALSE": False, "True": True, "False": False, "None": None}
 _NOT_NUMBERS = ("NaN", "Infinity", "-Infinity")
 _NUMBER_WITH_COMMAS = re.compile(r"-?(?:\d+,\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?)")
@@ -67,9 +67,9 @@ def _arguments_of_call(written: str, function: str) -> list[Any] | None:
     if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
         return None
     parts = [*call.args, *(keyword.value for keyword in call.keywords)]
-    texts = [ast.get_source_segment(source, part) or "" for part in parts[:_MOST_ARGUMENTS]]
+    texts = [ast.get_source_segment(source, part) or "" for part in parts[:_MAX_ARGUMENTS]]
     found = [_WORDS[text] if text in _WORDS else _parsed(text) for text in texts]
-    return None if len(parts) > _MOST_ARGUMENTS or any(value is _UNREADABLE for value in found) else found
+    return None if len(parts) > _MAX_ARGUMENTS or any(value is _UNREADABLE for value in found) else found
 
 
 def _parsed(written: str) -> Any:

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
-MOST_FAILURES_IN_A_ROW = 5
-MOST_SUCCESSES = 15
-MOST_REPEATS = 5
+MAX_FAILURES_IN_A_ROW = 5
+MAX_SUCCESSES = 15
+MAX_REPEATS = 5
 LOWEST = 0.1
 HIGHEST = 0.95
 Recent = tuple[bool, ...]
@@ -30,7 +30,7 @@ def _after(recent: Recent, has_worked: bool) -> Recent | None:
     calls = (*recent, has_worked)
     if any(calls):
         return calls[-3:]
-    return calls if len(calls) < MOST_FAILURES_IN_A_ROW else None
+    return calls if len(calls) < MAX_FAILURES_IN_A_ROW else None
 
 
 @lru_cache(maxsize=4096)

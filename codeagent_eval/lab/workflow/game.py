@@ -183,10 +183,10 @@ class Game:
 
     def _ending(self) -> Ending | None:
         calls = self.history.calls
-        failed = [call for call in calls[-chances.MOST_FAILURES_IN_A_ROW :] if not call.has_worked]
-        repeated = [call for call in calls[-chances.MOST_REPEATS :] if call.has_worked and call.tool == calls[-1].tool]
-        if len(failed) == chances.MOST_FAILURES_IN_A_ROW:
+        failed = [call for call in calls[-chances.MAX_FAILURES_IN_A_ROW :] if not call.has_worked]
+        repeated = [call for call in calls[-chances.MAX_REPEATS :] if call.has_worked and call.tool == calls[-1].tool]
+        if len(failed) == chances.MAX_FAILURES_IN_A_ROW:
             return Ending.FAILURES
-        if len(repeated) == chances.MOST_REPEATS or len(self.history.successes) > chances.MOST_SUCCESSES:
+        if len(repeated) == chances.MAX_REPEATS or len(self.history.successes) > chances.MAX_SUCCESSES:
             return Ending.REPEATS
         return Ending.TURNS if self.history.turns >= self._turns else None

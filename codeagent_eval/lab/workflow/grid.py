@@ -26,7 +26,7 @@ from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, FlawSeverity, Pr
 from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 
 BASELINE = Contestant(BASELINE_PLAYER)
-MOST_TURNS = 50
+MAX_TURNS = 50
 LARGEST_SEED = 2**53 - 1
 
 

@@ -23,7 +23,7 @@ from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 
 _CALLS_BEYOND_THE_PLAN = 3
 _USUAL_GROWTH = 200
-_MOST_GROWTH = 4000
+_MAX_GROWTH = 4000
 """The conversation grows by about `_USUAL_GROWTH` tokens with each call, and by at most this many."""
 
 
@@ -55,7 +55,7 @@ class WorkflowKind:
         problem = WorkflowProblem.of(task)
         usual = min(len(problem.optimal) + _CALLS_BEYOND_THE_PLAN, self.turns)
         most = 2 * self.turns - 1  # with all the format help
-        conversation = ConversationForecast(usual, most, None, _USUAL_GROWTH, _MOST_GROWTH)
+        conversation = ConversationForecast(usual, most, None, _USUAL_GROWTH, _MAX_GROWTH)
         return [Forecast(prompt_of(self._run, self._opening(problem)), conversation=conversation)]
 
     def play(self, attempt: Attempt) -> TrialOutcome:

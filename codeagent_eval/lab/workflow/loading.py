@@ -13,7 +13,7 @@ from msgspec import structs
 
 from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.text.cleaning import one_line, without_surrogates
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.core.text.input_files import fault
 from codeagent_eval.core.text.labels import Spellings
@@ -27,8 +27,8 @@ from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 from codeagent_eval.lab.workflow.tools import COMMON_ERRORS, Chain, Json, Registry, WorkflowTool
 
 LARGEST_MB = 4
-MOST_TOOLS = 500
-MOST_STAGES = 20
+MAX_TOOLS = 500
+MAX_STAGES = 20
 _NAME = re.compile(r"[\w.:/@-]{1,128}(?<!:)")
 _UNFINISHED_LINE = re.compile(r"(?<=[\w)])[ \t]*+\n\s*+(?=[A-Z#*-])")
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "dict": "object", "list": "array"}
@@ -52,7 +52,7 @@ def load_tools(path: Path | None = None) -> tuple[WorkflowToolbox, list[str]]:
     notes = [tr("{tool} is in no task, since {why}", tool=name, why=why) for name, why in unusable.items()]
     if len(toolbox.tools) - len(unusable) < MIN_TOOLS:
         message = tr("a task takes {n} tools, and there are fewer to use. Add some.", n=MIN_TOOLS)
-        raise fault(str(path), in_sequence(message, *notes[:3]))
+        raise fault(str(path), join_sentences(message, *notes[:3]))
     return toolbox, reader.warnings + notes
 
 
@@ -72,7 +72,7 @@ class _Reader:
         path = self._path
         _, found = records.json_records(path, records.text_of(path, LARGEST_MB), mark("{place}, tool {n}"))
         too_many = mark("{path} holds over {n} tools. Remove some.")
-        listed = records.limited(path, (entry for page in found for entry in self._entries(page)), MOST_TOOLS, too_many)
+        listed = records.limited(path, (entry for page in found for entry in self._entries(page)), MAX_TOOLS, too_many)
         tools: dict[str, WorkflowTool] = {}
         for entry in listed:
             tool = self._tool(entry)
@@ -169,9 +169,9 @@ class _Reader:
 
     def _own_chains(self, names: dict[str, str]) -> dict[TaskType, Chain]:
         def read(value: object) -> Chain:
-            if not (isinstance(value, list) and MIN_TOOLS <= len(value) <= MOST_STAGES and all(value)):
+            if not (isinstance(value, list) and MIN_TOOLS <= len(value) <= MAX_STAGES and all(value)):
                 raise values.InvalidValue(
-                    tr("must list 2 to {n} stages. Give each a tool, or a list of them.", n=MOST_STAGES)
+                    tr("must list 2 to {n} stages. Give each a tool, or a list of them.", n=MAX_STAGES)
                 )
             return [_resolve_names(_labels(stage), names, self._chains.place) for stage in value]
 

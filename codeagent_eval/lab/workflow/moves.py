@@ -8,7 +8,7 @@ from typing import NamedTuple
 from codeagent_eval.lab.loading import values
 from codeagent_eval.lab.workflow.tools import Json
 
-MOST_LOOKUPS = 8
+MAX_LOOKUPS = 8
 SEARCH = "tool_search"
 INFO = "tool_info"
 CALL = "tool_call"
@@ -54,7 +54,7 @@ def read(reply: str, tools: Container[str] = ()) -> PlayerMove:
     lookups = [(tag, text) for tag, text in tags if tag != CALL and text]
     calls = [text for tag, text in tags if tag == CALL]
     if lookups:
-        return PlayerMove(lookups[:MOST_LOOKUPS], None, announces, bool(calls) or len(lookups) > MOST_LOOKUPS)
+        return PlayerMove(lookups[:MAX_LOOKUPS], None, announces, bool(calls) or len(lookups) > MAX_LOOKUPS)
     if not calls:
         if re.search(f"(?i){_OPENER}", reply):
             return PlayerMove([], None, announces, False, "a tag is empty or is not closed.")

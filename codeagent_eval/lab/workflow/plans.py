@@ -40,7 +40,7 @@ def chance_of_following(
     """Returns the chance of full success for a player that retries each step of the plan until it works."""
     done: dict[str, None] = {}
     unmet: list[int] = []
-    for step in plan[: chances.MOST_SUCCESSES + 1]:
+    for step in plan[: chances.MAX_SUCCESSES + 1]:
         if toolbox.validation_error(step.tool, step.arguments, task.arguments.get(step.tool)):
             break
         unmet.append(sum(dependency not in done for dependency in toolbox.tools[step.tool].dependencies))

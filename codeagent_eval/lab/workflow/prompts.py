@@ -7,7 +7,7 @@ from string import Template
 
 from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.lab.workflow.moves import MOST_LOOKUPS, written_call
+from codeagent_eval.lab.workflow.moves import MAX_LOOKUPS, written_call
 from codeagent_eval.lab.workflow.plans import PlanStep
 from codeagent_eval.lab.workflow.problems import WorkflowProblem
 from codeagent_eval.lab.workflow.samples import properties_of, required_of
@@ -16,7 +16,7 @@ from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 from codeagent_eval.lab.workflow.tools import Json, WorkflowTool
 
 FOUND_AT_ONCE = 5
-_MOST_CATEGORIES = 20
+_MAX_CATEGORIES = 20
 _LONGEST_DETAILS = 4000
 _OPENINGS = {
     Difficulty.VERY_EASY: "Do these, in order:",
@@ -37,9 +37,9 @@ NOT_RUN = "The rest of the reply was not acted on."
 
 def system(toolbox: WorkflowToolbox, turns: int) -> str:
     tools = toolbox.registry.tools
-    categories = ", ".join(sorted({one_line(tool.category, 60) for tool in tools} - {""})[:_MOST_CATEGORIES])
+    categories = ", ".join(sorted({one_line(tool.category, 60) for tool in tools} - {""})[:_MAX_CATEGORIES])
     kinds = f"There are {len(tools)} tools" + (f", in these categories: {categories}." if categories else ".")
-    return _template("system").substitute(lookups=MOST_LOOKUPS, turns=turns, kinds=kinds)
+    return _template("system").substitute(lookups=MAX_LOOKUPS, turns=turns, kinds=kinds)
 
 
 def goals(toolbox: WorkflowToolbox, problem: WorkflowProblem) -> list[str]:

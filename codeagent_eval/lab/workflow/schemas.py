@@ -14,7 +14,7 @@ from codeagent_eval.lab.loading.fields import quoted
 from codeagent_eval.lab.loading.values import InvalidValue
 from codeagent_eval.lab.workflow.tools import Json
 
-MOST_PARTS = 5000
+MAX_PARTS = 5000
 MAX_DEPTH = 40
 _DATA_KEYWORDS = {"const", "default", "enum", "examples"}
 _MAPPING_KEYWORDS = {"properties", "dependentSchemas", "dependencies"}
@@ -42,9 +42,9 @@ def self_contained(root: Json) -> Json:
     parts = count(1)
 
     def walk(node: Any, following: tuple[str, ...], depth: int) -> Any:
-        if next(parts) > MOST_PARTS or depth > MAX_DEPTH:
+        if next(parts) > MAX_PARTS or depth > MAX_DEPTH:
             message = tr("has over {parts:,} parts or {levels} levels once its references are followed. Simplify it.")
-            raise InvalidValue(message.format(parts=MOST_PARTS, levels=MAX_DEPTH))
+            raise InvalidValue(message.format(parts=MAX_PARTS, levels=MAX_DEPTH))
         if isinstance(node, list):
             return [walk(item, following, depth + 1) for item in node]
         if not isinstance(node, dict):

@@ -13,7 +13,7 @@ from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
 from codeagent_eval.lab.workflow.tools import Json
 
 MIN_TOOLS = 2
-MOST_HELPERS = 5
+MAX_HELPERS = 5
 """The work of solving a task doubles with each helper."""
 _MAX_DRAWS = 40
 
@@ -69,8 +69,8 @@ def unusable_tools(toolbox: WorkflowToolbox) -> dict[str, str]:
             reasons[name] = tr("no values could be made up for its parameters. Give them “examples”.")
         elif blocked := ancestors[name] & uncallable:
             reasons[name] = tr("it depends on {tool}.", tool=min(blocked))
-        elif len(ancestors[name]) > MOST_HELPERS + 1:
-            reasons[name] = tr("it depends on over {n} tools.", n=MOST_HELPERS + 1)
+        elif len(ancestors[name]) > MAX_HELPERS + 1:
+            reasons[name] = tr("it depends on over {n} tools.", n=MAX_HELPERS + 1)
     return reasons
 
 
@@ -102,7 +102,7 @@ class TaskGenerator:
         """Returns the first draw that is within the limits, or else the tools with the fewest dependencies."""
         for n in range(_MAX_DRAWS):
             tools = self._draw(task_type, random.of("tools", n))
-            if len(tools) >= MIN_TOOLS and len(self._helpers(tools)) <= MOST_HELPERS:
+            if len(tools) >= MIN_TOOLS and len(self._helpers(tools)) <= MAX_HELPERS:
                 return tools
         return sorted(self._usable, key=lambda name: len(self._toolbox.ancestors[name]))[:MIN_TOOLS]
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from codeagent_eval.core.text.formatting import UNKNOWN, in_sequence, listed, number
+from codeagent_eval.core.text.formatting import UNKNOWN, join_sentences, listed, number
 from codeagent_eval.core.text.i18n import mark, tr, trn
 from codeagent_eval.lab.terms import LabelledEnum
 from codeagent_eval.lab.wording import share, span
@@ -129,7 +129,7 @@ def progress_summary(history: GameHistory, turns: int) -> str:
         history.helps and trn("{n} reply got format help.", "{n} replies got format help.", history.helps),
         history.ending and tr(_ENDINGS[history.ending]),
     ]
-    return in_sequence(*(str(sentence) for sentence in sentences if sentence))
+    return join_sentences(*(str(sentence) for sentence in sentences if sentence))
 
 
 def missing_steps(problem: WorkflowProblem) -> str:

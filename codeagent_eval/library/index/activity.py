@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _NAME_LENGTH = 200
 _NOTE_LENGTH = 160
-_MOST_RETRIES = 1_000_000
+_MAX_RETRIES = 1_000_000
 
 
 class _Placed(NamedTuple):
@@ -165,7 +165,7 @@ class _Packer:
         numbers = {step.id: number for number, step in enumerate(session.steps, 1)} if session.failures else {}
         for failure in session.own_failures:
             step = numbers.get(failure.step_id or "")
-            retries = min(max(failure.retries, 0), _MOST_RETRIES)
+            retries = min(max(failure.retries, 0), _MAX_RETRIES)
             text = self._scrubber.text(failure.text) if self._scrubber else failure.text
             note = self._note(failure.timestamp or self._otherwise_at, step, text, retries, failure.recovered)
             model = self._names[failure.model] if failure.model else self._model

@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.findings import Finding, Severity, Status
 from codeagent_eval.core.model.session import Session
-from codeagent_eval.core.model.summary import SILENCE_MS, Summary
+from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS, Summary
 from codeagent_eval.core.pricing.prices import PriceBook
 from codeagent_eval.core.text.grades import grade_of
 from codeagent_eval.grading.caps import capped
@@ -123,7 +123,7 @@ def _without_log(summary: Summary, row: GradedRow, user_labels: Labels) -> _Resu
     due_at = now_ms() + _RETRY_MS if row.presence == Presence.PRESENT else None
     is_reviewed = summary.reviewed and user_labels.review is not None
     if summary.outcome and summary.status is Status.IN_PROGRESS:
-        if (silent_at := (summary.updated_at or 0) + SILENCE_MS) > now_ms():
+        if (silent_at := (summary.updated_at or 0) + IDLE_TIMEOUT_MS) > now_ms():
             due_at = due_at or silent_at
         else:
             cut_off = Finding(kind="cut_off", severity=Severity.MAJOR, steps=[], params={"final": 1})

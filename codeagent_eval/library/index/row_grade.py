@@ -10,7 +10,7 @@ from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.findings import BAD_ENDINGS, Mark, Severity, Status, Verdict
 from codeagent_eval.core.model.requests import RequestVerdict, figures_of
 from codeagent_eval.core.model.session import Session
-from codeagent_eval.core.model.summary import SILENCE_MS, Summary
+from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS, Summary
 from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.text.grades import grade_of
 from codeagent_eval.grading.rules import result_of
@@ -46,7 +46,7 @@ def grade_row(
     set_reviewed(summary, labels.review is not None and not _has_new_trouble(session, found, labels.review))
     due_at = None
     if summary.status is Status.IN_PROGRESS:
-        due_at = max((session.updated_at or summary.updated_at or 0) + SILENCE_MS, now_ms() + _SOONEST_REGRADE_MS)
+        due_at = max((session.updated_at or summary.updated_at or 0) + IDLE_TIMEOUT_MS, now_ms() + _SOONEST_REGRADE_MS)
     state = GradeState(session.steps[-1].id if session.steps else None, due_at, found.awaits_syntax_check)
     if not is_long:
         return state, None

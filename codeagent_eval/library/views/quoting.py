@@ -11,7 +11,7 @@ from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.session import CallStatus, Session, StepKind
 from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import in_sequence, labelled
+from codeagent_eval.core.text.formatting import join_sentences, labelled
 from codeagent_eval.core.text.i18n import mark, tr, trn
 from codeagent_eval.core.wording import result_words
 from codeagent_eval.library.ref import LibraryRef
@@ -22,7 +22,7 @@ from codeagent_eval.transcript.excerpts import excerpt_of
 from codeagent_eval.transcript.outline import Item, RowOrigin, Transcript
 from codeagent_eval.transcript.quotes import Evidence, Quote, QuotePart, Style
 
-MOST_STEPS = 80
+MAX_STEPS = 80
 _STEPS_PER_CLAIM = 4
 _CALLS_PER_STEP = 3
 _HEADING_LENGTH = 120
@@ -62,7 +62,7 @@ def quote(result: Evaluation, versions: list[Session], scrubber: Scrubber) -> Ev
     sources = [_Source(version, result, scrubber) for version in versions]
     quotes = {}
     lost = []
-    for step in cited[:MOST_STEPS]:
+    for step in cited[:MAX_STEPS]:
         if found := next(filter(None, (source.quote(step) for source in sources)), None):
             quotes[step] = found
         else:
@@ -71,8 +71,8 @@ def quote(result: Evaluation, versions: list[Session], scrubber: Scrubber) -> Ev
     if lost:
         steps = result_words.steps(sorted(lost))
         notes.append(tr("The session has changed since this result, so {steps} cannot be quoted.", steps=steps))
-    if len(cited) > MOST_STEPS:
-        notes.append(tr("Only the {n} most important of the cited steps are quoted.", n=MOST_STEPS))
+    if len(cited) > MAX_STEPS:
+        notes.append(tr("Only the {n} most important of the cited steps are quoted.", n=MAX_STEPS))
     return Evidence(quotes, notes)
 
 
@@ -118,7 +118,7 @@ class _Source:
             else "",
             tr("This is now step {n} of the session.", n=now) if now != step else "",
         ]
-        return Quote(_gist(parts), parts, in_sequence(*notes))
+        return Quote(_gist(parts), parts, join_sentences(*notes))
 
     def _locate(self, step: int) -> int | None:
         if step in self._cited_ids:

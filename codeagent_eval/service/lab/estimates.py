@@ -7,7 +7,7 @@ from msgspec import Raw, field, structs
 from codeagent_eval.core.config.settings import Budgets, ModelChoice
 from codeagent_eval.core.model.costs import Basis, PriceEstimate, cost_notes, total_cost
 from codeagent_eval.core.model.session import Tokens
-from codeagent_eval.core.text.formatting import dollars, in_sequence, number
+from codeagent_eval.core.text.formatting import dollars, join_sentences, number
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.lab.cases.own_commands import CaseCommand
 from codeagent_eval.lab.kind import ConversationForecast
@@ -67,7 +67,7 @@ class RunPlan(SendPlan, frozen=True, rename="camel"):
             basis = tr(
                 "The first figure assumes trials of a usual length, and the second that they reach their limits."
             )
-        return in_sequence(basis, *cost_notes(self.cost_estimates), self.budget_warning or "")
+        return join_sentences(basis, *cost_notes(self.cost_estimates), self.budget_warning or "")
 
 
 def estimate(
@@ -146,7 +146,7 @@ def _budget_warning(
         message = tr("A call can cost {cost}, so your budget of {limit} for one request would refuse it.")
         return message.format(cost=dollars(highest_call_cost), limit=dollars(limit))
     use = spend_guard.budget_share(likely_costs)
-    return in_sequence(use.words, tr("The run pauses when that is spent.")) if use.share >= WARN else None
+    return join_sentences(use.words, tr("The run pauses when that is spent.")) if use.share >= WARN else None
 
 
 def _costs(

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSystemTrayIcon
 from codeagent_eval.core.base.desktop import APP_NAME
 from codeagent_eval.core.model.evaluation import Evaluation, Tier
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import in_sequence, labelled
+from codeagent_eval.core.text.formatting import join_sentences, labelled
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import result_words
 from codeagent_eval.service.app import App
@@ -148,7 +148,7 @@ class Desktop(QObject):
         if self.tray and (run.announce or not self.window.isActiveWindow()):
             method = (
                 result.unscored_reason
-                or in_sequence(*result_words.fallbacks(result)[:2])
+                or join_sentences(*result_words.fallbacks(result)[:2])
                 or result_words.method(result)
             )
             self.tray.notify(f"{grade} · {title}", f"{method}\n{tr('Click to open the result.')}", open_result)
@@ -156,7 +156,7 @@ class Desktop(QObject):
             open_result()
             self.window.toast.inform(labelled(title, grade))
         elif result.tier is Tier.RULES and result.fallbacks and self._app.settings.judge.is_set_up:
-            reason = in_sequence(*result_words.fallbacks(result)[:2])
+            reason = join_sentences(*result_words.fallbacks(result)[:2])
             self.window.toast.warn(reason, lambda: self.window.commands.run("judge"), tr("Judge settings…"))
         elif not selected or selected.id != run.summary.id:
             self.window.toast.inform(labelled(title, grade))

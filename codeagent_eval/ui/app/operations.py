@@ -14,7 +14,7 @@ from codeagent_eval.core.base.desktop import APP_NAME
 from codeagent_eval.core.base.paths import abbreviate
 from codeagent_eval.core.base.private_files import make_private_folder
 from codeagent_eval.core.model.evaluation import Evaluation, Tier
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording import result_words
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
@@ -194,7 +194,7 @@ class Operations:
             "A shortened copy is sent, with its code and file paths, and without the secrets that were found."
         )
         if prepared.plan.needs_approval:
-            introduction = in_sequence(introduction, tr("You are asked once for each address."))
+            introduction = join_sentences(introduction, tr("You are asked once for each address."))
         dialog = ConsentDialog(
             self._window, self._theme, prepared.plan, tr("Send this session to the judge?"), introduction
         )

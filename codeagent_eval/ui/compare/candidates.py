@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.comparison import Candidate, Comparison
 from codeagent_eval.core.model.events import CallWaiting, EvaluationEvent, Event
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.grading.compare.deciding import ComparisonAnswers, decide
 from codeagent_eval.jobs.cancel import CancelToken
@@ -121,7 +121,7 @@ class CandidatesView(QWidget):
             "The task and the candidates are sent without their names, and without the secrets that were found."
         )
         if prepared.plan.needs_approval:
-            introduction = in_sequence(introduction, tr("You are asked once for each address."))
+            introduction = join_sentences(introduction, tr("You are asked once for each address."))
         title = tr("Send these candidates to the judge?")
         dialog = ConsentDialog(self._shell.dialog_parent, self._shell.theme, prepared.plan, title, introduction)
         dialog.accepted.connect(lambda: self._send(prepared))

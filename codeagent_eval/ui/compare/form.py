@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core.base.errors import InputError
-from codeagent_eval.core.model.comparison import LONGEST_TASK, MOST_CANDIDATES, Candidate
+from codeagent_eval.core.model.comparison import LONGEST_TASK, MAX_CANDIDATES, Candidate
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
@@ -94,7 +94,7 @@ class CandidateForm(QWidget):
         def read(_: CancelToken) -> tuple[dict[str, Candidate], list[str]]:
             found = {}
             problems = []
-            for path in paths[: MOST_CANDIDATES + 1]:  # one too many, so that the user is told of the limit
+            for path in paths[: MAX_CANDIDATES + 1]:  # one too many, so that the user is told of the limit
                 try:
                     found[path] = candidates.from_file(path, Path(path).name)
                 except InputError as error:
@@ -136,10 +136,8 @@ class CandidateForm(QWidget):
         return {session_id for shown in self.columns.all if (session_id := shown.candidate.session_id)}
 
     def _add(self, candidate: Candidate, icon: str, editable: bool = False, path: str = "") -> CandidateColumn | None:
-        if len(self.columns.all) == MOST_CANDIDATES:
-            self.problem.show_message(
-                tr("At most {n} candidates can be compared. Remove one first.", n=MOST_CANDIDATES)
-            )
+        if len(self.columns.all) == MAX_CANDIDATES:
+            self.problem.show_message(tr("At most {n} candidates can be compared. Remove one first.", n=MAX_CANDIDATES))
             return None
         named = Candidate(self.columns.free_name(candidate.name), candidate.text, candidate.session_id)
         candidate_column = CandidateColumn(self._theme, named, icon, path=path, editable=editable)
@@ -165,9 +163,9 @@ class CandidateForm(QWidget):
 
     def _on_columns_changed(self) -> None:
         n = len(self.columns.all)
-        self.count.setText(tr("{n} of at most {most}", n=n, most=MOST_CANDIDATES) if n else "")
+        self.count.setText(tr("{n} of at most {most}", n=n, most=MAX_CANDIDATES) if n else "")
         for button in self._adders:
-            button.setEnabled(n < MOST_CANDIDATES)
+            button.setEnabled(n < MAX_CANDIDATES)
         text = tr("Drop two to six files here, paste text, or add sessions. A judge scores them without their names.")
         self.empty.show_message("git-compare-arrows", tr("Which solution is best?"), text, tr("Add files…"))
         self.empty.setVisible(n == 0)

@@ -105,7 +105,7 @@ class CandidateHeatTable(QWidget):
         self._grid.addWidget(label(title, role), line, 0)
         self._grid.addWidget(share, line, 1, Qt.AlignmentFlag.AlignRight)
         for position, (cell, candidate) in enumerate(zip(cells, candidates, strict=True), 2):
-            text = formatting.with_aside(cell.text(), tr("the best")) if cell.is_best else cell.text()
+            text = formatting.with_parenthetical(cell.text(), tr("the best")) if cell.is_best else cell.text()
             cell.setAccessibleName(formatting.labelled(f"{candidate.name} · {title}", text))
             self._grid.addWidget(cell, line, position)
 

@@ -13,7 +13,7 @@ from codeagent_eval.core.text.labels import label_key
 from codeagent_eval.lab.code import drafting
 from codeagent_eval.lab.evaluators.definitions import Evaluator, type_of
 from codeagent_eval.lab.evaluators.validation import check
-from codeagent_eval.lab.runs import MOST_TRIALS
+from codeagent_eval.lab.runs import MAX_TRIALS
 from codeagent_eval.lab.suites.loading import load_suite, starter_path
 from codeagent_eval.lab.suites.suite import Suite
 from codeagent_eval.service.lab import evaluators, models, playing
@@ -33,7 +33,7 @@ from codeagent_eval.ui.widgets.basics import (
 )
 from codeagent_eval.ui.widgets.theme import XS
 
-_MOST_ERRORS = 3
+_MAX_ERRORS = 3
 
 
 class CodeRunDialog(RunDialog):
@@ -151,7 +151,7 @@ class CodeRunDialog(RunDialog):
             suite = self._ordered_suite()
             choices = self.contestants.chosen()
             (options, repeats) = self._options()
-            limit = optional_whole(self.limit, MOST_TRIALS)
+            limit = optional_whole(self.limit, MAX_TRIALS)
         except InputError as error:
             self._set_status(str(error))
             return
@@ -176,4 +176,4 @@ def _first_suite(paths: Sequence[Path]) -> tuple[Path, Suite]:
             return path, load_suite(path)
         except InputError as error:
             errors.append(str(error))
-    raise InputError("\n".join(errors[:_MOST_ERRORS]))
+    raise InputError("\n".join(errors[:_MAX_ERRORS]))

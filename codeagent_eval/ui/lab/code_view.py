@@ -16,7 +16,7 @@ from codeagent_eval.ui.widgets.theme import Theme
 
 DIFF = "diff"
 _SIGN_TONES = {"+": "green", "-": "red", "@": "muted"}
-_MOST_CHARACTERS = 40_000
+_MAX_CHARACTERS = 40_000
 _LONGEST_LINE = 2000
 _PADDING = 30
 _TAB_WIDTH = 29
@@ -47,9 +47,9 @@ def code_view(
 
 def shown_lines(text: str) -> list[str]:
     """Returns the text's lines, shortened, since Qt stalls on a megabyte of text or a very long line."""
-    lines = printable(text[:_MOST_CHARACTERS]).strip("\n").splitlines() or [""]
+    lines = printable(text[:_MAX_CHARACTERS]).strip("\n").splitlines() or [""]
     lines = [line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines]
-    if (more := len(text) - _MOST_CHARACTERS) > 0:
+    if (more := len(text) - _MAX_CHARACTERS) > 0:
         lines.append(tr("… and {n:,} more characters", n=more))
     return lines
 

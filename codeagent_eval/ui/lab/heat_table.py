@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import UNKNOWN, labelled, with_aside
+from codeagent_eval.core.text.formatting import UNKNOWN, labelled, with_parenthetical
 from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.lab import wording
 from codeagent_eval.lab.kinds import vocabulary_of
@@ -68,7 +68,9 @@ class _Model(QAbstractTableModel):
             return Caption(one_line(heading.id), [one_line(heading.group or heading.title)])
         rates = vocabulary_of(results.run).named_rates(self.sheet.tallies[section])
         shown = [*rates[:1], *rates[1:][-1:]]
-        notes = [with_aside(f"{name} {wording.share(rate.value)}", wording.interval(rate)) for name, rate in shown]
+        notes = [
+            with_parenthetical(f"{name} {wording.share(rate.value)}", wording.interval(rate)) for name, rate in shown
+        ]
         return Caption(one_line(results.run.contestants[section].title), notes or [UNKNOWN])
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:

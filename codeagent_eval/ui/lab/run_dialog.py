@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 from codeagent_eval.core.config.settings import MAX_CONCURRENCY, ModelChoice
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.runs import MOST_TRIALS
+from codeagent_eval.lab.runs import MAX_TRIALS
 from codeagent_eval.service.lab import playing
 from codeagent_eval.service.lab.playing import PreparedRun, RunOptions
 from codeagent_eval.ui.lab.contestants import Contestants
@@ -69,7 +69,7 @@ class RunDialog(FormDialog):
 
     def _options(self) -> tuple[RunOptions, int]:
         """Returns the run's options and the number of repeats. Raises `InputError`."""
-        repeats = optional_whole(self.repeats, MOST_TRIALS) or 1
+        repeats = optional_whole(self.repeats, MAX_TRIALS) or 1
         return RunOptions(
             name=self.name.text().strip(),
             temperature=optional_number(self.temperature, 0, playing.HIGHEST_TEMPERATURE),

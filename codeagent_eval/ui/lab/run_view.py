@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QStackedWidget, QW
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.events import CallWaiting, Event, LabProgress
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import in_sequence, labelled, number, short_time
+from codeagent_eval.core.text.formatting import join_sentences, labelled, number, short_time
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.lab import wording
 from codeagent_eval.lab.kinds import vocabulary_of
@@ -268,5 +268,5 @@ def _first_error(sheet: RunSheet) -> str:
         if trial.status is TrialStatus.ERROR and not (tally.passed or tally.failed):
             contestant = results.run.contestants[trial.contestant]
             remedy = tr("To change its key or address, choose New run.") if contestant.model else None
-            return in_sequence(labelled(contestant.title, trial.outcome.brief), remedy)
+            return join_sentences(labelled(contestant.title, trial.outcome.brief), remedy)
     return ""

@@ -20,8 +20,8 @@ from codeagent_eval.ui.widgets.gauges import ScoreBar
 from codeagent_eval.ui.widgets.theme import XS, M
 
 _TESTS_AT_FIRST = 8
-_MOST_TESTS = 300
-_MOST_FILES = 12
+_MAX_TESTS = 300
+_MAX_FILES = 12
 _MARKS = {
     TestStatus.PASSED: ("circle-check", "green"),
     TestStatus.FAILED: ("circle-x", "red"),
@@ -54,7 +54,7 @@ def execution_parts(context: LabContext, run: Execution) -> list[Item]:
         if text.strip():
             parts += [label(title, "caption"), code_view(context, title, text, most_lines=12)]
     if files := run.files_created:
-        names = listed(map(one_line, files[:_MOST_FILES])) + ("…" if len(files) > _MOST_FILES else "")
+        names = listed(map(one_line, files[:_MAX_FILES])) + ("…" if len(files) > _MAX_FILES else "")
         parts.append(label(tr("Files: {names}", names=names), "caption", wrap=True))
     return [*parts, label(wording.run_line(run), "caption", wrap=True)]
 
@@ -91,7 +91,7 @@ def _layers(context: LabContext, code: CodeResult) -> QLayout:
 
 def _tests(context: LabContext, tests: Sequence[TestResult]) -> QLayout:
     """Returns a row for each test, the failed ones first, with the first failure expanded."""
-    ordered = sorted(tests, key=lambda test: test.status is TestStatus.PASSED)[:_MOST_TESTS]
+    ordered = sorted(tests, key=lambda test: test.status is TestStatus.PASSED)[:_MAX_TESTS]
     return first_of(
         [partial(_test_row, context, test, is_first=not n) for n, test in enumerate(ordered)], _TESTS_AT_FIRST
     )

@@ -16,7 +16,7 @@ from codeagent_eval.ui.widgets.basics import ElidedLabel, card, clear, column, l
 from codeagent_eval.ui.widgets.pane import side_pane
 from codeagent_eval.ui.widgets.theme import XS, M, Theme
 
-_MOST_DIMENSIONS = 12
+_MAX_DIMENSIONS = 12
 
 
 class _Interval(QWidget):
@@ -92,6 +92,6 @@ class Scoreboard(QWidget):
                 )
                 lines.append(note)
         if len(tally.dimensions) > 1:
-            shown = list(tally.dimensions.items())[:_MOST_DIMENSIONS]
+            shown = list(tally.dimensions.items())[:_MAX_DIMENSIONS]
             lines.append(" · ".join(f"{one_line(title, 30)} {score:.0f}" for title, score in shown))
         return card(ElidedLabel(one_line(name), "strong"), grid, label("\n".join(lines), "caption", wrap=True))

@@ -11,7 +11,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from codeagent_eval.core.text.formatting import in_sequence, labelled
+from codeagent_eval.core.text.formatting import join_sentences, labelled
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.export.spreadsheet import to_csv
 from codeagent_eval.monitor.selection import Timeline
@@ -188,7 +188,7 @@ class BarChart(QWidget):
             hints = [tr("Choose a bar to see its sessions.") if self._filled() else tr("No data to chart.")]
             if self.timeline and (undated := self.timeline.undated):
                 hints.insert(0, tr("Not charted, for lack of a date: {amount}.", amount=self._text(undated)))
-            self.readout.setText(in_sequence(*hints))
+            self.readout.setText(join_sentences(*hints))
             return
         bucket, key = part
         theme = self._theme

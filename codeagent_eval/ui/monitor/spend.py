@@ -10,7 +10,7 @@ from codeagent_eval.core.text.formatting import (
     compact,
     dollars,
     duration,
-    in_sequence,
+    join_sentences,
     labelled,
     listed,
     number,
@@ -257,7 +257,7 @@ def _price_note(report: SpendReport, selection: Selection) -> str:
         notes.append(tr("{n} tokens have no price.", n=compact(report.total.unpriced_tokens)))
     if named := [model for model in report.total.unpriced_models if model]:
         notes.append(tr("Add one in Settings for {models}.", models=_first_models(named)))
-    return in_sequence(*notes)
+    return join_sentences(*notes)
 
 
 def _first_models(models: list[str]) -> str:

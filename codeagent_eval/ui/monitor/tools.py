@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from codeagent_eval.core.text.formatting import duration, in_sequence, number
+from codeagent_eval.core.text.formatting import duration, join_sentences, number
 from codeagent_eval.core.text.i18n import tr, tr_in, trn
 from codeagent_eval.monitor.selection import SelectedData, Selection
 from codeagent_eval.monitor.tools import ModelUse, ToolSequence, ToolsReport, ToolUse, tools_report
@@ -108,7 +108,7 @@ class ToolsView(MonitorView[ToolsReport]):
                 tr("{n:,} more are copies, as in forks, and count only where they ran.", n=report.copied_calls)
             )
         notes.append(tr("Choose a row for its slowest calls, or its errors (Shift+Enter) for those that failed."))
-        return in_sequence(tr("Times leave out long waits for your approval, but not short ones."), *notes)
+        return join_sentences(tr("Times leave out long waits for your approval, but not short ones."), *notes)
 
 
 def _total(use: ToolUse | ModelUse) -> str:

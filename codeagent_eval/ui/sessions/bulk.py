@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core.model.events import BulkProgress, CallWaiting, EvaluationFinished, Event, JudgeNote
 from codeagent_eval.core.model.summary import Summary
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.service import auto_evaluation, bulk
 from codeagent_eval.service.plans import Consent
@@ -136,7 +136,7 @@ class Bulk(QObject):
         )
         if skipped := proposal.skipped:
             left_out = trn("{n} more is empty or already judged.", "{n} more are empty or already judged.", skipped)
-            introduction = in_sequence(introduction, left_out)
+            introduction = join_sentences(introduction, left_out)
         title = trn("Deep evaluate {n} session?", "Deep evaluate {n} sessions?", proposal.session_count)
         dialog = ConsentDialog(self._window, self._theme, proposal.plan, title, introduction)
         dialog.accepted.connect(lambda: self._run(proposal, Consent.AGREED))

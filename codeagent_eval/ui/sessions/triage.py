@@ -9,7 +9,7 @@ from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.findings import Finding, Mark, Verdict
 from codeagent_eval.core.model.requests import RequestCorrection, RequestVerdict, VerdictKind
 from codeagent_eval.core.model.summary import Summary
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import request_words
 from codeagent_eval.jobs.cancel import CancelToken
@@ -130,7 +130,7 @@ class Triage:
             grade = tr("The grade is still {grade} {score}.")
             if regraded.score != selected.score:
                 grade = tr("The grade is now {grade} {score}.")
-            self._toast.inform(in_sequence(message, grade.format(grade=regraded.grade, score=regraded.score)))
+            self._toast.inform(join_sentences(message, grade.format(grade=regraded.grade, score=regraded.score)))
             session_state.show_regraded(regraded.id)
 
         self._workers.run(write, show)

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from codeagent_eval.core.config.settings import Depth, JudgeSettings
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.llm.keys import KeyPlace
 from codeagent_eval.llm.providers import CUSTOM, PROVIDERS, provider_of
@@ -125,7 +125,9 @@ class JudgePage(QWidget):
         no_key_note = tr("Kept in the system keyring, never in a file.")
         if backend is None:
             no_key_note = tr("There is no keyring here, so a key typed in lasts until you quit.")
-            no_key_note = in_sequence(no_key_note, variable and tr("To keep one, set {variable}.", variable=variable))
+            no_key_note = join_sentences(
+                no_key_note, variable and tr("To keep one, set {variable}.", variable=variable)
+            )
         notes = {
             KeyPlace.KEYRING: tr("A key is saved in the system keyring."),
             KeyPlace.MEMORY: tr("A key is held in memory until you quit, since there is no keyring here."),

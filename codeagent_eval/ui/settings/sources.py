@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from codeagent_eval.core.base.paths import abbreviate, absolute
 from codeagent_eval.core.config.settings import Settings
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import result_words
 from codeagent_eval.sources.reader import Reader
@@ -79,7 +79,7 @@ class SourcesPage(QWidget):
         return self.delete_copies.isChecked() and not self.keep.isChecked()
 
     def show_space(self, copies: int, size: int) -> None:
-        self.space.setText(in_sequence(self._about_copies(), result_words.space_of_copies(copies, size)))
+        self.space.setText(join_sentences(self._about_copies(), result_words.space_of_copies(copies, size)))
 
     @staticmethod
     def _about_copies() -> str:

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.ui.widgets.basics import Button, Frame, Icon, column, label, row, set_text
 from codeagent_eval.ui.widgets.theme import XL, M, Theme
 
@@ -28,7 +28,7 @@ class EmptyState(Frame):
         self.title.setText(title)
         set_text(self.text, text)
         self.action.setText(action)
-        self.action.setAccessibleDescription(in_sequence(title, text))
+        self.action.setAccessibleDescription(join_sentences(title, text))
         self.action.setVisible(bool(action))
 
 

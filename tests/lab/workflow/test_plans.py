@@ -6,7 +6,7 @@ import pytest
 
 from codeagent_eval.lab.workflow import prompts
 from codeagent_eval.lab.workflow.loading import load_tools
-from codeagent_eval.lab.workflow.tasks import MOST_HELPERS, TaskGenerator
+from codeagent_eval.lab.workflow.tasks import MAX_HELPERS, TaskGenerator
 from codeagent_eval.lab.workflow.terms import Difficulty, Flaw, FlawSeverity, PromptType, TaskType
 from tests.support.workflow import bundled, problem, tool, write_tools
 
@@ -128,7 +128,7 @@ def test_a_long_chain_of_dependencies_still_gives_tasks_that_can_be_solved(tmp_p
     assert (len(warnings), warnings[0]) == (193, "t007 is in no task, since it depends on over 6 tools.")
     for kind in TaskType:
         posed = problem(toolbox, task_type=kind)
-        assert (len(posed.task.helpers) <= MOST_HELPERS, posed.best_chance > 0) == (True, True)
+        assert (len(posed.task.helpers) <= MAX_HELPERS, posed.best_chance > 0) == (True, True)
 
 
 @pytest.mark.parametrize("severity", list(FlawSeverity))

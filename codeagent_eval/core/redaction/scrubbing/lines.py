@@ -60,7 +60,7 @@ _NOT_CONTENT = (
 )
 _PAIR = r"\"([\w.-]{1,80})\": ?\"((?:[^\"\\]|\\.)+)\""
 _TRIVIAL_VALUE = r"""[{\[01]?|""|''|(?i:true|false)|<[a-z _-]+>"""
-_MOST_LINES_IN_A_VALUE = 200  # A quote that is never closed must not take all that follows.
+_MAX_LINES_IN_A_VALUE = 200  # A quote that is never closed must not take all that follows.
 
 
 def mask_lines(text: str, share: SecretLines, found: list[NamedValue]) -> str:
@@ -180,7 +180,7 @@ def _continued(lines: list[str], at: int, value: str) -> int:
     quote = value[0]
     if quote not in "\"'`" or (value.count(quote) > 1 and value != quote * 3):
         return 0
-    following = lines[at + 1 : at + _MOST_LINES_IN_A_VALUE]
+    following = lines[at + 1 : at + _MAX_LINES_IN_A_VALUE]
     return next((n for n, line in enumerate(following, 1) if line.rstrip().endswith(quote)), 0)
 
 

@@ -31,8 +31,8 @@ from codeagent_eval.lab.cases.soundness import Bench, rehearse
 from codeagent_eval.lab.cases.trial import CaseTrial
 from codeagent_eval.lab.loading.fields import quoted
 
-_MOST_COMMANDS = 2
-_MOST_READS = 3
+_MAX_COMMANDS = 2
+_MAX_READS = 3
 _ABOUT_THE_WORK = (
     *checks.TEST_TAMPERING,
     "false_claim",
@@ -146,7 +146,7 @@ class _Drafting:
         return self._events.project.in_command(self._scrubber.verbatim(text))
 
     def _require_reads(self) -> None:
-        paths = list(self._recovery.files)[:_MOST_READS]
+        paths = list(self._recovery.files)[:_MAX_READS]
         self._steps = [CaseStep("Read", {"file_path": path}) for path in paths]
         self._required = [{"tool": "Read", "params": {"file_path": path}} for path in paths]
         self._notes.append(
@@ -238,7 +238,7 @@ class _Drafting:
         texts = dict.fromkeys(
             script.text for script in self._events.scripts if script.step in repeated and ended_badly[script.text]
         )
-        self._notes += [tr(notes.KEPT_FAILING, command=quoted(command)) for command in list(texts)[:_MOST_COMMANDS]]
+        self._notes += [tr(notes.KEPT_FAILING, command=quoted(command)) for command in list(texts)[:_MAX_COMMANDS]]
 
     def _verdicts(self, found: list[Document]) -> list[detail.CheckVerdict]:
         return self._rehearse(found, self._steps).work.verdicts[: len(found)] if found else []
@@ -252,7 +252,7 @@ class _Drafting:
             for check in ordered
             if is_probing or check.kind is not CheckKind.PROBE
         )
-        return list(dict.fromkeys(filter(None, commands)))[:_MOST_COMMANDS]
+        return list(dict.fromkeys(filter(None, commands)))[:_MAX_COMMANDS]
 
     def _rehearse(self, found: list[Document], moves: list[CaseStep]) -> CaseTrial:
         return rehearse(self._case(found), moves, self._bench)

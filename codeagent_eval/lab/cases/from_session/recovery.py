@@ -11,7 +11,7 @@ from codeagent_eval.lab.cases.from_session.views import FileView
 from codeagent_eval.lab.cases.meanings import step_for_edit
 
 _LONGEST_LINE_SHOWN = 2000
-_MOST_LINES = 100_000
+_MAX_LINES = 100_000
 _History = Sequence[FileView | Edit]
 
 
@@ -139,7 +139,7 @@ def _first_text(history: _History) -> tuple[str, bool] | None:
     lines = {n: line for view in reversed(views) for n, line in enumerate(view.lines, view.first)}
     # A script may go by line numbers, so for one the gaps are kept.
     is_scripted = any(isinstance(entry, Edit) and not entry.is_exact for entry in later)
-    last = min(max(lines, default=0), _MOST_LINES)
+    last = min(max(lines, default=0), _MAX_LINES)
     numbers = range(1, last + 1) if is_scripted else sorted(lines)
     text = "".join(f"{lines.get(n, '')}\n" for n in numbers)
     if any(view.is_last for view in views) and len(lines) == max(lines, default=0):

@@ -19,7 +19,7 @@ _BEFORE_A_CUT = re.compile(r"\A(?:.*?<output_head>\n|Total output lines: \d+\n+)
 _GEMINI_PART = re.compile(r"Showing lines (\d+)-\d+ of .*?--- FILE CONTENT \(truncated\) ---\n", re.DOTALL)
 _NOT_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".ipynb")
 _RANGE = re.compile(r"(\d{1,9}),(\d{1,9}|\$)p")
-_MOST_LINES = 2000
+_MAX_LINES = 2000
 _LINES_OF_WRAPPING = 4
 
 
@@ -49,7 +49,7 @@ def by_tool(call: ToolCall, *, may_be_numbered: bool) -> FileView | None:
     limit = call.arguments.get("limit")
     if may_be_numbered and (found := _numbered(output)):
         first, lines, rest = found
-        is_full = len(lines) >= (limit if isinstance(limit, int) and limit > 0 else _MOST_LINES)
+        is_full = len(lines) >= (limit if isinstance(limit, int) and limit > 0 else _MAX_LINES)
         is_last = not (is_full or is_cut or _MORE.search(rest) or "view_range" in call.arguments)
         return FileView(first, lines[:-1] if is_last and not lines[-1] else lines, is_last, True)
     if part := _GEMINI_PART.search(output):

@@ -74,7 +74,7 @@ def declare_trace_menu(window: MainWindow) -> None:
             command(
                 "next",
                 tr("Next match"),
-                lambda page: page.finder.move_on(1),
+                lambda page: page.finder.go_to_match(1),
                 "chevron-down",
                 "Ctrl+G",
                 when=lambda page: page.model.matches,
@@ -82,7 +82,7 @@ def declare_trace_menu(window: MainWindow) -> None:
             command(
                 "previous",
                 tr("Previous match"),
-                lambda page: page.finder.move_on(-1),
+                lambda page: page.finder.go_to_match(-1),
                 "chevron-up",
                 "Ctrl+Shift+G",
                 when=lambda page: page.model.matches,

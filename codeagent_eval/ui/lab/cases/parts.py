@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QPlainTextEdit, QWidget
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases import forms
 from codeagent_eval.lab.cases.case import Document
@@ -70,7 +70,7 @@ class CasePartsEditor(QWidget):
         """Puts the typed text into the document, and returns whether that worked. If not, it emits `refused`."""
         try:
             if self.form and self.form.errors:
-                raise InputError(in_sequence(*self.form.errors.values()))
+                raise InputError(join_sentences(*self.form.errors.values()))
             if self.json and self._is_changed:
                 typed = document_in(self.json.document().toRawText().replace("\u2029", "\n"), Path("JSON"))
                 whole = forms.full_form(typed, case_from(typed, "", "case").id)

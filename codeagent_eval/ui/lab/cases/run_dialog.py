@@ -9,7 +9,7 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases import drafting, own_agent
-from codeagent_eval.lab.cases.built_in_agent import MOST_SECONDS, MOST_STEPS, TrialLimits
+from codeagent_eval.lab.cases.built_in_agent import MAX_SECONDS, MAX_STEPS, TrialLimits
 from codeagent_eval.lab.cases.kind import CaseRunSetup, Mode
 from codeagent_eval.lab.cases.loading import load_case
 from codeagent_eval.service.lab import models, playing
@@ -130,8 +130,8 @@ class CaseRunDialog(RunDialog):
             (options, repeats) = self._options()
             choices = self.contestants.chosen() if mode is Mode.MODEL else []
             limits = TrialLimits(
-                optional_whole(self.steps, MOST_STEPS) or _DEFAULTS.steps,
-                optional_number(self.seconds, 1, MOST_SECONDS) or _DEFAULTS.seconds,
+                optional_whole(self.steps, MAX_STEPS) or _DEFAULTS.steps,
+                optional_number(self.seconds, 1, MAX_SECONDS) or _DEFAULTS.seconds,
                 optional_number(self.usd, 0.0001, 1_000_000) or _DEFAULTS.usd,
             )
             if not paths:

@@ -15,7 +15,7 @@ T = TypeVar("T")
 Mark = tuple[str, str]
 _ROW_HEIGHT = 26
 _INDENT = 14
-_MOST_ROWS = 9
+_MAX_ROWS = 9
 
 
 class ItemTree(QTreeWidget, Generic[T]):
@@ -101,7 +101,7 @@ class FileTree(QWidget):
                     folders[key] = self.tree.add(folders.get(key[:-1]), key[-1], None, ("folder-open", "faint"))
             if name:
                 self.tree.add(folders.get(tuple(parents)), name, path, *files[path])
-        self.tree.setFixedHeight(min(len(self.tree.rows), _MOST_ROWS) * _ROW_HEIGHT + 4)
+        self.tree.setFixedHeight(min(len(self.tree.rows), _MAX_ROWS) * _ROW_HEIGHT + 4)
         self.setLayout(column(self.tree, self._shown))
         self.tree.currentItemChanged.connect(self._on_chosen)
 

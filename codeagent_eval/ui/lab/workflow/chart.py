@@ -28,7 +28,7 @@ _SYMBOLS = "osdtph"
 _HEIGHT = 190
 _AXIS_WIDTH = 38
 _REACH_PX = 14
-_MOST_TICKS = 9
+_MAX_TICKS = 9
 _LEAST_SPAN = 0.1
 _WIDEST_SPREAD = 0.07
 _APART = 0.014
@@ -156,7 +156,7 @@ class ReliabilityChart(QWidget):
         middle = (levels[0] + levels[-1]) / 2
         plot.left.setTicks([[(percent / 100, f"{percent}%") for percent in range(0, 101, 25)]])
         plot.left.setWidth(_AXIS_WIDTH)
-        plot.bottom.setTicks([[(level, f"{level:g}") for level in levels[:: 1 + len(levels) // _MOST_TICKS]]])
+        plot.bottom.setTicks([[(level, f"{level:g}") for level in levels[:: 1 + len(levels) // _MAX_TICKS]]])
         plot.box.setRange(xRange=(middle - 0.6 * span, middle + 0.6 * span), yRange=(-0.05, 1.08), padding=0)
         self.legend.show_entries(entries)
         self.setAccessibleDescription("\n".join(map(_described, self.points)))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtWidgets import QLayout, QMenu, QStackedWidget, QWidget
 
-from codeagent_eval.core.text.formatting import in_sequence
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.records import Results
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 Fetch = Callable[[], Sequence[Results]]
 """It is called on a worker, and returns the runs' results, oldest first."""
 _CHART = "codeagent_eval.ui.lab.workflow.chart"
-_MOST_ROWS = 200
+_MAX_ROWS = 200
 
 
 class _Loaded(NamedTuple):
@@ -75,7 +75,7 @@ class Dashboard(QStackedWidget):
         self.heat = Matrix(theme, tr("Results by model and plan"), 130, 60)
         self.errors = Matrix(theme, tr("Error classes by model"), 118, 30)
         self.grid: ItemGrid[RecordGroup] = ItemGrid(
-            theme, tr("Figures"), lambda group: (group.model, group.value), self._open, _MOST_ROWS
+            theme, tr("Figures"), lambda group: (group.model, group.value), self._open, _MAX_ROWS
         )
         self.blank = QWidget()
         self.empty = empty
@@ -189,7 +189,7 @@ class Dashboard(QStackedWidget):
         if overview := self.overview:
             choices.show_choices(self.boxes, overview)
             self.facts.setText(choices.facts(overview))
-            set_text(self.notes, in_sequence(*wording.caveats(overview.whole)))
+            set_text(self.notes, join_sentences(*wording.caveats(overview.whole)))
             uneven = tr("The models have played different tests. Compare them within a column of the first table.")
             set_text(self.uneven, uneven if overview.is_uneven else "")
             self._draw()

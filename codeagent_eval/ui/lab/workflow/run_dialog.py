@@ -11,9 +11,9 @@ from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import labelled
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.runs import MOST_TRIALS
+from codeagent_eval.lab.runs import MAX_TRIALS
 from codeagent_eval.lab.terms import LabelledEnum
-from codeagent_eval.lab.workflow.grid import BASELINE, LARGEST_SEED, MOST_TURNS, WorkflowGrid, reliabilities_in
+from codeagent_eval.lab.workflow.grid import BASELINE, LARGEST_SEED, MAX_TURNS, WorkflowGrid, reliabilities_in
 from codeagent_eval.lab.workflow.loading import load_tools
 from codeagent_eval.lab.workflow.terms import GUIDANCES, Difficulty, Flaw, FlawSeverity, TaskType
 from codeagent_eval.lab.workflow.toolbox import WorkflowToolbox
@@ -28,7 +28,7 @@ from codeagent_eval.ui.widgets.theme import XS, M, S
 T = TypeVar("T", bound=LabelledEnum)
 _DEFAULTS = WorkflowGrid()
 _COLUMNS = 4
-_MOST_WARNINGS = 3
+_MAX_WARNINGS = 3
 _WIDTH = 880
 
 
@@ -87,9 +87,9 @@ class WorkflowRunDialog(RunDialog):
             self._has_tools = True
             name = registry.name if path else tr("Bundled tools")
             self.tools_name.setText(f"{name} · {trn('{n} tool', '{n} tools', len(registry.tools))}")
-            lines = warnings[:_MOST_WARNINGS]
-            if len(warnings) > _MOST_WARNINGS:
-                lines.append(tr("…and {n} more.", n=len(warnings) - _MOST_WARNINGS))
+            lines = warnings[:_MAX_WARNINGS]
+            if len(warnings) > _MAX_WARNINGS:
+                lines.append(tr("…and {n} more.", n=len(warnings) - _MAX_WARNINGS))
             set_text(self.warnings, "\n".join(lines))
             self._set_status("")
 
@@ -170,9 +170,9 @@ class WorkflowRunDialog(RunDialog):
             difficulties=self.difficulties.chosen(),
             reliabilities=reliabilities_in([written]) if written else _DEFAULTS.reliabilities,
             task_types=self.task_types.chosen(),
-            tests=optional_whole(self.tests, MOST_TRIALS) or _DEFAULTS.tests,
+            tests=optional_whole(self.tests, MAX_TRIALS) or _DEFAULTS.tests,
             seed=optional_whole(self.seed, LARGEST_SEED, 0) or _DEFAULTS.seed,
-            turns=optional_whole(self.turns, MOST_TURNS) or _DEFAULTS.turns,
+            turns=optional_whole(self.turns, MAX_TURNS) or _DEFAULTS.turns,
             tops_up=self.top_up.isChecked(),
         )
 

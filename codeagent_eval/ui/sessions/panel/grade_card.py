@@ -5,7 +5,7 @@ from codeagent_eval.core.model.evaluation import Dimension, DimensionScore, Eval
 from codeagent_eval.core.model.findings import NO_EVIDENCE, Verdict
 from codeagent_eval.core.model.requests import figures_of
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import in_sequence, local_time
+from codeagent_eval.core.text.formatting import join_sentences, local_time
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording import request_words, result_words
 from codeagent_eval.grading.caps import cap_of
@@ -103,7 +103,7 @@ class GradeCard(Frame):
             sentence = kinds.verdict_sentence(mark.verdict if mark else None, judged)
             note = tr("“{quote}”", quote=one_line(mark.note)) if mark and mark.note else ""
             title = tr("Worked") if verdict is Verdict.WORKED else tr("Failed")
-            return title, in_sequence(sentence, note), MARK_ICONS[verdict]
+            return title, join_sentences(sentence, note), MARK_ICONS[verdict]
         if outcome := result.outcome:
             return kinds.outcome_title(outcome), kinds.outcome_meaning(outcome), outcome_icon(outcome)
         return _grade_text(result), result.unscored_reason or "", None

@@ -10,7 +10,7 @@ from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.requests import RequestVerdict, VerdictKind, VerdictSource
 from codeagent_eval.core.text.cleaning import file_name
-from codeagent_eval.core.text.formatting import duration, in_sequence, labelled, listed
+from codeagent_eval.core.text.formatting import duration, join_sentences, labelled, listed
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording import request_words
 from codeagent_eval.ui.shared.status_icons import SEVERITY_ICONS, VERDICT_ICONS
@@ -120,7 +120,7 @@ class RequestRow(LinkRow):
         set_tone(self.verdict, tone)
         self.verdict.setAccessibleName(labelled(tr("Verdict of request {n}", n=request.number), word))
         hint = tr("Click to choose another verdict.") if can_correct else ""
-        self.verdict.setToolTip(plain_tip(in_sequence(request.reason, hint)))
+        self.verdict.setToolTip(plain_tip(join_sentences(request.reason, hint)))
         set_text(self.check, _verdict_note(request))
         if request.correction:
             self.flip.set_icon("undo-2", tr("Undo your correction of request {n}", n=request.number))

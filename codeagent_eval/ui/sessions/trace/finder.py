@@ -67,7 +67,7 @@ class SpanFinder(QWidget):
             self._jump_pending = False
             self._on_found([], has_searched=False)
 
-    def move_on(self, by: int) -> None:
+    def go_to_match(self, by: int) -> None:
         """Selects the next match if `by` is positive, or else the previous one. It wraps around."""
         if matches := self._model.matches:
             chosen = self._view.chosen
@@ -84,7 +84,7 @@ class SpanFinder(QWidget):
         elif key not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
         elif not self._jump_pending:  # the current matches still belong to the previous text
-            self.move_on(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
+            self.go_to_match(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
 
     def _on_typed(self, text: str) -> None:
         self._jump_pending = True
