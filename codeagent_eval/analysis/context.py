@@ -1,5 +1,6 @@
 """Defines what every detector is given."""
 
+import weakref
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -70,7 +71,8 @@ class DetectorContext:
     def shared(self, compute: Callable[["DetectorContext"], _Result]) -> _Result:
         """Returns `compute(self)`, which is worked out only once however many detectors or requests need it."""
         if compute not in self._shared:
-            self._shared[compute] = compute(self)
+            # A result may keep its context. A cycle would hold the whole session until a rare garbage collection.
+            self._shared[compute] = compute(weakref.proxy(self))
         return cast(_Result, self._shared[compute])
 
     def request_at(self, step: int) -> UserRequest:

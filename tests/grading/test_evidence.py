@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,6 +7,7 @@ from msgspec.structs import replace
 
 from codeagent_eval.analysis import kinds
 from codeagent_eval.analysis.conditions import Conditions
+from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.core.model.session import Tokens, Usage
 from codeagent_eval.grading.evidence import appraise, rules_grade
 from codeagent_eval.grading.rules import grade_by_rules
@@ -210,3 +213,20 @@ def test_dismissing_everything_gives_full_marks_in_each_dimension(tasks):
 def test_a_session_with_no_agent_activity_has_no_outcome():
     result = grade_by_rules(session(user()), NO_SPEND)
     assert (result.overall_score, result.outcome) == (None, None)
+
+
+def test_grading_leaves_no_cycle_that_would_keep_the_session_in_memory():
+    def contexts():
+        return sum(type(found) is DetectorContext for found in gc.get_objects())
+
+    risky = session(
+        user("Tidy up"), agent("", run("git push --force origin main")), user("That's wrong"), agent("Sorry.")
+    )
+    gc.collect()
+    gc.disable()
+    try:
+        before = contexts()
+        assert rules_grade(risky, Conditions()).kinds
+        assert contexts() == before
+    finally:
+        gc.enable()
