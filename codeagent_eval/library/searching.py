@@ -18,6 +18,7 @@ from codeagent_eval.core.redaction import MASK, redact, without_own_keys
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import Runner, in_parallel
+from codeagent_eval.library.progress import publish_progress
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.store import collections, database, erasures, forgetting, search, sessions, transcripts
@@ -40,12 +41,9 @@ def index_path(library_ref: LibraryRef) -> Path:
 def update(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> bool:
     """Indexes what is new or changed, and returns whether there was any. Raises `IndexDamaged`."""
     work = runner.call(cancel, _outstanding, library_ref)
-    done = 0
     total = sum(len(batch.versions) for batch in work)
     with in_parallel(runner, cancel, _index, work) as results:
-        for count in results:
-            done += count
-            bus.publish(SearchProgress(done, total))
+        publish_progress(results, total, SearchProgress, bus)
     return bool(work)
 
 

@@ -12,6 +12,7 @@ from codeagent_eval.jobs.processes import Runner, in_parallel
 from codeagent_eval.library.index import planning, regrading
 from codeagent_eval.library.index.forks import settle
 from codeagent_eval.library.index.indexing import index_batch
+from codeagent_eval.library.progress import publish_progress
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.sources.scan import Location
 from codeagent_eval.store import database
@@ -62,12 +63,9 @@ def _regrade(
     bus: EventBus,
     cancel: CancelToken,
 ) -> None:
-    done = 0
     total = sum(len(batch.rows) for batch in work)
     with in_parallel(runner, cancel, regrading.regrade, work) as results:
-        for count in results:
-            done += count
-            bus.publish(progress(done, total))
+        publish_progress(results, total, progress, bus)
 
 
 def _index(batches: list[planning.IndexBatch], runner: Runner, bus: EventBus, cancel: CancelToken) -> dict[str, str]:

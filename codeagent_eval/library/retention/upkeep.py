@@ -4,6 +4,7 @@ from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.events import CopyProgress, RedactionProgress
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import Runner, in_parallel
+from codeagent_eval.library.progress import publish_progress
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.retention import forgetting, keeping, redacting
 from codeagent_eval.store import database
@@ -13,26 +14,20 @@ def copy_transcripts(batches: list[keeping.CopyBatch], runner: Runner, bus: Even
     """Makes the copies. It is safe to cancel or kill at any point, and the next run does the rest."""
     if not batches:
         return
-    done = 0
     total = sum(len(batch.rows) for batch in batches)
     with (
         database.held_open(batches[0].library_ref.path),
         in_parallel(runner, cancel, keeping.copy_batch, batches) as counts,
     ):
-        for count in counts:
-            done += count
-            bus.publish(CopyProgress(done, total))
+        publish_progress(counts, total, CopyProgress, bus)
 
 
 def remove_secrets(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> bool:
     """Redacts the sessions whose logs are gone, and finishes any erasing. Returns whether any was redacted."""
     with database.held_open(library_ref.path):
         batches = runner.call(cancel, redacting.outstanding, library_ref)
-        done = 0
         total = sum(len(batch.session_ids) for batch in batches)
         with in_parallel(runner, cancel, redacting.redact_batch, batches) as counts:
-            for count in counts:
-                done += count
-                bus.publish(RedactionProgress(done, total))
+            publish_progress(counts, total, RedactionProgress, bus)
         forgetting.finish_erasing(library_ref.path)
     return bool(batches)
