@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.model.changes import Fate
 from codeagent_eval.core.model.costs import Cost, PriceEstimate
 from codeagent_eval.core.model.findings import Mark, Outcome, Severity, Status, Verdict
 from codeagent_eval.core.model.session import Listing, Tokens
@@ -27,6 +28,9 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     path: str
     title: str
     project: str | None = None
+    """This is the folder that the log names."""
+    repository: str | None = None
+    """This is the main folder of the repository that `project` is in, if that is known."""
     models: tuple[str, ...] = ()
     listing: Listing = Listing.LISTED
     automated: bool = False
@@ -50,6 +54,8 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     """This is the share, from 0 to 1, of the `first_tries` that worked."""
     rework_usd: float | None = None
     """This is `None` if a request that began with a defect report has no price."""
+    fate: Fate | None = None
+    """This is `None` until the repository has been read."""
     score: int | None = None
     grade: str | None = None
     outcome: Outcome | None = None

@@ -1,0 +1,1 @@
+"""Reads the user's repositories, and never writes to them."""
