@@ -37,16 +37,81 @@ class UnknownCause(StrEnum):
     """The log shows too little of the changes to match them."""
 
 
+class FileAction(StrEnum):
+    ADDED = "added"
+    MODIFIED = "modified"
+    DELETED = "deleted"
+    RENAMED = "renamed"
+
+
+class GapCause(StrEnum):
+    """Names what kept the log from showing a change."""
+
+    SCRIPT = "script"
+    """A command or a script changed files."""
+    FORMATTER = "formatter"
+    OVERWRITTEN = "overwritten"
+    """The file was replaced, and the log lacks its earlier content."""
+    DELETED = "deleted"
+    """The file was deleted, and the log lacks its content."""
+    SUBAGENT = "subagent"
+    """A sub-agent that left no log may have changed files."""
+    TOOL = "tool"
+    """A tool changed files without logging the text."""
+    REPLACED_EVERYWHERE = "replaced_everywhere"
+    """An edit replaced every occurrence of a text, and the log does not say where they were."""
+    CHANGED_OUTSIDE = "changed_outside"
+    """The file turned out to have changed between two of the agent's edits."""
+    RESTORED = "restored"
+    """Git put back a version of the file that the log does not show."""
+
+
+class Gap(Struct, frozen=True):
+    """Marks a step whose change the log does not show."""
+
+    step: int
+    cause: GapCause
+
+
+class DiffHunk(Struct, kw_only=True, rename="camel"):
+    """Holds one stretch of a net diff."""
+
+    text: str
+    """This is the hunk in the unified format, from its `@@` line to its last line break."""
+    steps: list[int] = []
+    old_start: int | None = None
+    """This and `new_start` are the first line's numbers. If the log does not give them, the heading is a bare `@@`."""
+    new_start: int | None = None
+
+
+class Push(Struct, frozen=True):
+    """Records a push that went through. The remote or the branch is `None` if the log does not name it."""
+
+    remote: str | None
+    branch: str | None
+    step: int
+
+
 class FileChange(Struct, kw_only=True, rename="camel"):
     """Describes the net change to one file."""
 
     path: str
+    """This has forward slashes, and is relative to the session's folder if the file is in it."""
+    action: FileAction = FileAction.MODIFIED
+    old_path: str | None = None
+    """This is where a renamed file was."""
     added: int = 0
     removed: int = 0
     diff: str = ""
+    """This is a unified diff: the file's heading, and then the text of each hunk."""
+    hunks: list[DiffHunk] = []
     steps: list[int] = []
     complete: bool = True
     """This is false if the file changed in some way that the log does not show."""
+    gaps: list[Gap] = []
+    """These say where and why, if it is not complete."""
+    withheld: bool = False
+    """This is true if the file holds secrets, so that its diff is left out."""
 
 
 class SessionCommit(Struct, kw_only=True, rename="camel"):
@@ -106,6 +171,9 @@ class SessionChanges(Struct, kw_only=True, rename="camel"):
     reason: str = ""
     """This says the fate in a sentence."""
     files: list[FileChange] = []
+    unlisted: list[Gap] = []
+    """These steps changed files that the log does not name."""
     commits: list[SessionCommit] = []
+    pushes: list[Push] = []
     pull_requests: list[str] = []
     lines: LineCounts | None = None

@@ -1,0 +1,1 @@
+"""Works out, from the log alone, what a session changed and what it did with git."""
