@@ -11,6 +11,7 @@ from pathlib import Path
 
 from codeagent_eval.core.model.changes import UnknownCause
 
+NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 _PATIENCE_SECONDS = 120
 _SETTINGS = (
     "core.fsmonitor=false",
@@ -66,7 +67,7 @@ def run_git(folder: str | Path, *arguments: str, given: bytes = b"", fine: tuple
             capture_output=True,
             env=git_environment(),
             timeout=_PATIENCE_SECONDS,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            creationflags=NO_WINDOW,
             check=False,
         )
     except (OSError, subprocess.TimeoutExpired) as error:

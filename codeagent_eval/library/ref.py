@@ -17,6 +17,7 @@ class LibraryRef(Struct, frozen=True, kw_only=True):
     locations: tuple[Location, ...]
     prices: dict[str, PriceOverride]
     keep_transcripts: bool
+    read_repositories: bool = True
     price_update: Path | None = None
 
     def price_book(self) -> PriceBook:

@@ -59,4 +59,5 @@ class Scope(Struct, frozen=True):
             prices=settings.prices,
             price_update=paths.price_update,
             keep_transcripts=settings.keep_transcripts and not (self.demo or self.lab),  # The app owns these logs.
+            read_repositories=settings.read_repositories and not (self.demo or self.lab),
         )

@@ -104,6 +104,7 @@ class Settings(Struct, frozen=True, kw_only=True, rename="camel"):
     disabled_agents: tuple[str, ...] = ()
     write_back: bool = False
     keep_transcripts: bool = True
+    read_repositories: bool = True
     judge: JudgeSettings = JudgeSettings()
     judge_budgets: Budgets = Budgets()
     budgets: AgentBudgets = AgentBudgets()
