@@ -43,7 +43,7 @@ def feedback_of(context: DetectorContext) -> list[Feedback]:
     """Returns the feedback on each of the context's requests. Get it from `context.shared`."""
     feedback = []
     for request in context.requests:
-        step = _prompt_step(request)
+        step = prompt_step(request)
         feedback.append(Feedback(step, context.corrections.get(context.session.steps[step - 1].id, _NO_CORRECTION)))
     if len(feedback) > 1:
         for earlier, reading in zip(feedback, read_reactions(context)[1:], strict=False):
@@ -59,7 +59,7 @@ def commits(request: UserRequest) -> bool:
     return any(call.status is CallStatus.OK and _COMMITS.search(call.command or "") for call in calls)
 
 
-def _prompt_step(request: UserRequest) -> int:
+def prompt_step(request: UserRequest) -> int:
     """Returns the step that the person typed. Harness text or a command such as `/clear` may come before it."""
     command = None
     for number, step in request.numbered():

@@ -33,6 +33,8 @@ class UnknownCause(StrEnum):
     PARTIAL = "partial"
     DAMAGED = "damaged"
     NO_WORKING_TREE = "no_working_tree"
+    OUTSIDE = "outside"
+    """The changed files are not in the repository."""
     TOO_LITTLE = "too_little"
     """The log shows too little of the changes to match them."""
 

@@ -1,0 +1,176 @@
+"""Finds the commits that hold a session's edits, by the lines that they add and remove."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from itertools import islice
+
+from msgspec import Struct
+
+from codeagent_eval.git.history import Commit, Revision
+from codeagent_eval.matching.footprint import Edit, FileWork, Line
+from codeagent_eval.matching.lines import SHORTEST_REWRAPPED, Lines
+from codeagent_eval.matching.versions import Delta, Versions
+
+CLOCK_SKEW_MS = 60_000
+_SOON_MS = 2 * 3_600_000
+"""A commit that touches a file this soon after a change that the log does not show is taken to hold it."""
+_REVISIONS_AFTER = 30
+"""A file's revisions after the session are read this far, and further only if its lines turn up at the tip."""
+_COMMITS_AFTER = 30
+"""A new file is looked for under another name in this many commits after the session."""
+_MOST = 0.5
+_TELLING_CHARACTERS = 80
+"""Lines of this length in all are unlikely to be written again by chance."""
+_CERTAIN_CHARACTERS = 400
+
+
+class Holding(Struct, eq=False, gc=False):
+    """Says what one commit holds of the work on one file."""
+
+    file: FileWork
+    revision: Revision
+    lines: list[Line]
+    edits: list[Edit]
+    """These are the edits of which it holds most."""
+
+
+def find_holdings(files: list[FileWork], versions: Versions, *, on_default: bool) -> list[Holding]:
+    """Returns what the commits on the default branch, or on the other branches, hold of the files' edits."""
+    end = max(edit.time for file in files for edit in file.edits)
+    found: list[Holding] = []
+    unseen: list[FileWork] = []
+    for file in files:
+        revisions = versions.lineage(file.path, on_default=on_default, since=file.edits[0].time - CLOCK_SKEW_MS)
+        holdings = _FileSearch(file, versions, end).through(revisions)
+        found += holdings
+        if not holdings and _length(file.final_lines) >= _TELLING_CHARACTERS:
+            unseen.append(file)
+    for file in unseen:
+        found += _under_another_name(file, versions, end, on_default)
+    return found
+
+
+def _under_another_name(file: FileWork, versions: Versions, end: int, on_default: bool) -> list[Holding]:
+    """Finds a file that was renamed or moved before it was first committed."""
+    if versions.history.revisions_of(file.path) or not file.is_new:
+        return []
+    commits = versions.history.commits
+    start = bisect_left(commits, file.edits[0].time - CLOCK_SKEW_MS, key=lambda commit: commit.committed_at)
+    later = (commit for commit in islice(commits, start, None) if commit.is_on_default is on_default)
+    lines = file.final_lines
+    for revision in versions.new_files(_until_after(later, end), like=file.path):
+        added = versions.delta(revision).added
+        if _length(line for line in lines if line.key in added) >= _MOST * _length(lines):
+            return _FileSearch(file, versions, end).through([revision])
+    return []
+
+
+def _until_after(commits: Iterable[Commit], end: int) -> list[Commit]:
+    chosen: list[Commit] = []
+    after = 0
+    for commit in commits:
+        after += commit.committed_at > end
+        if after > _COMMITS_AFTER:
+            break
+        chosen.append(commit)
+    return chosen
+
+
+class _FileSearch:
+    """Goes through one file's revisions in order, and credits each line to the first that adds it."""
+
+    def __init__(self, file: FileWork, versions: Versions, end: int) -> None:
+        self._file = file
+        self._versions = versions
+        self._end = end
+        self._waiting = {edit: list(edit.added) for edit in file.edits}
+        """It holds the edits that no commit has been found to hold in full, each with the lines still sought."""
+        self._positions = {edit: position for position, edit in enumerate(file.edits)}
+        self._passed: dict[Edit, int] = dict.fromkeys(file.edits, 0)
+        """It counts, for each edit, the revisions that followed it."""
+
+    def through(self, revisions: Iterable[Revision]) -> list[Holding]:
+        holdings = []
+        after_end = 0
+        for revision in revisions:
+            if holding := self._holding(revision):
+                holdings.append(holding)
+                self._settle(holding)
+            after_end += revision.commit.committed_at > self._end
+            if not self._waiting or (after_end == _REVISIONS_AFTER and not self._arrives_later(revision)):
+                break
+        return holdings
+
+    def _holding(self, revision: Revision) -> Holding | None:
+        delta = self._versions.delta(revision)
+        edits = [edit for edit in self._waiting if edit.time <= revision.commit.committed_at + CLOCK_SKEW_MS]
+        found = self._found_lines(edits, delta.added)
+        held = [edit for edit in edits if self._holds(edit, found[edit], revision, delta)]
+        lines = [line for edit in edits for line in found[edit]]
+        length = _length({line.key: line for line in lines}.values())
+        is_whole_commit = length >= max(_TELLING_CHARACTERS, _MOST * len(delta.added.joined))
+        is_next = any(not self._passed[edit] for edit in held)
+        is_telling = _length(line for edit in held for line in found[edit]) >= _TELLING_CHARACTERS
+        is_all = bool(lines) and len(lines) >= len(self._file.final_lines) > 0 and bool(held)
+        for edit in edits:
+            self._passed[edit] += edit.time < revision.commit.authored_at
+        if is_next or is_telling or is_all or is_whole_commit or length >= _CERTAIN_CHARACTERS:
+            return Holding(self._file, revision, lines, held)
+        return None
+
+    def _found_lines(self, edits: list[Edit], added: Lines) -> dict[Edit, list[Line]]:
+        """Returns each edit's lines that are among the added ones. No added line stands for two final lines."""
+        used: dict[bytes, int] = {}
+        counts = added.counts
+        found: dict[Edit, list[Line]] = {}
+        for edit in edits:
+            found[edit] = lines = []
+            for line in self._waiting[edit]:
+                key = line.key
+                count = counts.get(key) or (len(key) >= SHORTEST_REWRAPPED and added.joined.count(key))
+                if count > used.get(key, 0):
+                    lines.append(line)
+                    used[key] = used.get(key, 0) + (line.rewritten_by is None)
+        return found
+
+    def _holds(self, edit: Edit, found: list[Line], revision: Revision, delta: Delta) -> bool:
+        if edit.added:
+            missed = (line for line in set(edit.added).difference(found) if line.rewritten_by is None)
+            total = _length(missed) + _length(found) if _has_final_lines(edit) else _length(edit.added)
+            return _length(found) >= _MOST * total
+        if edit.deletes_file:
+            return revision.after is None or revision.path != self._file.path
+        if edit.removed:
+            gone = sum(len(key) for key in edit.removed if key in delta.removed)
+            return revision.after is not None and gone >= _MOST * sum(map(len, edit.removed))
+        return edit.is_opaque and edit.time <= revision.commit.authored_at + CLOCK_SKEW_MS <= edit.time + _SOON_MS
+
+    def _settle(self, holding: Holding) -> None:
+        """Stops seeking what the commit holds, and the lines that had been rewritten by the time of its last edit."""
+        credited = set(holding.lines)
+        held = set(holding.edits)
+        last = max((self._positions[edit] for edit in held), default=-1)
+        for edit, lines in list(self._waiting.items()):
+            lines[:] = [
+                line
+                for line in lines
+                if line not in credited and (line.rewritten_by is None or line.rewritten_by > last)
+            ]
+            if not lines and (edit.added or edit in held or self._positions[edit] < last):
+                del self._waiting[edit]
+
+    def _arrives_later(self, revision: Revision) -> bool:
+        """Tells whether the tip has lines that are still sought, and that this revision lacks."""
+        tip = self._versions.at(revision.commit.tip, revision.path)
+        now = self._versions.blob(revision.after)
+        sought = (line for lines in self._waiting.values() for line in lines if line.rewritten_by is None)
+        arriving = _length(line for line in sought if tip and line.key in tip and line.key not in now)
+        return arriving >= min(_TELLING_CHARACTERS, _length(self._file.final_lines) or 1)
+
+
+def _has_final_lines(edit: Edit) -> bool:
+    return any(line.rewritten_by is None for line in edit.added)
+
+
+def _length(lines: Iterable[Line]) -> int:
+    return sum(len(line.key) for line in lines)
