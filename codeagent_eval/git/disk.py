@@ -12,29 +12,36 @@ from codeagent_eval.core.text.folders import with_slashes
 _MOST_BYTES = 65_536
 # Looking at such a path contacts the host that it names, which can hang and may be sent the user's credentials.
 _NETWORK_PATH = re.compile(r"//|/(?:net|afs|smb|cifs|Network)/|/run/user/\d+/gvfs/", re.IGNORECASE)
+_MACOS_AUTOMOUNT = "/home/"
 _NETWORK_DRIVE = 4
 
 
 def local_path(written: str, base: Path | None = None) -> Path | None:
     """Returns a path with its links resolved, or `None` if it cannot be on this computer's own disks."""
-    text = with_slashes(written)
-    if not text or "\0" in text or _NETWORK_PATH.match(text):
-        return None
-    path = base / text if base else Path(text)
-    if not path.is_absolute() or _is_network_drive(path) or _NETWORK_PATH.match(with_slashes(str(path))):
-        return None
+    path = unresolved_local_path(written, base)
     try:
-        return Path(os.path.realpath(path))
+        return path and Path(os.path.realpath(path))
     except (OSError, ValueError):
         return None
 
 
-def _is_network_drive(path: Path) -> bool:
+def unresolved_local_path(written: str, base: Path | None = None) -> Path | None:
+    text = with_slashes(written)
+    if not text or "\0" in text:
+        return None
+    path = base / text if base else Path(text)
+    return path if path.is_absolute() and not _is_on_network(path) else None
+
+
+def _is_on_network(path: Path) -> bool:
+    text = with_slashes(str(path))
+    if _NETWORK_PATH.match(text):
+        return True
     if sys.platform == "win32":
         import ctypes
 
         return bool(ctypes.windll.kernel32.GetDriveTypeW(path.anchor) == _NETWORK_DRIVE)
-    return False
+    return sys.platform == "darwin" and text.startswith(_MACOS_AUTOMOUNT)
 
 
 def is_folder(path: Path) -> bool:

@@ -10,18 +10,33 @@ _PART = r"[^/]+"
 _NAME = rf"(?P<name>{_PART})"
 _BRANCH = r"(?P<branch>.+)"
 # Each pattern ends at the top of the worktree. A `branch` may hold slashes, so it takes in any subfolder too.
+# A pattern with no `name` starts where the repository's own path ends.
 _LAYOUTS = (
     rf"/\.codex/worktrees/{_PART}/{_NAME}",
-    rf"/\.(?:cursor|windsurf|superset)/worktrees/{_NAME}/{_PART}",
+    rf"/\.(?:cursor|windsurf)/worktrees/{_NAME}/{_PART}",
+    rf"/\.superset/worktrees/{_NAME}/{_BRANCH}",
     rf"/conductor/workspaces/{_NAME}/{_PART}",
-    rf"/vibe-kanban(?:-dev)?/worktrees/{_PART}/{_NAME}",
-    rf"(?P<inside>)/\.(?:claude|gemini|qwen)/worktrees/{_PART}",
-    rf"(?P<inside>)/\.conductor/{_PART}",
-    rf"(?P<inside>)/\.worktrees/{_BRANCH}",
-    rf"(?<=[^/])(?P<inside>)(?:\.|-|__?)worktrees/{_BRANCH}",
+    rf"/\.?vibe-kanban(?:-dev)?/worktrees/{_PART}/{_NAME}",
+    rf"/\.(?:claude|gemini|qwen)/worktrees/{_PART}",
+    rf"/\.(?:conductor|claude-worktrees)/{_PART}",
+    rf"/\.worktrees/{_BRANCH}",
+    rf"(?<=[^/])\.worktrees/{_BRANCH}",
+    # These two apply where the folder before them is a home, and so no repository.
+    rf"/\.claude-worktrees/{_NAME}/{_PART}",
+    rf"/\.worktrees/{_NAME}/{_BRANCH}",
+)
+# People use these by habit, but an ordinary folder can have such a path too.
+_LIKELY_LAYOUTS = (
+    rf"(?<=[^/])(?:-|__?)(?:worktrees|wt)/{_BRANCH}",
+    rf"/(?:[^/]*worktrees?|wt)/(?:github\.com/{_PART}/)?{_NAME}/{_BRANCH}",
 )
 _COMMON_SUBFOLDERS = frozenset(
     {"src", "lib", "app", "apps", "packages", "crates", "services", "backend", "frontend", "web", "server", "client"}
+)
+_HOLDS_PROJECTS = re.compile(
+    r"code|coding|src|sources?|dev|develop(?:er|ment)?|\w*projects?|work|\w*workspaces?|repos?|repositories|git"
+    r"|git(?:hub|lab)(?:\.com)?|go|sites|www|documents|desktop|downloads|onedrive|dropbox|te?mp|opt|srv|mnt|var",
+    re.IGNORECASE,
 )
 
 
@@ -33,35 +48,56 @@ class Worktree(NamedTuple):
     """This is the name of the repository's folder."""
     repository: str | None
     """This is `None` if the worktree is kept apart from the repository, so that only the name is known."""
+    stand_in: str = ""
+    """This path stands for a repository that is known only by name. It is the same for all its worktrees there."""
 
 
 def worktree_of(folder: str) -> Worktree | None:
-    """Returns the worktree that the folder lies in. Of one inside another, it gives the outer one's repository."""
+    """Returns the worktree that the folder lies in. Of one inside another, it returns the inner one."""
+    return next(iter(_matching(_LAYOUTS, folder)), None)
+
+
+def likely_worktrees(folder: str) -> list[Worktree]:
+    """Returns the readings of a path that hold only if the repository that they name is known to exist."""
+    return _matching(_LIKELY_LAYOUTS, folder)
+
+
+def holds_projects(folder: str) -> bool:
+    """Tells whether this is a home, or is named like a folder in which people keep many projects."""
+    return is_home_or_above(folder_key(folder)) or _HOLDS_PROJECTS.fullmatch(file_name(folder)) is not None
+
+
+def _matching(layouts: tuple[str, ...], folder: str) -> list[Worktree]:
     path = with_slashes(folder)
-    matches = [found for layout in _LAYOUTS if (found := re.search(layout, path))]
-    if not matches:
-        return None
-    found = min(matches, key=re.Match.start)
-    parts = found.groupdict()
+    matches = [found for layout in layouts for found in re.finditer(layout, path)]
+    return [worktree for found in sorted(matches, key=re.Match.start, reverse=True) if (worktree := _read(found))]
+
+
+def _read(found: re.Match[str]) -> Worktree | None:
+    path, parts = found.string, found.groupdict()
     top = path[: found.start("branch")] + _branch_in(parts["branch"]) if "branch" in parts else path[: found.end()]
     if "name" in parts:
-        return Worktree(top, parts["name"], None)
+        is_named_last = found.end("name") == found.end()
+        holder = top.rsplit("/", 2)[0] if is_named_last else path[: found.start("name") - 1]
+        return Worktree(top, parts["name"], None, f"{holder}/{parts['name']}")
     repository = path[: found.start()]
-    if is_home_or_above(folder_key(repository)):
-        return None
-    return Worktree(top, file_name(repository), repository)
+    return None if is_home_or_above(folder_key(repository)) else Worktree(top, file_name(repository), repository)
 
 
 def top_of(project: str, repository: str) -> str:
     """Returns the top of the working tree that `project` was in, spelled like `project`, without asking the disk."""
-    if worktree := worktree_of(project):
-        return cut_to(project, worktree.top)
     key, repository_key = folder_key(project), folder_key(repository)
+    name = file_name(repository_key).lower()
+    worktree = worktree_of(project)
+    if worktree and not is_within(repository_key, folder_key(worktree.top)):
+        return cut_to(project, worktree.top)
     if is_within(key, repository_key):
         return without_last_parts(project, key.count("/") - repository_key.count("/"))
+    for likely in likely_worktrees(project):
+        if likely.name.lower() == name:
+            return cut_to(project, likely.top)
     # The repository has moved, or the log is from another machine.
     parts = key.lower().split("/")[::-1]
-    name = file_name(repository_key).lower()
     return without_last_parts(project, parts.index(name) if name in parts else 0)
 
 

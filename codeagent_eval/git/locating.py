@@ -5,12 +5,14 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from codeagent_eval.core.model.places import remote_key
 from codeagent_eval.core.text.folders import folder_key, is_home_or_above, is_within, with_slashes
 from codeagent_eval.git.disk import is_file, is_folder, local_path, small_text, subfolders
-from codeagent_eval.git.layouts import without_last_parts, worktree_of
+from codeagent_eval.git.layouts import likely_worktrees, without_last_parts, worktree_of
 
 _MOST_WORKTREES = 2000
 _MOST_NEIGHBOURS = 40
+_ORIGIN = re.compile(r'^\[remote "origin"\][^[]*?^[ \t]*url[ \t]*=(.+)$', re.MULTILINE)
 
 
 class Checkout(NamedTuple):
@@ -46,15 +48,23 @@ def linked_worktrees(git_dir: str) -> list[str]:
     return [os.path.normpath((entry / link).parent) for entry, link in links if link]
 
 
+def origin_of(git_dir: str) -> str:
+    """Returns the address of the repository's `origin`, as `remote_key` writes it, or "" if it has none."""
+    found = _ORIGIN.search(small_text(Path(git_dir, "config")))
+    return remote_key(found[1].strip().strip('"')) if found else ""
+
+
 def _enclosing(path: Path) -> Checkout | None:
     for top in (path, *path.parents):
-        if top != path and _holds_everything(top):
-            return None
-        if is_file(top / ".git"):
-            return _follow_link(top)
-        if is_file(top / ".git" / "HEAD"):
-            return Checkout(str(top), str(top / ".git"), str(top), exists=True)
+        if is_file(top / ".git") or is_file(top / ".git" / "HEAD"):
+            return None if top != path and _holds_everything(top) else _checkout_at(top)
     return None
+
+
+def _checkout_at(top: Path) -> Checkout | None:
+    if is_file(top / ".git" / "HEAD"):
+        return Checkout(str(top), str(top / ".git"), str(top), exists=True)
+    return _follow_link(top)
 
 
 def _holds_everything(folder: Path) -> bool:
@@ -99,20 +109,19 @@ def _place_inside(outer: Checkout, path: Path) -> Checkout | None:
     if is_gone or is_in_layout:
         if (top := _unpruned_top(outer, path)) and Path(outer.top) in top.parents:
             return outer._replace(top=str(top), exists=False)
-        if is_in_layout:
-            return _deleted_worktree_beside(path)
+        if worktree and is_in_layout:
+            return outer._replace(top=str(Path(worktree.top)), exists=False)
     if is_gone:
         return _deleted_submodule(outer, path) or (None if _was_separate(Path(outer.top), path) else outer)
     return outer
 
 
 def _deleted_worktree_beside(path: Path) -> Checkout | None:
-    """Finds the repository of a worktree whose path names it, such as `shop.worktrees/fix` or `shop/.worktrees/fix`."""
-    worktree = worktree_of(str(path))
-    main = _enclosing(Path(worktree.repository)) if worktree and worktree.repository else None
-    if worktree is None or main is None:
-        return None
-    return main._replace(top=str(_unpruned_top(main, path) or Path(worktree.top)), exists=False)
+    """Finds the repository of a worktree whose path names it, such as `shop.worktrees/fix`."""
+    for worktree in (worktree_of(str(path)), *likely_worktrees(str(path))):
+        if worktree and worktree.repository and (main := _checkout_at(Path(worktree.repository))):
+            return main._replace(top=str(_unpruned_top(main, path) or Path(worktree.top)), exists=False)
+    return None
 
 
 def _unpruned_top(checkout: Checkout, path: Path) -> Path | None:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.labels import label_key
-from codeagent_eval.core.text.projects import is_in
+from codeagent_eval.core.text.projects import belongs_to
 
 # Lists arrive newest first, and sorting is stable. What is unknown goes last.
 ORDERS: dict[str, Callable[[list[Summary]], list[Summary]]] = {
@@ -34,7 +34,7 @@ class Query(Struct, frozen=True, kw_only=True):
 
     agent: str | None = None
     project: str | None = None
-    """This is a path that holds the project, or the name of its folder."""
+    """This is a path that holds the session's folder or its repository, or the name of either."""
     model: str | None = None
     grade: str | None = None
     outcome: str | None = None
@@ -87,9 +87,9 @@ def _using_model(rows: list[Summary], model: str) -> list[Summary]:
 
 
 def _in_project(rows: list[Summary], project: str) -> list[Summary]:
-    all_folders = {row.project for row in rows}
-    folders = {folder for folder in all_folders if folder and is_in(folder, project)}
-    return [row for row in rows if row.project in folders]
+    all_places = {(row.project, row.repository) for row in rows}
+    places = {place for place in all_places if belongs_to(*place, project)}
+    return [row for row in rows if (row.project, row.repository) in places]
 
 
 def under_parents(rows: list[Summary]) -> tuple[list[Summary], dict[str, int]]:

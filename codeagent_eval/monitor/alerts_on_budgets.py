@@ -67,7 +67,9 @@ def _thresholds_passed(use: BudgetUse, without_usd: float) -> list[int]:
 
 def _spent_since(store: Store, use: BudgetUse, active: Mapping[int, Summary], since: int, now: int) -> float:
     rows = spenders_after(
-        store, [row for row, summary in active.items() if covers(use.project, summary.project)], since
+        store,
+        [row for row, summary in active.items() if covers(use.project, summary.project, summary.repository)],
+        since,
     )
     start = max(use.since, since - since % QUARTER_HOUR_MS)
     end = min(use.until, now + MAX_CLOCK_SKEW_MS)

@@ -11,12 +11,13 @@ from msgspec import Struct
 from codeagent_eval.core.config.settings import AgentBudgets, SpendLimits
 from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.text.formatting import day_start
-from codeagent_eval.core.text.projects import is_in
+from codeagent_eval.core.text.projects import belongs_to
 from codeagent_eval.store import collections, database, sessions
 from codeagent_eval.store.budgets import BudgetSpend, spend_between
 from codeagent_eval.store.database import Store
 
 Period = Literal["day", "month"]
+_SpendByFolder = dict[tuple[str | None, str | None], list[tuple[str, BudgetSpend]]]
 
 
 class BudgetUse(Struct, frozen=True, kw_only=True):
@@ -53,7 +54,7 @@ def budget_uses_in(store: Store, collection: int, budgets: AgentBudgets, now: in
     spend = _spend_by_folder(store, collection, {period: bounds[period] for _, period, _ in limits})
     uses = []
     for project, period, limit in limits:
-        covered = [pair for folder, pairs in spend[period].items() if covers(project, folder) for pair in pairs]
+        covered = [pair for place, pairs in spend[period].items() if covers(project, *place) for pair in pairs]
         covered.sort(key=lambda pair: (-pair[1].usd, pair[0]))
         since, until = bounds[period]
         uses.append(
@@ -74,24 +75,24 @@ def budget_uses_in(store: Store, collection: int, budgets: AgentBudgets, now: in
 
 def _spend_by_folder(
     store: Store, collection: int, bounds: dict[Period, tuple[int, int]]
-) -> dict[Period, dict[str | None, list[tuple[str, BudgetSpend]]]]:
-    """Returns each session's id and what it spent, by period and then by the session's folder."""
+) -> dict[Period, _SpendByFolder]:
+    """Returns each session's id and what it spent, by period and then by the session's folder and repository."""
     if not bounds:
         return {}
     spend = {period: spend_between(store, since, until) for period, (since, until) in bounds.items()}
     counted = sessions.counted(store, collection, {row for by_row in spend.values() for row in by_row})
-    grouped: dict[Period, dict[str | None, list[tuple[str, BudgetSpend]]]] = {period: {} for period in spend}
+    grouped: dict[Period, _SpendByFolder] = {period: {} for period in spend}
     for period, by_row in spend.items():
         for row, spent in by_row.items():
             if row in counted:
-                session_id, folder = counted[row]
-                grouped[period].setdefault(folder, []).append((session_id, spent))
+                session_id, folder, repository = counted[row]
+                grouped[period].setdefault((folder, repository), []).append((session_id, spent))
     return grouped
 
 
-def covers(project: str | None, folder: str | None) -> bool:
-    """Returns whether a budget for `project` counts a session that ran in `folder`."""
-    return project is None or bool(folder and is_in(folder, project))
+def covers(project: str | None, folder: str | None, repository: str | None) -> bool:
+    """Returns whether a budget for `project` counts a session that ran in this folder and repository."""
+    return project is None or belongs_to(folder, repository, project)
 
 
 def _limits(budgets: AgentBudgets) -> Iterator[tuple[str | None, Period, float]]:

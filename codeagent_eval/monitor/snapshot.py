@@ -65,7 +65,7 @@ class Snapshot:
             "session": np.arange(len(self.rows)),
             "at": np.array([summary.ended_at or UNKNOWN for summary in self.summaries], np.int64),
             "agent": self.name_codes.encode(summary.agent for summary in self.summaries),
-            "project": self.name_codes.encode(summary.project or "" for summary in self.summaries),
+            "project": self.name_codes.encode(summary.project_path or "" for summary in self.summaries),
         }
 
     @property

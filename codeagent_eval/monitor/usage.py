@@ -17,7 +17,7 @@ from codeagent_eval.store.usage import SpendLine
 GROUPINGS: dict[str, Callable[[Summary, SpendLine], str | None]] = {
     "day": lambda _, line: None if line.start is None else local_time(line.start, "%Y-%m-%d"),
     "model": lambda _, line: line.model,
-    "project": lambda summary, _: summary.project,
+    "project": lambda summary, _: summary.project_path,
     "agent": lambda summary, _: summary.agent,
 }
 

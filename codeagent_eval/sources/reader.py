@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.model.places import RepositoryHints
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.text.phrases import Words
 
@@ -45,6 +46,7 @@ class Reading(Struct, kw_only=True):
     """These are the ids by which another file may offer this session a title."""
     title_offers: dict[str, str] = {}
     """These are titles for other sessions, by anchor."""
+    repository_hints: RepositoryHints = RepositoryHints()
 
 
 class AgentTraits(Struct, frozen=True, kw_only=True):

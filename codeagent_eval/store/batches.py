@@ -6,9 +6,10 @@ import msgspec
 from msgspec import Struct
 
 from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.model.places import Place
 from codeagent_eval.core.model.session import Usage
 from codeagent_eval.core.text.phrases import Words
-from codeagent_eval.store import activity, sessions, usage
+from codeagent_eval.store import activity, places, sessions, usage
 from codeagent_eval.store.activity import Activity
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.grades import STATE_COLUMNS, GradeState
@@ -52,6 +53,7 @@ class IndexedContent(Struct, kw_only=True):
     activity: Activity
     host_results: list[Evaluation]
     title_anchors: list[str]
+    place: Place | None = None
 
 
 class IndexRecord(Struct, kw_only=True):
@@ -80,6 +82,7 @@ def write(store: Store, collection: int, records: list[IndexRecord]) -> None:
     usage.replace_requests(store, {row: content.usage for row, content in contents.items()})
     usage.replace_spend(store, {row: content.spend for row, content in contents.items()})
     activity.replace(store, {row: content.activity for row, content in contents.items()})
+    places.replace(store, collection, {row: content.place for row, content in contents.items()})
     _replace_title_links(store, records_by_row)
     results = [(row, result.id, _json(result)) for row, content in contents.items() for result in content.host_results]
     store.insert_rows([HostEvaluationRow.session, HostEvaluationRow.id, HostEvaluationRow.data], results)

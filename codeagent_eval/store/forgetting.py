@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from codeagent_eval.store import erasures
+from codeagent_eval.store import erasures, places
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.model_calls import drop_answers_about
 from codeagent_eval.store.models import (
@@ -44,6 +44,7 @@ def remove(store: Store, session_ids: Sequence[str]) -> None:
     store.run(JobRow.delete().where(JobRow.subject.in_(ids)))
     store.run(AlertRow.update(data=None).where(AlertRow.session_id.in_(ids)))
     drop_answers_about(store, session_ids)
+    places.ungroup_all(store)  # Another session may have been listed under the folder of one of these.
     erasures.request(store, session_ids)
     store.run(CollectionRow.update(settled=False))
 

@@ -113,6 +113,14 @@ _VERSION_2 = (
     """CREATE TABLE corrections (
         session_id TEXT NOT NULL, step_id TEXT NOT NULL, reaction TEXT, verdict TEXT,
         PRIMARY KEY (session_id, step_id)) WITHOUT ROWID""",
+    # The repository that each session's folder belongs to.
+    """CREATE TABLE places (
+        session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, collection INTEGER NOT NULL,
+        folder TEXT NOT NULL, hints TEXT NOT NULL DEFAULT '{}', disk TEXT, repository TEXT, name TEXT,
+        ungrouped INTEGER NOT NULL DEFAULT 1)""",
+    """INSERT INTO places (session, collection, folder)
+        SELECT id, collection, iif(json_valid(summary), json_extract(summary, '$.project'), NULL) AS folder
+        FROM sessions WHERE length(folder) BETWEEN 1 AND 4096""",
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]

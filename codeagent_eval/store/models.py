@@ -90,6 +90,24 @@ class SessionRow(Model):
         table_name = "sessions"
 
 
+class PlaceRow(Model):
+    """Holds a session's folder, what ties that to a repository, and the project that it was put in."""
+
+    session = IntegerField(primary_key=True)
+    collection = IntegerField()
+    folder = TextField()
+    hints = TextField()
+    disk = TextField(null=True)
+    """Both are JSON. This one is null until the disk has been looked at."""
+    repository = TextField(null=True)
+    name = TextField(null=True)
+    ungrouped = BooleanField()
+    """This is set while `repository` and `name` may be out of date."""
+
+    class Meta:
+        table_name = "places"
+
+
 class UsageRow(Model):
     session = IntegerField()
     request = TextField()

@@ -11,7 +11,7 @@ from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.phrases import Words
 from codeagent_eval.store.database import Store, listed
-from codeagent_eval.store.models import Presence, SessionRow, TitleLinkRow, TranscriptRow
+from codeagent_eval.store.models import PlaceRow, Presence, SessionRow, TitleLinkRow, TranscriptRow
 
 FULLNESS_PER_STEP = 3
 _SUMMARY = msgspec.json.Decoder(Summary)
@@ -33,6 +33,10 @@ def _summary_field(table: Any, name: str) -> Any:
     return fn.iif(fn.json_valid(table.summary), fn.json_extract(table.summary, f"$.{name}"), None)
 
 
+def _of_place(column: Any) -> Any:
+    return PlaceRow.select(column).where(PlaceRow.session == SessionRow.id)
+
+
 _IS_LOST = fn.iif(
     (SessionRow.presence == Presence.PRESENT) & SessionRow.problem.is_null(),
     False,
@@ -43,6 +47,8 @@ _DESCRIBING = [
     as_bytes(SessionRow.summary),
     as_bytes(SessionRow.warnings),
     SessionRow.offered_title,
+    _of_place(PlaceRow.repository),
+    _of_place(PlaceRow.name),
     _IS_LOST,
     SessionRow.presence,
 ]
@@ -176,15 +182,17 @@ def versions(store: Store, collection: int) -> dict[str, str]:
     return {session_id: repr(values) for session_id, values in found.items()}
 
 
-def counted(store: Store, collection: int, rows: Collection[int]) -> dict[int, tuple[str, str | None]]:
-    """Returns the id and project of those `rows` that the totals count, without decoding their summaries."""
+def counted(store: Store, collection: int, rows: Collection[int]) -> dict[int, tuple[str, str | None, str | None]]:
+    """Returns the id, folder and repository of those `rows` that the totals count, without decoding summaries."""
     holders = SessionRow.alias()
     named = SessionRow.session_id.in_(holders.select(holders.session_id).where(holders.id.in_(listed(rows))))
     fields = [_summary_field(SessionRow, name) for name in ("listing", "project")]
-    found = _fullest(store, collection, [SessionRow.id, SessionRow.presence, *fields], named)
+    found = _fullest(
+        store, collection, [SessionRow.id, SessionRow.presence, *fields, _of_place(PlaceRow.repository)], named
+    )
     return {
-        row: (session_id, project)
-        for session_id, (row, presence, listing, project) in found.items()
+        row: (session_id, project, repository)
+        for session_id, (row, presence, listing, project, repository) in found.items()
         if row in rows and presence != Presence.DELETED and listing != Listing.DELETED
     }
 
@@ -296,7 +304,14 @@ def _worded(warnings: bytes | None) -> list[str]:
 
 
 def _summary(
-    session_id: str, data: bytes, warnings: bytes | None, offered_title: str | None, is_lost: int, presence: int
+    session_id: str,
+    data: bytes,
+    warnings: bytes | None,
+    offered_title: str | None,
+    repository: str | None,
+    project_label: str | None,
+    is_lost: int,
+    presence: int,
 ) -> Summary:
     try:
         summary = _SUMMARY.decode(data)
@@ -304,6 +319,8 @@ def _summary(
         summary = placeholder(session_id)
         summary.warnings = (tr("Its stored summary is damaged. The next scan repairs it."),)
     summary.title = offered_title or summary.title
+    summary.repository = repository
+    summary.project_label = project_label
     summary.transcript_lost = bool(is_lost)
     if warnings:
         summary.warnings += tuple(_worded(warnings))

@@ -10,8 +10,8 @@ from codeagent_eval.core.model.costs import Cost, PriceEstimate
 from codeagent_eval.core.model.findings import Mark, Outcome, Severity, Status, Verdict
 from codeagent_eval.core.model.session import Listing, Tokens
 from codeagent_eval.core.text import formatting
-from codeagent_eval.core.text.cleaning import file_name
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.projects import name_of_project
 
 IDLE_TIMEOUT_MS = 600_000
 """A session that has logged nothing for this long no longer counts as running."""
@@ -31,6 +31,8 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     """This is the folder that the log names."""
     repository: str | None = None
     """This is the main folder of the repository that `project` is in, if that is known."""
+    project_label: str | None = None
+    """This is the end of the project's path, if another project has the same name."""
     models: tuple[str, ...] = ()
     listing: Listing = Listing.LISTED
     automated: bool = False
@@ -98,8 +100,13 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
         return self.mid_turn and now_ms() - (self.updated_at or 0) < IDLE_TIMEOUT_MS
 
     @property
+    def project_path(self) -> str | None:
+        """Returns the path under which the session is grouped with the others of its project."""
+        return self.repository or self.project
+
+    @property
     def project_name(self) -> str:
-        return file_name(self.project or "")
+        return self.project_label or name_of_project(self.project_path or "")
 
     @property
     def cost(self) -> Cost:

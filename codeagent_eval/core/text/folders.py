@@ -6,9 +6,12 @@ import unicodedata
 
 _LONG_PATH_PREFIX = re.compile(r"^//[?.]/(?:(UNC/)|(?=[A-Za-z]:))", re.IGNORECASE)
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:[\\/]|$)|\\\\|//")
-_MACOS_ALIAS = re.compile(r"^/private(?=/(?:tmp|var|etc)(?:/|$))|^/System/Volumes/Data(?=/)")
-_HOME = re.compile(r"(?:/(?:var/|usr/)?home|(?:[a-z]:|/mnt/[a-z])?/users)/[^/]+|/root", re.IGNORECASE)
-_ABOVE_HOMES = re.compile(r"(?:[a-z]:|/mnt/[a-z])?(?:/|/home|/users)?", re.IGNORECASE)
+_ALIAS_PREFIX = re.compile(
+    r"^(?:/private(?=/(?:tmp|var|etc)(?:/|$))|/System/Volumes/Data(?=/)|//wsl(?:\$|\.localhost)/[^/]+(?=/))"
+)
+_WSL_DRIVE = re.compile(r"^/mnt/([a-z])(?=/|$)")
+_HOME = re.compile(r"(?:/(?:var/|usr/)?home|(?:[a-z]:)?/users)/[^/]+|/root", re.IGNORECASE)
+_ABOVE_HOMES = re.compile(r"(?:[a-z]:)?(?:/|/home|/users)?", re.IGNORECASE)
 
 
 def is_windows_path(path: str) -> bool:
@@ -35,7 +38,8 @@ def tidy_folder(path: str) -> str:
 
 def folder_key(path: str) -> str:
     """Returns text that is the same for every spelling of a folder. It is for comparing, and is never shown."""
-    key = unicodedata.normalize("NFC", _MACOS_ALIAS.sub("", with_slashes(path)))
+    key = _WSL_DRIVE.sub(r"\1:", _ALIAS_PREFIX.sub("", with_slashes(path)))
+    key = unicodedata.normalize("NFC", key)
     ignores_case = is_windows_path(key) or key.startswith("/Users/")
     return key.lower() if ignores_case else key
 
@@ -43,6 +47,11 @@ def folder_key(path: str) -> str:
 def is_within(key: str, outer_key: str) -> bool:
     """Tells whether a folder is the outer one or lies inside it. Both are given as `folder_key` returns them."""
     return key == outer_key or key.startswith(outer_key.rstrip("/") + "/")
+
+
+def folders_above(key: str) -> list[str]:
+    """Returns the keys of the folders that hold this one, with the nearest first, and without the root."""
+    return [key[: slash.start()] for slash in re.finditer("(?<=[^/])/", key)][::-1]
 
 
 def home_of(key: str) -> str | None:

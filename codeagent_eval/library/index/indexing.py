@@ -6,13 +6,16 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from msgspec import Struct, structs
 
+from codeagent_eval.core.model.places import Place
 from codeagent_eval.core.model.session import Session, Usage
 from codeagent_eval.core.pricing.prices import PriceBook
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase
+from codeagent_eval.git.inspecting import FolderInspector
 from codeagent_eval.library.index.forks import retotal
 from codeagent_eval.library.index.planning import IndexBatch, index_version
 from codeagent_eval.library.index.presence import source_of
+from codeagent_eval.library.index.projects import place_of
 from codeagent_eval.library.index.row_grade import grade_row
 from codeagent_eval.library.index.spend_lines import spend_lines
 from codeagent_eval.library.index.summarising import summarise
@@ -27,6 +30,7 @@ from codeagent_eval.store import (
     forgetting,
     grades,
     labels,
+    places,
     sessions,
     usage,
 )
@@ -44,6 +48,7 @@ class _Stored(Struct):
     """It holds the requests that each fork copied, by entry key."""
     usage: dict[str, dict[usage.UsageFile, list[Usage]]]
     labels: dict[str, Labels]
+    places: dict[tuple[str, str], Place]
 
 
 class _GradingInput(Struct):
@@ -78,6 +83,7 @@ def _load_stored(batch: IndexBatch, readings: list[Reading]) -> _Stored:
             inherited=_inherited(store, collection, paths),
             usage=usage.imported(store, collection, ids),
             labels=labels.of_sessions(store, ids),
+            places=places.of_entries(store, collection, paths),
         )
 
 
@@ -85,20 +91,24 @@ def _records(
     batch: IndexBatch, readings: list[Reading], stored: _Stored, prices: PriceBook
 ) -> Iterator[batches.IndexRecord]:
     stamp_prefix = index_version(batch.library_ref)
+    inspector = FolderInspector() if batch.library_ref.read_repositories else None
     for reading in readings:
         entry = reading.entry
         key = entry_key(entry)
         session_labels = Labels()
+        has_changed = stored.stamps.get(key, "").partition(":")[2] != entry.stamp
         if reading.session:
             session_labels = stored.labels[reading.session.id]
-            has_changed = stored.stamps.get(key, "").partition(":")[2] != entry.stamp
             _reconcile(reading.session, entry, stored.usage.get(reading.session.id, {}), has_changed)
         elif key in stored.stamps and not reading.problem:
             reading.problem = phrase(
                 mark("{path} has been emptied. What was read from it before is kept."), path=entry.path
             )
         grading = _GradingInput(stored.inherited.get(key, frozenset()), prices, session_labels, batch.check_syntax)
-        yield _record(reading, grading, stamp_prefix, source_of(entry.path, batch.library_ref.locations))
+        record = _record(reading, grading, stamp_prefix, source_of(entry.path, batch.library_ref.locations))
+        if record.content:
+            record.content.place = place_of(reading, stored.places.get((entry.path, entry.key)), inspector, has_changed)
+        yield record
 
 
 def _save(batch: IndexBatch, records: list[batches.IndexRecord], stored: _Stored, prices: PriceBook) -> None:

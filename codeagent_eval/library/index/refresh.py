@@ -12,6 +12,7 @@ from codeagent_eval.jobs.processes import Runner, in_parallel
 from codeagent_eval.library.index import planning, regrading
 from codeagent_eval.library.index.forks import settle
 from codeagent_eval.library.index.indexing import index_batch
+from codeagent_eval.library.index.projects import group_projects
 from codeagent_eval.library.progress import publish_progress
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.sources.scan import Location
@@ -40,6 +41,7 @@ def refresh(
         plan = runner.call(cancel, planning.plan, library_ref, touched)
         is_bulk = planning.defers_syntax_check(plan.changed)
         problems = plan.problems | _index(planning.batches(library_ref, plan.changed, not is_bulk), runner, bus, cancel)
+        runner.call(cancel, group_projects, library_ref, not plan.is_partial)
         if forks := runner.call(cancel, settle, library_ref):
             problems |= _index(planning.batches(library_ref, forks, not is_bulk), runner, bus, cancel)
             runner.call(cancel, settle, library_ref)

@@ -30,7 +30,7 @@ _MARKS = {
 
 class BudgetsReport(NamedTuple):
     budget_uses: list[BudgetUse]
-    folders: set[str | None]
+    places: set[tuple[str | None, str | None]]
     alerts: list[Alert]
     is_everyday: bool
     are_alerts_on: bool
@@ -52,7 +52,7 @@ class BudgetsView(MonitorView[BudgetsReport]):
         sessions = monitor.sessions
         return lambda data: BudgetsReport(
             monitor.budget_uses(),
-            {summary.project for summary in data.snapshot.summaries},
+            {(summary.project, summary.repository) for summary in data.snapshot.summaries},
             alerting.recent(sessions),
             sessions.scope.is_everyday,
             sessions.app.settings.alerts,
@@ -61,7 +61,7 @@ class BudgetsView(MonitorView[BudgetsReport]):
     def show_report(self, report: BudgetsReport, selection: Selection) -> None:
         self._budget_uses = report.budget_uses
         for meter, use in self.meters.paired(report.budget_uses):
-            _show_use(meter, use, any(covers(use.project, folder) for folder in report.folders))
+            _show_use(meter, use, any(covers(use.project, *place) for place in report.places))
         if not report.is_everyday:
             note = tr("Budgets and alerts are for your own sessions, which are not the ones showing.")
         elif report.budget_uses:

@@ -62,7 +62,9 @@ def _columns() -> list[Column[Summary]]:
         Column(tr("Session"), lambda session: one_line(session.display_title), SHARED),
         Column(tr("Session id"), lambda session: session.id),
         Column(tr("Agent"), lambda session: agent_name(session.agent), 104, is_extra=True),
-        Column(tr("Project"), lambda session: session.project, 110, lambda session: one_line(session.project_name)),
+        Column(
+            tr("Project"), lambda session: session.project_path, 110, lambda session: one_line(session.project_name)
+        ),
         Column(tr("Finding or status"), state, 140),
         figure(
             tr("Score"),

@@ -1,13 +1,13 @@
 """Formats the Monitor's times, names and numbers."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import UNKNOWN, dollars, duration, local_time
 from codeagent_eval.core.text.i18n import mark, tr, trn
+from codeagent_eval.core.text.projects import distinct_names
 from codeagent_eval.monitor.periods import Buckets, Period, Unit
 
 # Each unit has a short pattern for the axis, and a full one.
@@ -78,16 +78,4 @@ def name(text: str) -> str:
 
 
 def project_names(paths: Iterable[str]) -> dict[str, str]:
-    """Names each project by the shortest end of its path that tells it from the others."""
-    waiting = {path: path.replace("\\", "/").rstrip("/").split("/") for path in paths}
-    names = dict.fromkeys(waiting, "")
-    length = 1
-    while waiting:
-        ends = {path: "/".join(parts[-length:]) for path, parts in waiting.items()}
-        uses = Counter(ends.values())
-        for path, end in ends.items():
-            if uses[end] == 1 or length >= len(waiting[path]):
-                names[path] = one_line(end if uses[end] == 1 and end else path) or tr("No project recorded")
-                del waiting[path]
-        length += 1
-    return names
+    return {path: one_line(end) or tr("No project recorded") for path, end in distinct_names(paths).items()}

@@ -66,7 +66,7 @@ class SettingsDialog(QDialog):
         )
         self.models = ModelsPage(app.settings.judge)
         self.spending = SpendingPage(app.settings)
-        folders = {session.project for session in session_state.overview.sessions if session.project}
+        folders = {session.project_path for session in session_state.overview.sessions if session.project_path}
         self.budgets = BudgetsPage(app.settings, [*sorted(set(map(file_name, folders))), *sorted(folders)], theme)
         self.tabs = tabs = QTabWidget()
         tabs.tabBar().setAccessibleName(tr("Settings"))

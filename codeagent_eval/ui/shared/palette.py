@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QLineEdit, QListView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from codeagent_eval.core.model.summary import Summary
-from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.cleaning import file_name, one_line
 from codeagent_eval.core.text.formatting import short_time
 from codeagent_eval.core.text.i18n import tr, tr_in
 from codeagent_eval.ui.shared import fuzzy
@@ -25,6 +25,12 @@ _ROWS_SHOWN = 10
 _MATCHES_KEPT = 100
 _MOVES = {Qt.Key.Key_Down: 1, Qt.Key.Key_Tab: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_Backtab: -1}
 Choice = Command | Summary
+
+
+def _words_of(summary: Summary) -> str:
+    """A session is found by its project's name, and also by that of its own worktree or subfolder."""
+    folder = file_name(summary.project or "")
+    return f"{summary.display_title} {summary.project_name} {'' if folder == summary.project_name else folder}".rstrip()
 
 
 class Palette(Frame):
@@ -76,7 +82,7 @@ class Palette(Frame):
         sessions = self._session_state.overview.sessions
         self._choices = [*commands, *sessions]
         self._texts = [f"{command.title} {command.keywords} {command.id}".casefold() for command in commands]
-        self._texts += [f"{summary.display_title} {summary.project_name}".casefold() for summary in sessions]
+        self._texts += [_words_of(summary).casefold() for summary in sessions]
         self._focus_before = self.window().focusWidget()
         self.query.clear()
         self._search("")
@@ -92,9 +98,7 @@ class Palette(Frame):
         self.query.setPlaceholderText(question)
         self.query.setAccessibleName(question)
         self._choices = [*sessions]
-        self._texts = [
-            f"{summary.display_title} {summary.project_name} {summary.agent}".casefold() for summary in sessions
-        ]
+        self._texts = [f"{_words_of(summary)} {summary.agent}".casefold() for summary in sessions]
         self._search("")
 
     def dismiss(self) -> None:

@@ -103,7 +103,7 @@ class FilterBar(QWidget):
         parts = [
             query.picked and query.picked.title,
             query.agent and _agent_name(query.agent),
-            query.project and file_name(query.project),
+            query.project and self._project_name(query.project),
             query.model,
             (query.since or query.until) and tr(self._period),
             query.grade and tr("Grade {grade}", grade=query.grade),
@@ -114,6 +114,10 @@ class FilterBar(QWidget):
             widget.setVisible(any(parts))
         self.back.setVisible(query.picked is not None)
         self.sort.setText(f" {tr(_ORDERS[query.order])}")
+
+    def _project_name(self, path: str) -> str:
+        sessions = self._session_state.overview.sessions
+        return next((session.project_name for session in sessions if session.project_path == path), file_name(path))
 
     def _fill_orders(self) -> None:
         menu = self.sort.menu()
@@ -131,7 +135,9 @@ class FilterBar(QWidget):
         self._add_field(
             menu, tr("Agent"), "agent", {key: _agent_name(key) for key in _most_common(s.agent for s in sessions)}
         )
-        projects = list(dict.fromkeys(session.project for session in sessions if session.project))[:_MAX_CHOICES]
+        projects = list(dict.fromkeys(session.project_path for session in sessions if session.project_path))[
+            :_MAX_CHOICES
+        ]
         self._add_field(menu, tr("Project"), "project", {path: clip_middle(abbreviate(path), 60) for path in projects})
         models = _most_common(model for session in sessions for model in session.models)
         self._add_field(menu, tr("Model"), "model", dict(zip(models, models, strict=True)))

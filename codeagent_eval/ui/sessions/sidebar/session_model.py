@@ -70,7 +70,7 @@ def details(summary: Summary) -> str:
         {Listing.ARCHIVED: tr("archived"), Listing.SUBAGENT: tr("sub-agent")}.get(summary.listing, ""),
         tr("running") if summary.is_running and summary.outcome is None else "",
         tr("no transcript") if summary.transcript_lost else "",
-        one_line(summary.project_name, 18),
+        "/".join(one_line(part, 18) for part in summary.project_name.split("/")),
         summary.cost_text if summary.tokens else "",
         agent_name(summary.agent),
     ]
