@@ -46,7 +46,7 @@ def with_filters(model_flag: str) -> Decorator:
         ),
         click.option("--agent", type=choice(*READERS), help="Only this agent's sessions."),
         click.option(
-            "--project", metavar="PROJECT", help="Only those in this project: its path, or its folder's name."
+            "--project", metavar="PROJECT", help="Only those in this repository or folder: its path, or its name."
         ),
         click.option(
             model_flag, "agents_model", metavar="MODEL", help="Only those in which the agent used this model."

@@ -107,7 +107,8 @@ class _Folders:
             self._named(hints.main).is_in_git = True
             worktree = self._named(hints.worktree)
             worktree.is_in_git = True
-            worktree.links.add((2, folder_key(hints.main)))
+            if folder_key(hints.main) != folder_key(hints.worktree):
+                worktree.links.add((2, folder_key(hints.main)))
 
     def _add_layout(self, path: str) -> None:
         if worktree := worktree_of(path):
@@ -140,8 +141,10 @@ class _Folders:
         inner, outer = self._folders[key], self._folders[outer_key]
         if inner.remotes and outer.remotes:
             return None if inner.remotes.isdisjoint(outer.remotes) else outer_key
-        if outer.was_plain or holds_projects(outer_key):
-            return self._holder_of(outer_key) if not outer.was_plain else None
+        if outer.was_plain:
+            return None
+        if holds_projects(outer_key):
+            return self._holder_of(outer_key)
         if outer.is_top or outer.is_in_git or outer.links:
             return outer_key
         first_part = key[len(outer_key) + 1 :].partition("/")[0]

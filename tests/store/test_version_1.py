@@ -100,6 +100,17 @@ def test_what_the_user_said_of_them(cli, library):
         assert forgetting.forgotten_ids(store) == {"claude-code:private"}
 
 
+def test_its_sessions_gain_their_repository(cli, library):
+    worktree = "/home/dev/shop/.claude/worktrees/otter"
+    rows(
+        library,
+        f"UPDATE sessions SET summary = json_set(summary, '$.project', '{worktree}') WHERE summary LIKE '%\"dear\"%'",
+    )
+    found = cli.sessions()
+    assert found["dear"]["project"] == worktree
+    assert found["dear"]["repository"] == found["good"]["repository"] == "/home/dev/shop"
+
+
 def test_the_monitors_figures(sessions):
     monitor = Monitor(sessions)
     spend, _ = monitor.ask(Selection(), lambda cut: spend_report(cut, "agent", "cost"))
