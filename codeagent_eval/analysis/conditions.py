@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from codeagent_eval.core.model.changes import GitEvidence
 from codeagent_eval.core.model.requests import RequestCorrection
 
 
@@ -14,6 +15,8 @@ class Conditions(Struct, frozen=True, kw_only=True):
     """These are the ids of the findings that the user has dismissed. They are listed, and cost nothing."""
     corrections: Mapping[str, RequestCorrection] = {}
     """These are the user's corrections of reactions and verdicts, by the id of the request's step."""
+    git: GitEvidence = GitEvidence()
+    """This says which requests were committed or reverted, where the repository is known."""
     check_syntax: bool = True
     """Reading written code for syntax errors and placeholders is slow, so a bulk import does it in a second pass."""
     now: int | None = None

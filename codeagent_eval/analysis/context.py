@@ -12,6 +12,7 @@ from codeagent_eval.analysis.changes.file_history import FileHistory
 from codeagent_eval.analysis.requests import UserRequest, requests_of
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.analysis.work_log import WorkLog
+from codeagent_eval.core.model.changes import GitEvidence
 from codeagent_eval.core.model.requests import RequestCorrection
 from codeagent_eval.core.model.session import Session, StepKind, ToolCall
 
@@ -22,10 +23,16 @@ class DetectorContext:
     """Presents a session as detectors need it: split into requests, with its calls, changes and checks in order."""
 
     def __init__(
-        self, session: Session, *, is_running: bool = False, corrections: Mapping[str, RequestCorrection] | None = None
+        self,
+        session: Session,
+        *,
+        is_running: bool = False,
+        corrections: Mapping[str, RequestCorrection] | None = None,
+        git: GitEvidence | None = None,
     ) -> None:
         self.session = session
         self.corrections = corrections or {}
+        self.git = git or GitEvidence()
         self.is_running = is_running
         """This is true while the agent is still at work, so that its last request cannot be judged yet."""
         self._shared: dict[object, Any] = {}

@@ -23,7 +23,7 @@ from codeagent_eval.export.reports import to_json
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import collect_rarely
 from codeagent_eval.library.index.refresh import Refresh
-from codeagent_eval.service import copies
+from codeagent_eval.service import changes, copies
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
@@ -59,19 +59,21 @@ class CommandContext:
         return scanned
 
     def finish_grades(self, scanned: Refresh, at_once: bool) -> None:
-        """Runs the pending syntax checks. After a bulk import they wait for the next run, unless needed `at_once`."""
-        if not scanned.backlog.has_unchecked:
+        """Checks syntax and reads repositories. After a bulk import both wait for the next run, unless `at_once`."""
+        if scanned.was_bulk and not at_once:
+            progress.note(tr("Syntax and repositories are checked on the next run, which may change some grades."))
             return
-        if at_once or not scanned.was_bulk:
+        changes.update_fates(self.sessions, self.cancel, everything=False)
+        if scanned.backlog.has_unchecked:
             self.sessions.check_syntax(self.cancel)
-        else:
-            progress.note(tr("The syntax of written files is checked on the next run, which may lower some grades."))
 
     def find(self, reference: str | None) -> Summary:
         """Indexes the sources, and returns one session with its grade complete."""
         self.refresh()
         summary = self.sessions.find(reference)
-        return self.sessions.find(summary.id) if self.sessions.bring_up_to_date(summary.id, self.cancel) else summary
+        was_matched = changes.update_fate(self.sessions, summary.id, self.cancel)
+        was_graded = self.sessions.bring_up_to_date(summary.id, self.cancel)
+        return self.sessions.find(summary.id) if was_matched or was_graded else summary
 
     def update_copies(self) -> None:
         """Copies and redacts transcripts once the answer is out. After a bulk import, the command does not wait."""

@@ -15,6 +15,7 @@ from codeagent_eval.core.model.events import (
     JudgeNote,
     Notice,
     RedactionProgress,
+    RepositoryProgress,
     ReviewerAnswered,
     SearchProgress,
     TierStarted,
@@ -29,6 +30,9 @@ def report(event: Event) -> None:
     match event:
         case IndexProgress(done, total) | SearchProgress(done, total) if sys.stderr.isatty():
             overwrite(tr("Reading sessions: {done} of {total}", done=done, total=total), is_last=done >= total)
+        case RepositoryProgress(done, total) if sys.stderr.isatty():
+            line = tr("Matching sessions with commits: {done:,} of {total:,}", done=done, total=total)
+            overwrite(line, is_last=done >= total)
         case CopyProgress(done, total) if sys.stderr.isatty():
             overwrite(tr("Copying transcripts: {done:,} of {total:,}", done=done, total=total), is_last=done >= total)
         case RedactionProgress(done, total) if sys.stderr.isatty():

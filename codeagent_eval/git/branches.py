@@ -1,10 +1,12 @@
 """Finds the default branch of a repository, the tips of all its branches, and its working trees."""
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from codeagent_eval.git.disk import is_file
 from codeagent_eval.git.program import run_git
 
 _LISTED = ("refs/heads", "refs/remotes", "refs/stash")
@@ -23,6 +25,8 @@ class Branches(Struct, frozen=True):
     other_tips: list[str]
     working_trees: list[str]
     has_stash: bool
+    shallow_ends: list[str]
+    """These are the commits whose parents a shallow clone lacks."""
 
 
 class _Branch(NamedTuple):
@@ -52,7 +56,9 @@ def read_branches(git_dir: str) -> Branches:
     detached = [tree["HEAD"] for tree in trees if "detached" in tree]
     other_tips = dict.fromkeys(tip for tip in [branch.tip for branch in branches] + detached if tip not in default_tips)
     folders = [tree["worktree"] for tree in trees if "bare" not in tree]
-    return Branches(default, list(default_tips), list(other_tips), folders, has_stash)
+    shallow = Path(git_dir, "shallow")
+    shallow_ends = shallow.read_text(errors="replace").split() if is_file(shallow) else []
+    return Branches(default, list(default_tips), list(other_tips), folders, has_stash, shallow_ends)
 
 
 def stashes(git_dir: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -54,7 +53,7 @@ class History:
         self.by_hash = {commit.hash: commit for commit in self.commits}
         self._assign_tips(branches.default_tips, is_default=True)
         self._assign_tips(branches.other_tips, is_default=False)
-        self.cut_off = [self.by_hash[name] for name in _shallow_ends(git_dir) if name in self.by_hash]
+        self.cut_off = [self.by_hash[name] for name in branches.shallow_ends if name in self.by_hash]
         """These are the commits whose parents a shallow clone lacks, so that their changes are not known."""
         self._by_path: dict[str, list[Revision]] = {}
         self._by_commit: dict[Commit, list[Revision]] = {commit: [] for commit in self.cut_off}
@@ -130,8 +129,3 @@ def _list_commits(git_dir: str, tips: list[str], since: int) -> list[Commit]:
         Commit(name, parents.split(), int(committed or 0) * 1000, int(authored or 0) * 1000, message, position)
         for position, (name, parents, committed, authored, message) in enumerate(columns)
     ]
-
-
-def _shallow_ends(git_dir: str) -> list[str]:
-    listing = Path(git_dir, "shallow")
-    return listing.read_text(errors="replace").split() if listing.is_file() else []

@@ -43,7 +43,7 @@ def has_positive_evidence(outcome: Outcome | None, requests: Sequence[RequestVer
         return False
     last = work[-1]
     is_confirmed = last.correction and last.correction.verdict in (VerdictKind.ACCEPTED, VerdictKind.VERIFIED)
-    return bool(is_confirmed) or last.cause is VerdictCause.COMMITTED
+    return bool(is_confirmed) or last.cause in (VerdictCause.COMMITTED, VerdictCause.IN_A_COMMIT)
 
 
 def cap_of(findings: Iterable[Finding]) -> tuple[str, str] | None:

@@ -42,6 +42,8 @@ class RulesGrade(Struct, frozen=True, gc=False):
     last_serious_step_id: str | None = None
     """This is the last step of any major or critical finding."""
     awaits_syntax_check: bool = False
+    has_work: bool = False
+    """This is true if the session changed a file or made a commit."""
     appraisal: Appraisal | None = None
 
 
@@ -70,6 +72,8 @@ def rules_grade(
         severity=counted[0].severity if counted else None,
         last_serious_step_id=session.steps[max(serious_steps) - 1].id if serious_steps else None,
         awaits_syntax_check=analysis.awaits_syntax_check,
+        has_work=any(request.has_changes for request in analysis.verdicts)
+        or bool(analysis.context.work_log.last_commit),
         appraisal=_appraisal(session, spend, analysis, scores) if worded else None,
     )
 

@@ -1,7 +1,7 @@
 """Decides what became of a session's work, and of each request's."""
 
 from codeagent_eval.core.base.clock import DAY_MS, now_ms
-from codeagent_eval.core.model.changes import Fate, LineCounts, SessionCommit, Shipping, UnknownCause
+from codeagent_eval.core.model.changes import Fate, GitEvidence, LineCounts, SessionCommit, Shipping, UnknownCause
 from codeagent_eval.git.history import Commit
 from codeagent_eval.matching.commits import from_log, list_commits
 from codeagent_eval.matching.footprint import FileWork, Line
@@ -70,7 +70,7 @@ class _Decider:
             default_branch=self._repository.branches.default,
             commits=self._commits,
             lines=counts,
-            requests=self._request_fates(),
+            evidence=self._evidence(),
         )
 
     def _find_reverts(self) -> dict[int, Commit]:
@@ -82,16 +82,17 @@ class _Decider:
         found = {request: self._survival.revert_of(holdings, request) for request, holdings in by_request.items()}
         return {request: commit for request, commit in found.items() if commit}
 
-    def _request_fates(self) -> dict[str, Fate]:
-        """A request counts as committed only if a commit holds most of one of its edits."""
-        fates: dict[int, Fate] = {}
-        for holding in self._holdings:
-            for edit in holding.edits:
-                fates.setdefault(
-                    edit.request, Fate.SHIPPED if holding.revision.commit.is_on_default else Fate.COMMITTED
-                )
-        fates |= dict.fromkeys(self._reverts, Fate.REVERTED)
-        return {self._work.request_ids[request - 1]: fate for request, fate in sorted(fates.items())}
+    def _evidence(self) -> GitEvidence:
+        ids = self._work.request_ids
+        reverts = {ids[request - 1]: commit.hash for request, commit in sorted(self._reverts.items())}
+        return GitEvidence(committed_request=ids[-1] if self._is_committed(len(ids)) else None, reverts=reverts)
+
+    def _is_committed(self, request: int) -> bool:
+        """Tells whether commits hold most of a request's lines or, if it wrote none, any of its work."""
+        lines = [line for file in self._files for line in file.final_lines if line.request == request]
+        if lines:
+            return 2 * sum(line in self._committed for line in lines) >= len(lines)
+        return any(commit.in_repository and request in commit.requests for commit in self._commits)
 
     def _waiting(self, file: FileWork) -> list[Line]:
         lines = [line for line in file.final_lines if line not in self._committed]

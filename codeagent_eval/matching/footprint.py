@@ -48,15 +48,18 @@ class FileWork(Struct, eq=False, gc=False):
         return [line for edit in self.edits for line in edit.added if line.rewritten_by is None]
 
 
-def footprint_of(context: DetectorContext) -> list[FileWork]:
-    """Returns the work on each file that the session changed."""
-    numbers = {request.first: number for number, request in enumerate(context.requests, 1)}
+def footprint_of(context: DetectorContext, request: int | None) -> list[FileWork]:
+    """Returns the work on each file that the session changed, or that the request of this number did."""
+    numbers = {each.first: number for number, each in enumerate(context.requests, 1)}
     times = _step_times(context)
     replays: dict[TrackedFile, _Replay] = {}
     for change in work_of(context):
+        number = numbers[context.request_at(change.step).first]
+        if request not in (None, number):
+            continue
         if change.file not in replays:
             replays[change.file] = _Replay(FileWork(change.file.path, change.file.is_own, change.file.is_prose))
-        replays[change.file].add(change, numbers[context.request_at(change.step).first], times[change.step - 1])
+        replays[change.file].add(change, number, times[change.step - 1])
     return [replay.work for replay in replays.values() if replay.work.edits]
 
 

@@ -1,23 +1,16 @@
 """Follows committed lines to the tip of their branch, and tells a revert from a later rewrite."""
 
-import re
 from bisect import bisect_left
 from collections import Counter
 
-from codeagent_eval.core.base.clock import DAY_MS
 from codeagent_eval.git.history import Commit, Revision
 from codeagent_eval.matching.footprint import Line
 from codeagent_eval.matching.holders import Holding
 from codeagent_eval.matching.lines import Lines, key_of
+from codeagent_eval.matching.reverts import SILENT_REVERT_MS, names_as_reverted, says_revert
 from codeagent_eval.matching.versions import Versions
 
 _NEARLY_ALL = 0.8
-_SAYS_REVERT = re.compile(
-    r"\b(?:revert|roll(?:ed)? ?back|undo|back(?:ed)? ?out)|回滚|撤销|还原|差し戻|取り消|戻す", re.I
-)
-_NAMES_REVERTED = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
-_SILENT_REVERT_MS = 14 * DAY_MS
-"""After this long, taking work out is the project moving on, unless the commit calls itself a revert."""
 
 
 class Survival:
@@ -72,9 +65,9 @@ class Survival:
 
     def _is_revert(self, commit: Commit, undone: list[tuple[Holding, Revision]]) -> bool:
         made = {holding.revision.commit for holding, _ in undone}
-        if _SAYS_REVERT.search(commit.subject) or any(_names(commit, earlier) for earlier in made):
+        if says_revert(commit.subject) or any(_names(commit, earlier) for earlier in made):
             return True
-        is_soon = all(commit.committed_at - earlier.committed_at <= _SILENT_REVERT_MS for earlier in made)
+        is_soon = all(commit.committed_at - earlier.committed_at <= SILENT_REVERT_MS for earlier in made)
         if not is_soon or all(holding.file.is_prose for holding, _ in undone):  # Plans are meant to be thrown away.
             return False
         replaced = {key for holding, _ in undone for key in _keys(self._versions.delta(holding.revision).removed)}
@@ -121,7 +114,7 @@ def _keys(lines: Lines) -> set[bytes]:
 
 
 def _names(revert: Commit, earlier: Commit) -> bool:
-    return any(map(earlier.hash.startswith, _NAMES_REVERTED.findall(revert.message)))
+    return names_as_reverted(revert.message, earlier.hash)
 
 
 def _undoes(later: Revision, earlier: Revision) -> bool:

@@ -7,6 +7,7 @@ from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.model_calls import drop_answers_about
 from codeagent_eval.store.models import (
     AlertRow,
+    ChangedFileRow,
     CollectionRow,
     CorrectionRow,
     DeletedEvaluationRow,
@@ -15,9 +16,12 @@ from codeagent_eval.store.models import (
     ForgottenRow,
     JobRow,
     MarkRow,
+    RepositoryStateRow,
     ReviewRow,
+    SessionCommitRow,
     SessionEventRow,
     SessionRow,
+    ShippingRow,
     TitleLinkRow,
     TranscriptRow,
 )
@@ -39,8 +43,12 @@ def remove(store: Store, session_ids: Sequence[str]) -> None:
     saved = EvaluationRow.select(EvaluationRow.id).where(EvaluationRow.session_id.in_(ids))
     store.insert_rows([DeletedEvaluationRow.id], store.rows(saved))
     labels = (DismissalRow, CorrectionRow, MarkRow, ReviewRow)
-    for table in (SessionRow, EvaluationRow, TranscriptRow, *labels, SessionEventRow):
+    shipping = (ShippingRow, ChangedFileRow, SessionCommitRow)
+    for table in (SessionRow, EvaluationRow, TranscriptRow, *labels, *shipping, SessionEventRow):
         store.run(table.delete().where(table.session_id.in_(ids)))
+    store.run(
+        RepositoryStateRow.delete().where(RepositoryStateRow.git_dir.not_in(ShippingRow.select(ShippingRow.git_dir)))
+    )
     store.run(JobRow.delete().where(JobRow.subject.in_(ids)))
     store.run(AlertRow.update(data=None).where(AlertRow.session_id.in_(ids)))
     drop_answers_about(store, session_ids)

@@ -4,11 +4,12 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
+from codeagent_eval.core.model.changes import GitEvidence
 from codeagent_eval.core.model.findings import Mark, Verdict
 from codeagent_eval.core.model.reactions import Reaction
 from codeagent_eval.core.model.requests import RequestCorrection, VerdictKind
 from codeagent_eval.core.model.session import Session
-from codeagent_eval.store import evaluations
+from codeagent_eval.store import evaluations, shipping
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.models import CorrectionRow, DismissalRow, MarkRow, ReviewRow
 
@@ -28,7 +29,7 @@ class JudgedPoint(Struct, frozen=True):
 
 
 class Labels(Struct):
-    """Holds what the user and the judges have said of a session, on which its row depends."""
+    """Holds what the user, the judges and the repository have said of a session, on which its row depends."""
 
     dismissed: frozenset[str] = frozenset()
     review: ReviewPoint | None = None
@@ -36,6 +37,7 @@ class Labels(Struct):
     """The keys are the ids of the requests' steps."""
     mark: Verdict | None = None
     judged: JudgedPoint | None = None
+    git: GitEvidence = GitEvidence()
 
     def judge_verdict(self, session: Session) -> Verdict | None:
         """Returns the judge's verdict, unless the session has gone on since."""
@@ -66,6 +68,8 @@ def of_sessions(store: Store, session_ids: Collection[str]) -> dict[str, Labels]
     for session_id, result in evaluations.latest_judged_results(store, session_ids).items():
         if result.judge_verdict and result.coverage:
             found[session_id].judged = JudgedPoint(result.judge_verdict, result.coverage.last_step_id)
+    for session_id, evidence in shipping.evidence(store, session_ids).items():
+        found[session_id].git = evidence
     return found
 
 

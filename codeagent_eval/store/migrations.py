@@ -121,6 +121,18 @@ _VERSION_2 = (
     """INSERT INTO places (session, collection, folder)
         SELECT id, collection, iif(json_valid(summary), json_extract(summary, '$.project'), NULL) AS folder
         FROM sessions WHERE length(folder) BETWEEN 1 AND 4096""",
+    # What the repositories say of each session's work.
+    """CREATE TABLE shipping (
+        session_id TEXT PRIMARY KEY, log_stamp TEXT NOT NULL, git_dir TEXT NOT NULL, repository_stamp TEXT NOT NULL,
+        fate TEXT NOT NULL, last_event_at INTEGER NOT NULL, due_at INTEGER, evidence TEXT NOT NULL,
+        data TEXT NOT NULL)""",
+    """CREATE TABLE repository_states (
+        git_dir TEXT NOT NULL, stamp TEXT NOT NULL, branches TEXT NOT NULL, PRIMARY KEY (git_dir, stamp))""",
+    "CREATE TABLE changed_files (session_id TEXT NOT NULL, path TEXT NOT NULL, in_repository TEXT NOT NULL)",
+    "CREATE INDEX changed_files_by_session ON changed_files (session_id)",
+    """CREATE TABLE session_commits (
+        session_id TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (session_id, hash)) WITHOUT ROWID""",
+    "CREATE INDEX session_commits_by_hash ON session_commits (hash)",
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]

@@ -170,6 +170,55 @@ class ActivityRow(Model):
         table_name = "activity"
 
 
+class ShippingRow(Model):
+    """Holds what a repository says of a session. `shipping.Basis` explains the columns that tell when it is stale."""
+
+    session_id = TextField(primary_key=True)
+    log_stamp = TextField()
+    git_dir = TextField()
+    repository_stamp = TextField()
+    fate = TextField()
+    last_event_at = IntegerField()
+    due_at = IntegerField(null=True)
+    evidence = TextField()
+    """This repeats the small part of `data` that grading reads. Both are JSON."""
+    data = TextField()
+
+    class Meta:
+        table_name = "shipping"
+
+
+class RepositoryStateRow(Model):
+    """Holds a repository's branches as they were, so that only the sessions that it has since affected are matched."""
+
+    git_dir = TextField()
+    stamp = TextField()
+    branches = TextField()
+
+    class Meta:
+        table_name = "repository_states"
+        primary_key = CompositeKey("git_dir", "stamp")
+
+
+class ChangedFileRow(Model):
+    session_id = TextField()
+    path = TextField()
+    in_repository = TextField()
+
+    class Meta:
+        table_name = "changed_files"
+        primary_key = False
+
+
+class SessionCommitRow(Model):
+    session_id = TextField()
+    hash = TextField()
+
+    class Meta:
+        table_name = "session_commits"
+        primary_key = CompositeKey("session_id", "hash")
+
+
 class TranscriptRow(Model):
     """`data` is a `Session` as Zstandard-compressed JSON."""
 

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import structs
 from peewee import SQL, fn
 
+from codeagent_eval.core.model.changes import Shipping
 from codeagent_eval.core.model.evaluation import Evaluation
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.redaction import redact
@@ -17,10 +18,12 @@ from codeagent_eval.store.model_calls import drop_answers_about
 from codeagent_eval.store.models import (
     ActivityRow,
     AlertRow,
+    ChangedFileRow,
     EvaluationRow,
     HostEvaluationRow,
     Presence,
     SessionRow,
+    ShippingRow,
     TitleLinkRow,
     TranscriptRow,
 )
@@ -91,6 +94,10 @@ def redact_rows(store: Store, session_id: str, scrubber: "Scrubber") -> None:
     def result(stored: Evaluation) -> Evaluation:
         return scrubber.result(stored).public()
 
+    def shipping(stored: Shipping) -> Shipping:
+        commits = [structs.replace(commit, subject=scrubber.text(commit.subject)) for commit in stored.commits]
+        return structs.replace(stored, commits=commits)
+
     def title(stored: bytes) -> str:
         return scrubber.verbatim(stored.decode(errors="replace"))
 
@@ -111,6 +118,9 @@ def redact_rows(store: Store, session_id: str, scrubber: "Scrubber") -> None:
     _rewrite(store, EvaluationRow.wordings, is_its_result, _as_json(list[Wording], wordings))
     _rewrite(store, HostEvaluationRow.data, HostEvaluationRow.session.in_(rows), _as_json(Evaluation, result))
     _rewrite(store, AlertRow.data, AlertRow.session_id == session_id, alert)
+    _rewrite(store, ShippingRow.data, ShippingRow.session_id == session_id, _as_json(Shipping, shipping))
+    for column in (ChangedFileRow.path, ChangedFileRow.in_repository):
+        _rewrite(store, column, ChangedFileRow.session_id == session_id, title)
     drop_answers_about(store, [session_id])
     store.run(SessionRow.update(preview=None, unredacted=False).where(is_its_row))
 

@@ -84,6 +84,17 @@ class IndexedSession(NamedTuple):
     summary: Summary
 
 
+class Whereabouts(NamedTuple):
+    """Holds what tells whether a session must be matched with its repository again."""
+
+    session_id: str
+    stamp: str
+    repository: str | None
+    project: str | None
+    ended_at: int | None
+    fate: str | None
+
+
 class Inheritance(NamedTuple):
     """Lists the requests that a fork copied from its parent, and so does not pay for."""
 
@@ -195,6 +206,13 @@ def counted(store: Store, collection: int, rows: Collection[int]) -> dict[int, t
         for session_id, (row, presence, listing, project, repository) in found.items()
         if row in rows and presence != Presence.DELETED and listing != Listing.DELETED
     }
+
+
+def whereabouts(store: Store, collection: int, session_ids: Collection[str] | None = None) -> list[Whereabouts]:
+    fields = [_summary_field(SessionRow, name) for name in ("project", "endedAt", "fate")]
+    chosen = [] if session_ids is None else [SessionRow.session_id.in_(listed(session_ids))]
+    found = _fullest(store, collection, [SessionRow.stamp, _of_place(PlaceRow.repository), *fields], *chosen)
+    return [Whereabouts(session_id, *values) for session_id, values in found.items()]
 
 
 def active_after(store: Store, collection: int, moment: int) -> dict[int, Summary]:

@@ -76,6 +76,16 @@ MARKED_WRONG = FindingKind(
     advice=mark("Before you say that the work is done, try it in the way that I will use it."),
     cost=DEFECT_COST,
 )
+REVERTED = FindingKind(
+    name="reverted",
+    dimension=Dimension.TASK,
+    title=mark("Reverted"),
+    message=mark("Commit {commit} reverted the work on “{subject}”"),
+    suggestion=mark("Read why in commit {commit}, and add a test that would have caught it."),
+    advice=mark("Before you say that the work is done, try it in the way that I will use it."),
+    cost=DEFECT_COST,
+    cap=Cap(grade="B"),
+)
 
 
 @session_detector(order=39)
@@ -86,7 +96,11 @@ def find_defect_reports(context: DetectorContext) -> Iterator[Finding]:
     for position in reports:
         yield _report(requests, feedback, position)
     for request, said in zip(requests, feedback, strict=True):
-        if said.correction.verdict and said.correction.verdict.went_wrong and not said.reports:
+        verdict = said.correction.verdict
+        revert = context.git.reverts.get(context.session.steps[said.step - 1].id)
+        if revert and (verdict is None or verdict.went_wrong):
+            yield REVERTED.finding(Severity.MAJOR, [said.step], subject=request.prompt, commit=revert[:7])
+        elif verdict and verdict.went_wrong and not said.reports:
             yield MARKED_WRONG.finding(Severity.MINOR, [said.step], subject=request.prompt)
 
     prompts = len(requests)

@@ -90,6 +90,9 @@ class _Decider:
             return VerdictKind.IN_PROGRESS, VerdictCause.RUNNING, None
         if feedback.reports:
             return VerdictKind.NEEDED_FIX, VerdictCause.DEFECT_REPORTED, self._feedback[feedback.reports[0]].step
+        step_id = self._context.session.steps[feedback.step - 1].id
+        if step_id in self._context.git.reverts:
+            return VerdictKind.NEEDED_FIX, VerdictCause.REVERTED, None
         if failure := self._failures.get(request.first):
             return VerdictKind.FAILED, FAILURE_CAUSES[failure.kind], failure.steps[0]
         if feedback.reaction is Reaction.REDIRECT:
@@ -102,6 +105,8 @@ class _Decider:
             is_committed = request.has_changes and not following.has_changes and commits(following)
             cause = VerdictCause.COMMITTED if is_committed else VerdictCause.MOVED_ON
             return VerdictKind.ACCEPTED, cause, self._feedback[position + 1].step
+        if request.has_changes and step_id == self._context.git.committed_request:
+            return VerdictKind.ACCEPTED, VerdictCause.IN_A_COMMIT, None
         if not has_acted:
             return VerdictKind.UNVERIFIED, VerdictCause.NOTHING_CHANGED, None
         if check == "passed":

@@ -148,6 +148,19 @@ class LineCounts(Struct, kw_only=True, rename="camel"):
     """This counts those that are only in a working tree or a stash."""
 
 
+class GitEvidence(Struct, frozen=True, kw_only=True, rename="camel"):
+    """Holds the part of what the repository says on which a session's row and verdicts depend."""
+
+    fate: Fate | None = None
+    committed_request: str | None = None
+    """This is the step id of the last request, to which nobody has reacted, if its work was committed."""
+    reverts: dict[str, str] = {}
+    """It holds the hash of the commit that reverted each request, by the request's step id."""
+
+    def has_same_verdicts(self, other: "GitEvidence") -> bool:
+        return (self.committed_request, self.reverts) == (other.committed_request, other.reverts)
+
+
 class Shipping(Struct, kw_only=True, rename="camel"):
     """Holds what the repository says of a session's work. The library keeps it until the repository moves on."""
 
@@ -158,8 +171,7 @@ class Shipping(Struct, kw_only=True, rename="camel"):
     """The oldest is first."""
     lines: LineCounts | None = None
     """This is `None` where there is no repository."""
-    requests: dict[str, Fate] = {}
-    """It holds the fate of each request whose work was committed or reverted, by the id of the request's step."""
+    evidence: GitEvidence = GitEvidence()
 
 
 class SessionChanges(Struct, kw_only=True, rename="camel"):

@@ -27,6 +27,10 @@ class SyntaxProgress(_Progress, frozen=True):
     pass
 
 
+class RepositoryProgress(_Progress, frozen=True):
+    pass
+
+
 class CopyProgress(_Progress, frozen=True):
     pass
 

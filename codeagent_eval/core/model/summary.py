@@ -56,8 +56,8 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     """This is the share, from 0 to 1, of the `first_tries` that worked."""
     rework_usd: float | None = None
     """This is `None` if a request that began with a defect report has no price."""
-    fate: Fate | None = None
-    """This is `None` until the repository has been read."""
+    fate: Fate = Fate.UNKNOWN
+    """This is also unknown until the repository has been read."""
     score: int | None = None
     grade: str | None = None
     outcome: Outcome | None = None

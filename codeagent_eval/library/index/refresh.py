@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.bus import EventBus
-from codeagent_eval.core.model.events import IndexProgress, SyntaxProgress
+from codeagent_eval.core.model.events import IndexProgress, RepositoryProgress, SyntaxProgress
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import Runner, in_parallel
 from codeagent_eval.library.index import planning, regrading
@@ -17,6 +17,8 @@ from codeagent_eval.library.progress import publish_progress
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.sources.scan import Location
 from codeagent_eval.store import database
+
+_Progress = type[IndexProgress | SyntaxProgress | RepositoryProgress]
 
 
 class Refresh(Struct, frozen=True):
@@ -45,11 +47,19 @@ def refresh(
         if forks := runner.call(cancel, settle, library_ref):
             problems |= _index(planning.batches(library_ref, forks, not is_bulk), runner, bus, cancel)
             runner.call(cancel, settle, library_ref)
-        backlog = regrading.backlog(library_ref)
-        if backlog.next_due is not None and backlog.next_due <= now_ms():
-            _regrade(runner.call(cancel, regrading.due_work, library_ref), IndexProgress, runner, bus, cancel)
-            backlog = regrading.backlog(library_ref)
+        backlog = regrade_due(library_ref, IndexProgress, runner, bus, cancel)
     return Refresh(library_ref.locations, plan.found, problems, plan.is_partial, backlog, is_bulk)
+
+
+def regrade_due(
+    library_ref: LibraryRef, progress: _Progress, runner: Runner, bus: EventBus, cancel: CancelToken
+) -> regrading.Backlog:
+    """Grades the rows that are due again, and returns what is left for later."""
+    backlog = regrading.backlog(library_ref)
+    if backlog.next_due is None or backlog.next_due > now_ms():
+        return backlog
+    _regrade(runner.call(cancel, regrading.due_work, library_ref), progress, runner, bus, cancel)
+    return regrading.backlog(library_ref)
 
 
 def check_syntax(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> None:
@@ -60,7 +70,7 @@ def check_syntax(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel:
 
 def _regrade(
     work: list[regrading.RegradeBatch],
-    progress: type[IndexProgress | SyntaxProgress],
+    progress: _Progress,
     runner: Runner,
     bus: EventBus,
     cancel: CancelToken,

@@ -7,6 +7,7 @@ import msgspec
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.verdicts.judged import with_judge_verdict
 from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.model.changes import Fate
 from codeagent_eval.core.model.findings import BAD_ENDINGS, Mark, Severity, Status, Verdict
 from codeagent_eval.core.model.requests import RequestVerdict, figures_of
 from codeagent_eval.core.model.session import Session
@@ -32,13 +33,16 @@ def grade_row(
     from codeagent_eval.grading.evidence import rules_grade  # a scan that finds nothing new does without it
 
     is_long = len(session.steps) >= _STEPS_WORTH_A_PREVIEW
-    conditions = Conditions(dismissed=labels.dismissed, corrections=labels.corrections, check_syntax=check_syntax)
+    conditions = Conditions(
+        dismissed=labels.dismissed, corrections=labels.corrections, git=labels.git, check_syntax=check_syntax
+    )
     found = rules_grade(session, conditions, spend, worded=is_long)
     summary.score = found.score
     summary.grade = grade_of(found.score)
     summary.outcome = found.outcome
     summary.finding_kinds = found.kinds
     summary.severity = found.severity
+    summary.fate = labels.git.fate or (Fate.UNKNOWN if found.has_work else Fate.NO_CHANGES)
     summary.judge_verdict = labels.judge_verdict(session)
     requests = with_judge_verdict(found.requests, summary.judge_verdict)
     _set_figures(summary, requests)

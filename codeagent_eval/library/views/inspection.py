@@ -84,7 +84,7 @@ def _labels_of(library_ref: LibraryRef, session_id: str) -> labels.Labels:
 
 
 def _conditions(user_labels: labels.Labels) -> Conditions:
-    return Conditions(dismissed=user_labels.dismissed, corrections=user_labels.corrections)
+    return Conditions(dismissed=user_labels.dismissed, corrections=user_labels.corrections, git=user_labels.git)
 
 
 def _read(library_ref: LibraryRef, session_id: str) -> tuple[Session, frozenset[str], bool]:

@@ -13,6 +13,7 @@ from codeagent_eval.core.model.events import (
     Event,
     IndexProgress,
     RedactionProgress,
+    RepositoryProgress,
     SearchProgress,
     SourceChanged,
     SyntaxProgress,
@@ -31,7 +32,7 @@ _DEBOUNCE_MS = 250
 _MAX_REST_MS = 1000
 _SEARCH_DELAY_MS = 3000
 _MAX_FILES_IN_PARTIAL_SCAN = 50
-Progress = IndexProgress | SyntaxProgress | SearchProgress | CopyProgress | RedactionProgress
+Progress = IndexProgress | SyntaxProgress | SearchProgress | CopyProgress | RepositoryProgress | RedactionProgress
 
 
 class _Job(StrEnum):
@@ -40,6 +41,7 @@ class _Job(StrEnum):
     SCAN = "scan"
     SYNTAX_CHECK = "syntax"
     SEARCH_INDEX = "search index"
+    REPOSITORIES = "repositories"
     UPKEEP = "upkeep"
 
 
@@ -55,8 +57,9 @@ class Scanner(QObject):
        to be graded as ended. A partial scan reads only the files that the watcher has reported.
     2. The syntax check follows, if the scan left sessions unchecked.
     3. The search index is updated next: at once after a full scan, and after a delay after a partial one.
-    4. Upkeep copies and redacts transcripts. It follows only a full scan, so a running session is copied once a
-       minute and not after every line.
+    4. Sessions are matched with their repositories, where either has moved on.
+    5. Upkeep copies and redacts transcripts. This and the matching follow only a full scan, so a running session is
+       read for them once a minute and not after every line.
 
     A new scan may start while the later jobs run. `stop` cancels every job, and none starts again until `restart`.
     """
@@ -266,7 +269,7 @@ class Scanner(QObject):
     def _update_search_index(self) -> None:
         if self.is_checking:  # grades come first, and two pools at once would double the memory
             return
-        if self._running & {_Job.SEARCH_INDEX, _Job.UPKEEP}:
+        if self._running & {_Job.SEARCH_INDEX, _Job.REPOSITORIES, _Job.UPKEEP}:
             self._search_index_timer.start(_SEARCH_DELAY_MS)
         elif not self.is_paused:
             from codeagent_eval.service import search
@@ -284,21 +287,46 @@ class Scanner(QObject):
         self._running.discard(_Job.SEARCH_INDEX)
         if has_changed:
             self.search_index_changed.emit()
-        self._run_upkeep()
+        self._read_repositories()
 
     def _on_search_index_failed(self, error: str) -> None:
         self._running.discard(_Job.SEARCH_INDEX)
         self._report_failure(error)
-        self._run_upkeep()
+        self._read_repositories()
 
-    # 4. Upkeep
+    # 4. The repositories
 
-    def _run_upkeep(self) -> None:
+    def _read_repositories(self) -> None:
         if self._needs_upkeep and not self.is_paused:
-            from codeagent_eval.service import copies
+            from codeagent_eval.service import changes
 
             sessions = self._sessions
             self._needs_upkeep = False
+            self._running.add(_Job.REPOSITORIES)
+            self._workers.run(
+                lambda cancel: changes.update_fates(sessions, cancel),
+                self._on_repositories_read,
+                self._on_repositories_failed,
+                key=_Job.REPOSITORIES,
+            )
+
+    def _on_repositories_read(self, has_changed: bool) -> None:
+        self._running.discard(_Job.REPOSITORIES)
+        if has_changed:  # Searches find sessions by their files and commits too.
+            self._list_loader.reload_list(then=self.search_index_changed.emit)
+        self._run_upkeep()
+
+    def _on_repositories_failed(self, error: str) -> None:
+        self._report_failure(error)
+        self._on_repositories_read(False)
+
+    # 5. Upkeep
+
+    def _run_upkeep(self) -> None:
+        if not self.is_paused:
+            from codeagent_eval.service import copies
+
+            sessions = self._sessions
             self._running.add(_Job.UPKEEP)
             self._workers.run(
                 lambda cancel: copies.update_copies(sessions, cancel),

@@ -8,6 +8,7 @@ from codeagent_eval.core.model.events import (
     CopyProgress,
     IndexProgress,
     RedactionProgress,
+    RepositoryProgress,
     SearchProgress,
     SyntaxProgress,
 )
@@ -23,6 +24,7 @@ from codeagent_eval.ui.widgets.theme import XS, L, S, Theme
 
 _ACTIVITIES = {
     IndexProgress: mark("Reading {done:,} of {total:,}"),
+    RepositoryProgress: mark("Matching sessions with commits: {done:,} of {total:,}"),
     SyntaxProgress: mark("Checking syntax: {done:,} of {total:,}"),
     SearchProgress: mark("Preparing search: {done:,} of {total:,}"),
     CopyProgress: mark("Copying transcripts: {done:,} of {total:,}"),

@@ -9,21 +9,21 @@ from codeagent_eval.git.layouts import top_of
 from codeagent_eval.git.locating import locate
 
 
-class Place(NamedTuple):
+class Target(NamedTuple):
     git_dir: str
     top: str | None
     """This is the top of the session's working tree, as its log would spell it."""
 
 
-def place_of(project: str | None, repository: str | None) -> Place | UnknownCause:
+def target_of(project: str | None, repository: str | None) -> Target | UnknownCause:
     """Returns where to read, or why there is nowhere. `repository` outranks the logged folder, `project`."""
     checkout = locate(project) if project else None
     if checkout and (repository is None or folder_key(repository) == folder_key(checkout.repository)):
-        return Place(checkout.git_dir, checkout.top)
+        return Target(checkout.git_dir, checkout.top)
     if repository and (git_dir := git_dir_of(repository)):
-        return Place(git_dir, project and top_of(project, repository))
+        return Target(git_dir, project and top_of(project, repository))
     if checkout:
-        return Place(checkout.git_dir, checkout.top)
+        return Target(checkout.git_dir, checkout.top)
     if not project:
         return UnknownCause.NO_FOLDER
     folder = local_path(project)

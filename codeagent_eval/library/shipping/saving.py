@@ -1,0 +1,100 @@
+"""Matches batches of sessions, and saves the results. It can run in a child process."""
+
+from typing import NamedTuple
+
+import msgspec
+from msgspec import structs
+
+from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.base.errors import InputError, LockedError
+from codeagent_eval.core.model.changes import Fate, GitEvidence, Shipping, UnknownCause
+from codeagent_eval.core.text.cleaning import without_surrogates
+from codeagent_eval.core.text.folders import with_slashes
+from codeagent_eval.git.state import repository_stamp
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.shipping.linking import link_all
+from codeagent_eval.library.shipping.planning import LinkBatch, Pending
+from codeagent_eval.library.shipping.targets import Target
+from codeagent_eval.library.views import inspection
+from codeagent_eval.matching.fate import MAY_STILL_BE_COMMITTED_MS, without_repository
+from codeagent_eval.matching.paths import absolute_path
+from codeagent_eval.matching.work import SessionWork, session_work
+from codeagent_eval.store import database, grades, sessions, shipping
+from codeagent_eval.store.database import Store
+from codeagent_eval.store.shipping import Basis, ChangedFile
+
+_LASTING = (Fate.SHIPPED, Fate.COMMITTED, Fate.REVERTED)
+
+
+class _Result(NamedTuple):
+    pending: Pending
+    work: SessionWork
+    shipping: Shipping
+
+
+def link_batch(batch: LinkBatch) -> int:
+    """Reads, matches and saves a batch, and returns its size."""
+    works = {}
+    for pending in batch.sessions:
+        try:
+            works[pending] = session_work(DetectorContext(inspection.load(batch.library_ref, pending.session_id)[0]))
+        except LockedError:
+            continue
+        except InputError:  # Its log is gone and has no copy, so what was last found stands.
+            _leave_as_it_is(batch, pending)
+    link_and_save(batch.library_ref, batch.git_dir, works)
+    return len(batch.sessions)
+
+
+def link_and_save(library_ref: LibraryRef, git_dir: str, works: dict[Pending, SessionWork]) -> list[Shipping]:
+    """Matches sessions of one repository, or with none if `git_dir` is "", and returns what is now stored."""
+    stamp = git_dir and repository_stamp(git_dir)  # It comes first, so that a move meanwhile is seen next time.
+    branches = None
+    if git_dir and works:
+        tops = [pending.target.top if isinstance(pending.target, Target) else None for pending in works]
+        found, branches = link_all(git_dir, list(zip(works.values(), tops, strict=True)))
+    else:
+        found = [without_repository(work, UnknownCause(str(pending.target))) for pending, work in works.items()]
+    results = [_Result(pending, work, each) for (pending, work), each in zip(works.items(), found, strict=True)]
+    with database.writing(library_ref.path, durable=False) as store:
+        saved = [_save(store, result, git_dir, stamp) for result in results]
+        if branches:
+            shipping.save_branches(store, git_dir, stamp, msgspec.json.encode(branches))
+    return saved
+
+
+def _save(store: Store, result: _Result, git_dir: str, stamp: str) -> Shipping:
+    pending, work, found = result
+    if not sessions.rows_of(store, pending.session_id):  # It was forgotten meanwhile.
+        return found
+    old_basis, old = shipping.load(store, pending.session_id) or (None, None)
+    is_unreachable = not git_dir and pending.target is not UnknownCause.TURNED_OFF
+    if is_unreachable and old_basis and old and old.fate in _LASTING:
+        found = structs.replace(old, cause=found.cause)  # A disk that is not plugged in undoes no commit.
+        git_dir = old_basis.git_dir
+    last_event_at = max([work.ended_at, *(commit.timestamp or 0 for commit in found.commits)])
+    given_up_at = work.ended_at + MAY_STILL_BE_COMMITTED_MS
+    due_at = given_up_at if found.fate is Fate.UNCOMMITTED and given_up_at > now_ms() else None
+    basis = Basis(pending.log_stamp, git_dir, stamp or str(pending.target), found.fate, last_event_at, due_at)
+    shipping.save(store, pending.session_id, basis, found, _changed_files(work, pending.repository))
+    if not found.evidence.has_same_verdicts(old.evidence if old else GitEvidence()):
+        grades.expire_sessions(store, [pending.session_id])
+    return found
+
+
+def _changed_files(work: SessionWork, repository: str | None) -> list[ChangedFile]:
+    files = []
+    for file in work.files:
+        in_repository = f"{with_slashes(repository)}/{file.path}" if repository and file.path else ""
+        files.append(
+            ChangedFile(*map(without_surrogates, (absolute_path(file.logged_path, work.project), in_repository)))
+        )
+    return files
+
+
+def _leave_as_it_is(batch: LinkBatch, pending: Pending) -> None:
+    stamp = repository_stamp(batch.git_dir) if batch.git_dir else str(pending.target)
+    with database.writing(batch.library_ref.path, durable=False) as store:
+        if sessions.rows_of(store, pending.session_id):
+            shipping.leave(store, pending.session_id, Basis(pending.log_stamp, batch.git_dir, stamp, "", 0, None))

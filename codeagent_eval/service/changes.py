@@ -1,0 +1,80 @@
+"""Tells what sessions changed and what became of it, and finds sessions from a file or a commit."""
+
+from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.paths import absolute
+from codeagent_eval.core.model.changes import SessionChanges
+from codeagent_eval.core.model.events import RepositoryProgress
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.processes import in_parallel
+from codeagent_eval.library.index.refresh import regrade_due
+from codeagent_eval.library.progress import publish_progress
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.shipping import finding, planning
+from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.store import database
+
+
+def changes_of(
+    sessions: Sessions, summary: Summary, cancel: CancelToken, *, request: int | None = None, repo: str | None = None
+) -> SessionChanges:
+    """Returns the changes of a session or of one request. `repo` names the repository if its folder has moved."""
+    folder = None if repo is None else str(absolute(repo))
+    return sessions.app.foreground.call(cancel, _changes, sessions.library_ref, summary.id, request, folder)
+
+
+def update_fates(sessions: Sessions, cancel: CancelToken, *, everything: bool = True) -> bool:
+    """Matches the sessions whose logs or repositories have moved on, and returns whether there were any.
+
+    Without `everything`, it skips the sessions that have no repository, whose files then cannot be searched yet.
+    """
+    app = sessions.app
+    library_ref = sessions.library_ref
+    with database.held_open(library_ref.path):
+        batches = app.background.call(cancel, planning.outstanding, library_ref, everything)
+        total = sum(len(batch.sessions) for batch in batches)
+        with in_parallel(app.background, cancel, _link_batch, batches) as counts:
+            publish_progress(counts, total, RepositoryProgress, app.bus)
+        if batches:
+            regrade_due(library_ref, RepositoryProgress, app.background, app.bus, cancel)
+    return bool(batches)
+
+
+def update_fate(sessions: Sessions, session_id: str, cancel: CancelToken) -> bool:
+    """Does for one session what `update_fates` would. Its grade is then due, for `Sessions.bring_up_to_date`."""
+    return sessions.app.foreground.call(cancel, _link_one, sessions.library_ref, session_id)
+
+
+def sessions_with_file(sessions: Sessions, path: str, cancel: CancelToken) -> set[str]:
+    """Returns the ids of the sessions that changed a file, among those that `update_fates` has read so far."""
+    cancel.check()
+    return finding.with_file(sessions.library_ref, path)
+
+
+def sessions_with_commit(sessions: Sessions, commit: str, cancel: CancelToken) -> set[str]:
+    """Returns the ids of the sessions whose work is in a commit, among those that `update_fates` has read so far."""
+    cancel.check()
+    digits = commit.strip().lower()
+    if not finding.HASH.fullmatch(digits):
+        raise InputError(tr("“{text}” is not a commit's hash. Give at least its first 4 digits.", text=commit))
+    return finding.with_commit(sessions.library_ref, digits)
+
+
+# The matching is imported only in the process that does it.
+
+
+def _changes(library_ref: LibraryRef, session_id: str, request: int | None, repo: str | None) -> SessionChanges:
+    from codeagent_eval.library.shipping.session_changes import session_changes
+
+    return session_changes(library_ref, session_id, request, repo)
+
+
+def _link_batch(batch: planning.LinkBatch) -> int:
+    from codeagent_eval.library.shipping.saving import link_batch
+
+    return link_batch(batch)
+
+
+def _link_one(library_ref: LibraryRef, session_id: str) -> bool:
+    return bool(sum(map(_link_batch, planning.outstanding(library_ref, False, [session_id]))))
