@@ -18,13 +18,13 @@ from codeagent_eval.lab.calling import Caller
 from codeagent_eval.lab.kind import Attempt, SuiteKind
 from codeagent_eval.lab.records import Records
 from codeagent_eval.lab.runs import Trial, TrialOutcome, TrialStatus, WholeTrial
-from codeagent_eval.lab.sandbox.interface import Sandbox
+from codeagent_eval.lab.sandbox.interface import Mounts, Sandbox
 from codeagent_eval.lab.trial_sessions import TrialSessions
 from codeagent_eval.llm.messages import Fault, ModelError
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.jobs import Job
 
-Lend = Callable[[CancelToken], AbstractContextManager[Sandbox]]
+Lend = Callable[[CancelToken, Mounts], AbstractContextManager[Sandbox]]
 _FINISHED = msgspec.json.Decoder(tuple[Trial, Raw])
 
 
@@ -70,7 +70,7 @@ class Engine:
             before,
             self._tasks[task],
             self._caller,
-            lambda: self._lend(stop),
+            lambda mounts: self._lend(stop, mounts),
             lambda replies: self._records.keep_replies(number, replies),
             stop,
         )

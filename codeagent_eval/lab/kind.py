@@ -22,7 +22,7 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.calling import Caller
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import MAX_TRIALS, Contestant, Reply, Run, Task, TrialOutcome, WholeTrial, native_id_of
-from codeagent_eval.lab.sandbox.interface import Language, Sandbox
+from codeagent_eval.lab.sandbox.interface import NO_MOUNTS, Language, Mounts, Sandbox
 from codeagent_eval.lab.statistics import PassRate, TrialTotals
 from codeagent_eval.llm.messages import Prompt
 from codeagent_eval.llm.questions import Answer, Question
@@ -43,14 +43,14 @@ class Attempt:
         before: WholeTrial,
         task: Raw,
         caller: Caller,
-        sandbox: Callable[[], AbstractContextManager[Sandbox]],
+        sandbox: Callable[[Mounts], AbstractContextManager[Sandbox]],
         keep: Callable[[Sequence[Reply]], object],
         cancel: CancelToken,
     ) -> None:
         self.run = run
         self.trial = before.trial
         self.task = task
-        self.sandbox = sandbox
+        self._lend = sandbox
         self.cancel = cancel
         self.contestant = run.contestants[before.trial.contestant]
         self.detail = before.detail
@@ -65,6 +65,9 @@ class Attempt:
         self._caller = caller
         self._keep = keep
         self._spend_guard = caller.spend_guard(cancel)
+
+    def sandbox(self, mounts: Mounts = NO_MOUNTS) -> AbstractContextManager[Sandbox]:
+        return self._lend(mounts)
 
     def ask(self, prompt: Prompt, cancel: CancelToken | None = None) -> Reply:
         """Returns the contestant's reply, reusing one that an earlier attempt paid for. Raises `ModelError`."""

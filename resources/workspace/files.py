@@ -5,6 +5,7 @@ Python 3.8 or later, with the standard library alone.
 
 from __future__ import annotations
 
+import base64
 import errno
 import hashlib
 import json
@@ -73,6 +74,36 @@ def write_all(files: list[list[Any]]) -> None:
         write(*each)
 
 
+def replace_all(files: list[list[Any]]) -> None:
+    for path, encoded, is_executable, is_link in files:
+        folder = ROOT
+        *parents, name = path.split("/")
+        for parent in parents:
+            folder = os.path.join(folder, parent)
+            if os.path.islink(folder) or os.path.isfile(folder):
+                os.unlink(folder)
+        os.makedirs(inside(folder), exist_ok=True)
+        real = os.path.join(inside(folder), name)
+        if os.path.isdir(real) and not os.path.islink(real):
+            shutil.rmtree(real)
+        elif os.path.lexists(real):
+            os.unlink(real)
+        if is_link:
+            os.symlink(base64.b64decode(encoded), os.fsencode(real))
+        else:
+            _save(real, base64.b64decode(encoded))
+            os.chmod(real, 0o755 if is_executable else 0o644)
+
+
+def link_in_home(links: dict[str, str]) -> str:
+    """Makes the links, and returns the folder of the programs among them."""
+    home = os.environ["HOME"]
+    for path, target in links.items():
+        os.makedirs(os.path.dirname(f"{home}/{path}"), exist_ok=True)
+        os.symlink(target, f"{home}/{path}")
+    return f"{home}/bin"
+
+
 def edit(path: str, old: str, new: str) -> int:
     """On bytes, so that what is not UTF-8 stays as it was."""
     real, wanted = inside(path), old.encode(errors="replace")
@@ -119,8 +150,8 @@ def resolve(path: str) -> str:
     return _named(inside(path))
 
 
-def snapshot() -> dict[str, dict[str, Any]]:
-    found, room = {}, _ALL_KEPT
+def snapshot(with_text: list[str] | None) -> dict[str, dict[str, Any]]:
+    found, room, wanted = {}, _ALL_KEPT, set(with_text or ())
     for entry in sorted(_walk(ROOT, _NOT_WORK), key=lambda each: (each.path.count("/"), each.path)):
         try:
             if entry.is_symlink():
@@ -132,7 +163,8 @@ def snapshot() -> dict[str, dict[str, Any]]:
             details = entry.stat(follow_symlinks=False)
         except OSError:
             continue
-        is_kept = len(data) <= min(room, _LARGEST_KEPT) and b"\0" not in data
+        is_wanted = with_text is None or _named(entry.path) in wanted
+        is_kept = is_wanted and len(data) <= min(room, _LARGEST_KEPT) and b"\0" not in data
         room -= len(data) * is_kept
         found[_named(entry.path)] = {
             "digest": f"{hashlib.sha256(data).hexdigest()[:16]}-{details.st_size}",

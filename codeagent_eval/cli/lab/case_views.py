@@ -23,7 +23,7 @@ def checks(results: Results, whole: WholeTrial) -> str:
     facts = [results.headings[trial.task].id, results.run.contestants[trial.contestant].title, trial.status.words]
     heading = one_line(tr("Trial {n}: {facts}", n=trial.number, facts=" · ".join(facts)))
     lines = [
-        detail.error if detail.verdicts else trial.outcome.brief,
+        detail.error if detail.verdicts and not detail.lacked else trial.outcome.brief,
         _verdicts(detail.verdicts),
         _warnings(detail.warnings),
     ]
@@ -64,9 +64,10 @@ def draft(case: Case, checked: Soundness) -> str:
 def _verdicts(verdicts: Sequence[CheckVerdict]) -> str:
     lines = []
     marks = {True: tr("pass"), False: tr("FAIL")}
-    width = max(map(width_of, marks.values()))
-    for verdict in verdicts:
-        lines.append(f"{padded(marks[verdict.passed], width)}  {one_line(verdict.title)}")
+    titles = [tr("ERROR") if verdict.lacked else marks[verdict.passed] for verdict in verdicts]
+    width = max(map(width_of, [*marks.values(), *titles]))
+    for verdict, title in zip(verdicts, titles, strict=True):
+        lines.append(f"{padded(title, width)}  {one_line(verdict.title)}")
         if verdict.passed:
             continue
         facts = [tr("expected: {text}", text=verdict.expected)] if verdict.description else []

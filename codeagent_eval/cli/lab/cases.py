@@ -33,12 +33,21 @@ from codeagent_eval.lab.cases.kind import CaseRunSetup, Mode
 from codeagent_eval.lab.cases.loading import case_paths, load_case, text_of
 from codeagent_eval.lab.records import Records, Results
 from codeagent_eval.lab.runs import MAX_TRIALS
+from codeagent_eval.service.lab import case_repositories, runs
 from codeagent_eval.service.lab import cases as service
-from codeagent_eval.service.lab import runs
 from codeagent_eval.service.lab.sandboxing import UNCONFINED
 
 _DEFAULTS = TrialLimits()
 _MAX_TRIALS_IN_FULL = 12
+_lend_option = click.option(
+    "--lend-dependencies",
+    "lend",
+    is_flag=True,
+    help="Let trials read the project's installed dependencies and toolchain.",
+)
+_repo_option = click.option(
+    "--repo", type=PATH, metavar="PATH", help="Let the cases that start from a commit copy it from this repository."
+)
 _files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE...", type=PATH)
 
 
@@ -74,6 +83,8 @@ _files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE
     metavar="USD",
     help="The most that a model may spend in one trial.",
 )
+@_repo_option
+@_lend_option
 @with_run_flags
 @with_play_flags
 @with_own_context
@@ -86,6 +97,8 @@ def case(
     max_steps: int,
     timeout: float,
     max_trial_cost: float,
+    repo: Path | None,
+    lend: bool,
     run_flags: RunFlags,
     flags: PlayFlags,
 ) -> None:
@@ -96,7 +109,7 @@ def case(
     modes = [mode for mode, is_on in zip(Mode, (replay, untouched, run_flags.names, commands), strict=True) if is_on]
     if len(modes) != 1:
         raise click.UsageError(tr("Give one of --replay, --untouched, --model M and --agent CMD."))
-    cases = _load(files)
+    cases = _load(context, files, repo, lend)
     players = [*run_flags.models(context), *map(drafting.agent_contestant, commands)]
     draft = drafting.draft(
         cases, CaseRunSetup(modes[0], TrialLimits(max_steps, timeout, max_trial_cost)), players, run_flags.repeats
@@ -112,15 +125,19 @@ def case(
 @click.command()
 @_files_argument
 @click.option("--save", is_flag=True, help="Fill in quality_analysis in each file.")
+@_repo_option
+@_lend_option
 @sandbox_option
 @with_own_context
-def check(context: CommandContext, files: tuple[Path, ...], save: bool, sandbox: str) -> None:
+def check(
+    context: CommandContext, files: tuple[Path, ...], save: bool, repo: Path | None, lend: bool, sandbox: str
+) -> None:
     """Check that cases are sound, and review their quality.
 
     FILE is a case.json, a folder of cases, or `starter` for the bundled ones.
     A sound case fails untouched, and passes after its solution. Exits with 1 unless all are.
     """
-    cases = _load(files)
+    cases = _load(context, files, repo, lend)
     if sandbox == UNCONFINED:
         warn_unconfined()
     with service.bench(context.sessions.app, sandbox, context.cancel) as bench:
@@ -184,8 +201,10 @@ def draft(context: CommandContext, session: str | None, output: Path | None, ver
             progress.note(line)
 
 
-def _load(files: Sequence[Path]) -> list[tuple[Path, Case]]:
-    return [(path, load_case(path)) for path in case_paths(files)]
+def _load(context: CommandContext, files: Sequence[Path], repo: Path | None, lend: bool) -> list[tuple[Path, Case]]:
+    paths = case_paths(files)
+    cases = case_repositories.with_flags(context.sessions.app, list(map(load_case, paths)), repo, lend)
+    return list(zip(paths, cases, strict=True))
 
 
 def _report(context: CommandContext, records: Records) -> Results:

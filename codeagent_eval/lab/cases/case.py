@@ -19,6 +19,26 @@ class CaseFile(Struct, frozen=True):
     executable: bool = False
 
 
+class CheckFile(Struct, frozen=True):
+    """Holds a file that is put in place only after the player's turn, for the checks."""
+
+    path: str
+    content: str = ""
+    executable: bool = False
+    commit: str = ""
+    """If it is given, the content is that of the same path at this commit of the case's repository."""
+
+
+class CaseRepository(Struct, frozen=True):
+    """Names the commit that a case starts from. The case's own files are written over a copy of it."""
+
+    path: str
+    commit: str
+    removed: tuple[str, ...] = ()
+    """These files of the commit are left out."""
+    lends_dependencies: bool = False
+
+
 class InitCommand(Struct, frozen=True):
     command: str
     description: str = ""
@@ -63,6 +83,8 @@ class Case(Struct, frozen=True, kw_only=True):
     id: str
     request: str
     files: list[CaseFile]
+    repository: CaseRepository | None = None
+    check_files: list[CheckFile] = []
     init_commands: list[InitCommand] = []
     solution: list[CaseStep] = []
     bad_solution: list[CaseStep] = []

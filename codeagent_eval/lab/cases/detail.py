@@ -31,6 +31,8 @@ class CheckVerdict(Struct, frozen=True, kw_only=True, rename="camel"):
     wanted: Words
     seen: Words
     nested: list["CheckVerdict"] = []
+    lacked: Words = ""
+    """This says what the check lacked, if it could not be made. It has then neither passed nor failed."""
 
     @property
     def title(self) -> str:
@@ -52,6 +54,7 @@ class CheckVerdict(Struct, frozen=True, kw_only=True, rename="camel"):
             "passed": self.passed,
             "expected": self.expected,
             "found": self.found,
+            "error": str(self.lacked) or None,
             "nested": [verdict.as_json() for verdict in self.nested],
         }
 
@@ -94,6 +97,11 @@ class CaseDetail(Struct, frozen=True, kw_only=True, rename="camel"):
     @property
     def passed_checks(self) -> int:
         return sum(verdict.passed for verdict in self.verdicts)
+
+    @property
+    def lacked(self) -> Words:
+        """Returns what a check lacked, if one could not be made. The trial then proves nothing."""
+        return next((verdict.lacked for verdict in self.verdicts if verdict.lacked), "")
 
     @property
     def passed(self) -> bool:

@@ -35,9 +35,7 @@ def draft(
     tasks = dict[str, Task]()
     for file, (_, case) in zip(files, cases, strict=True):
         name = free_name(case.id, tasks)
-        digest = digest_of(
-            (case.request, case.files, case.init_commands, _as_written(case.checks), case.required_calls)
-        )
+        digest = digest_of(_what_is_asked(case))
         heading = TaskHeading(name, one_line(case.request[: 4 * _TITLE_LENGTH], _TITLE_LENGTH), case.difficulty, digest)
         tasks[name] = Task(heading, packed(StoredCase(case.id, file, case.document)))
     places = product(range(1, repeats + 1), range(len(tasks)), range(len(contestants)))
@@ -55,6 +53,13 @@ def draft(
         secret_files=files if setup.mode is Mode.AGENT else [],
         warnings=[f"{case.id}: {warning}" for _, case in cases for warning in case.warnings],
     )
+
+
+def _what_is_asked(case: Case) -> tuple[object, ...]:
+    """Returns the parts that decide whether two runs of a case can be compared."""
+    asked = (case.request, case.files, case.init_commands, _as_written(case.checks), case.required_calls)
+    start = case.repository and structs.replace(case.repository, path="")
+    return (*asked, start, case.check_files) if start or case.check_files else asked
 
 
 def _as_written(checks: Sequence[CaseCheck]) -> list[CaseCheck]:

@@ -12,7 +12,7 @@ from codeagent_eval.core.text.phrases import Words, joined, phrase, words_of
 from codeagent_eval.lab.cases import required_calls
 from codeagent_eval.lab.cases.case import Case, CaseCheck, expanded
 from codeagent_eval.lab.cases.checks.catalogue import ANY_OF, RULES
-from codeagent_eval.lab.cases.checks.rule import CheckContext, Result
+from codeagent_eval.lab.cases.checks.rule import CheckContext, MissingToolError, Result
 from codeagent_eval.lab.cases.detail import CheckVerdict
 from codeagent_eval.lab.cases.workspace import ToolError
 
@@ -57,12 +57,16 @@ def verdict_on(check: CaseCheck, context: CheckContext) -> CheckVerdict:
         wanted=wanted_of(check),
         seen=found,
         nested=nested,
+        lacked="" if passing else next((verdict.lacked for verdict in nested if verdict.lacked), ""),
     )
 
 
 def _verdict(name: str, description: str, expected: Words, test: Callable[[], Result]) -> CheckVerdict:
+    lacked: Words = ""
     try:
         passed, found = test()
+    except MissingToolError as missing:
+        passed, found, lacked = False, missing.seen, missing.lacked
     except ToolError as failure:
         passed = False
         found = words_of(failure)
@@ -73,4 +77,4 @@ def _verdict(name: str, description: str, expected: Words, test: Callable[[], Re
         passed = False
         found = phrase(mark("The check could not be made: {why}"), why=excerpt(repr(error), 200))
     seen = without_surrogates(found) if isinstance(found, str) else found  # A program may print a lone surrogate.
-    return CheckVerdict(check=name, description=description, passed=passed, wanted=expected, seen=seen)
+    return CheckVerdict(check=name, description=description, passed=passed, wanted=expected, seen=seen, lacked=lacked)

@@ -14,12 +14,13 @@ from codeagent_eval.lab.cases.case import Case, Document
 from codeagent_eval.lab.cases.detail import CaseDetail
 from codeagent_eval.lab.cases.loading import case_from
 from codeagent_eval.lab.cases.own_agent import OwnAgent
+from codeagent_eval.lab.cases.repository.dependencies import loan_for
 from codeagent_eval.lab.cases.trial import CaseTrial, Player, replaying
-from codeagent_eval.lab.cases.workspace import CONFINED, UNBOUNDED, Workspace
+from codeagent_eval.lab.cases.workspace import CONFINED, FOR_A_PROJECT, UNBOUNDED, Workspace
 from codeagent_eval.lab.kind import Attempt, ConversationForecast, Forecast, Json, SuiteWords, packed
 from codeagent_eval.lab.records import Results
 from codeagent_eval.lab.runs import Run, TrialOutcome, TrialStatus, WholeTrial
-from codeagent_eval.lab.sandbox.interface import Language
+from codeagent_eval.lab.sandbox.interface import Language, SandboxLimits
 from codeagent_eval.lab.sandbox.local import Unconfined
 
 _CALLS_BEYOND_THE_SOLUTION = 4
@@ -92,10 +93,10 @@ class CaseKind:
         is_own = self.setup.mode is Mode.AGENT
         player = self._player(attempt, case)
         is_confined = not is_own and self._run.sandbox != Unconfined.name
-        with attempt.sandbox() as sandbox:
-            workspace = Workspace(
-                sandbox, attempt.cancel, is_confined=is_confined, limits=UNBOUNDED if is_own else CONFINED
-            )
+        loan = loan_for(case)
+        with attempt.sandbox(loan.mounts) as sandbox:
+            limits = UNBOUNDED if is_own else limits_for(case)
+            workspace = Workspace(sandbox, attempt.cancel, is_confined=is_confined, limits=limits, loan=loan)
             trial = CaseTrial(case, workspace, attempt.steps)
             attempt.project = workspace.root
             try:
@@ -106,6 +107,8 @@ class CaseKind:
             return TrialOutcome(status=TrialStatus.ERROR, why=detail.error)
         if isinstance(player, OwnAgent) and player.has_crashed:
             return TrialOutcome(status=TrialStatus.ERROR, why=detail.error, can_retry=True)
+        if detail.lacked:
+            return TrialOutcome(status=TrialStatus.ERROR, why=unchecked(detail), can_retry=True)
         score = None if detail.error else round(100 * detail.passed_checks / len(detail.verdicts), 2)
         return TrialOutcome(
             status=TrialStatus.PASSED if detail.passed else TrialStatus.FAILED, score=score, why=brief_of(detail)
@@ -118,7 +121,8 @@ class CaseKind:
             {"tool": call.tool, "input": call.input, "output": call.output, "failed": call.failed}
             for call in detail.calls
         ]
-        graded = {"passed": detail.passed, "error": detail.error or None} if is_graded else {}
+        error = str(unchecked(detail)) if detail.lacked else detail.error
+        graded = {"passed": detail.passed, "error": error or None} if is_graded else {}
         return graded | {
             "passedChecks": detail.passed_checks if is_graded else None,
             "totalChecks": len(detail.verdicts) if is_graded else None,
@@ -144,6 +148,15 @@ class CaseKind:
         if mode is Mode.REPLAY and not case.solution:
             return lambda turn: setattr(turn, "error", no_solution())
         return replaying(case.solution if mode is Mode.REPLAY else [])
+
+
+def limits_for(case: Case) -> SandboxLimits:
+    return FOR_A_PROJECT if case.repository else CONFINED
+
+
+def unchecked(detail: CaseDetail) -> Words:
+    """Says that a check lacked a tool."""
+    return phrase(mark("A check could not run, so this proves nothing. {why}"), why=detail.lacked)
 
 
 def no_solution() -> str:

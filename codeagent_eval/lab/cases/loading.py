@@ -13,7 +13,17 @@ from codeagent_eval.core.text.cleaning import escape_json_controls, one_line, wi
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.input_files import fault
 from codeagent_eval.core.text.labels import label_key
-from codeagent_eval.lab.cases.case import Case, CaseFile, CaseStep, Document, InitCommand, leaves_workspace, relative
+from codeagent_eval.lab.cases.case import (
+    Case,
+    CaseFile,
+    CaseRepository,
+    CaseStep,
+    CheckFile,
+    Document,
+    InitCommand,
+    leaves_workspace,
+    relative,
+)
 from codeagent_eval.lab.cases.loading_graders import Graders
 from codeagent_eval.lab.cases.nodes import Node
 from codeagent_eval.lab.loading import records, values
@@ -26,6 +36,7 @@ MAX_INIT_COMMANDS = 50
 LONGEST_WAIT = 120
 SOLUTION = ("reference_solution", "golden_action")
 BUNDLED = "starter"
+_FULL_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _DIFFICULTY = re.compile(r"(?i)(plan[-_ ]?)?d?([0-9]{1,3})")
 
 
@@ -92,7 +103,8 @@ def case_from(document: Document, source: str, name: str) -> Case:
         if task:
             raise task.missing(("desc",))
         raise top.fault(tr("“task” is missing. Add it with a “desc”, or a “query”."))
-    if top.key(("environment",)) is None:
+    repository = _repository(top.child("repository"))
+    if top.key(("environment",)) is None and repository is None:
         raise top.missing(("environment",))
     task = task or Node({}, source)
     origin = top.child("origin") or Node({}, source)
@@ -101,6 +113,8 @@ def case_from(document: Document, source: str, name: str) -> Case:
         id=one_line(task.take(("id",), values.label, "") or top.take(("id",), values.label, "") or name, 200),
         request=request,
         files=_files(top.children(("environment",), MAX_FILES)),
+        repository=repository,
+        check_files=[_check_file(node, repository) for node in top.children(("check_files",), MAX_FILES)],
         init_commands=list(map(_init_command, top.children(("init_commands",), MAX_INIT_COMMANDS))),
         solution=list(map(_step, top.children(SOLUTION, MAX_STEPS))),
         bad_solution=list(map(_step, top.children(("bad_solution",), MAX_STEPS))),
@@ -118,7 +132,9 @@ def case_from(document: Document, source: str, name: str) -> Case:
 def _typo_warnings(top: Node) -> Iterator[str]:
     """Yields a warning for each unused field that looks like a misspelling."""
     for key in top.left:
-        near = nearest(key, ("init_commands", SOLUTION[0], "bad_solution", "graders", "golden_check"), 0.85)
+        near = nearest(
+            key, ("init_commands", SOLUTION[0], "bad_solution", "graders", "golden_check", "check_files"), 0.85
+        )
         if near:
             yield tr("{key} is not used. Did you mean {near}?", key=quoted(key), near=quoted(near))
 
@@ -128,15 +144,9 @@ def _files(nodes: Iterator[Node]) -> list[CaseFile]:
     folders: set[str] = set()
     for node in nodes:
         written = node.need(("path",), values.label)
-        if leaves_workspace(written):
-            raise node.fault(
-                tr("“path” is {path}, which leaves the workspace. Make it relative.", path=quoted(written))
-            )
-        path = posixpath.normpath(relative(written))
+        path = _plain_path(node, written)
         is_folder = written.endswith("/")
         parts = path.split("/")
-        if path == "." or len(path) > 1000 or any(len(part.encode()) > 255 for part in parts):
-            raise node.fault(tr("“path” is {path}, which is not a valid file name. Rename it.", path=quoted(written)))
         parents = {"/".join(parts[:n]) for n in range(1, len(parts) + is_folder)}
         if not parents.isdisjoint(files) or (not is_folder and (path in files or path in folders)):
             raise node.fault(tr("“path” is {path}, which clashes with an earlier one. Keep one.", path=quoted(written)))
@@ -145,6 +155,42 @@ def _files(nodes: Iterator[Node]) -> list[CaseFile]:
         path += "/" * is_folder
         files[path] = CaseFile(path, content, node.take(("executable",), values.truth, False))
     return list(files.values())
+
+
+def _plain_path(node: Node, written: str) -> str:
+    if leaves_workspace(written):
+        raise node.fault(tr("“path” is {path}, which leaves the workspace. Make it relative.", path=quoted(written)))
+    path = posixpath.normpath(relative(written))
+    if path == "." or len(path) > 1000 or any(len(part.encode()) > 255 for part in path.split("/")):
+        raise node.fault(tr("“path” is {path}, which is not a valid file name. Rename it.", path=quoted(written)))
+    return path
+
+
+def _repository(node: Node | None) -> CaseRepository | None:
+    if node is None:
+        return None
+    return CaseRepository(
+        node.need(("path",), values.label),
+        node.need(("commit",), _commit),
+        tuple(node.take(("removed",), lambda paths: list(map(values.text, values.items(paths))), list[str]())),
+        node.take(("lend_dependencies",), values.truth, False),
+    )
+
+
+def _check_file(node: Node, repository: CaseRepository | None) -> CheckFile:
+    path = _plain_path(node, node.need(("path",), values.label))
+    commit = node.take(("commit",), _commit, "")
+    if commit and repository is None:
+        raise node.fault(tr("“commit” needs the case to have a “repository”. Add one, or give the “content”."))
+    content = "" if commit else node.need(("content",), may_be_empty=True)
+    return CheckFile(path, content, node.take(("executable",), values.truth, False), commit)
+
+
+def _commit(value: object) -> str:
+    """A branch would move, and so could come to name files that the user never agreed to share."""
+    if not _FULL_HASH.fullmatch(written := values.label(value).lower()):
+        raise values.InvalidValue(tr("is {value}. Write the full hash of a commit.", value=quoted(written)))
+    return written
 
 
 def _init_command(node: Node) -> InitCommand:

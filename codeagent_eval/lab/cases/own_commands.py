@@ -46,8 +46,10 @@ class CaseCommand(Struct, frozen=True):
 def commands_of(case: Case) -> list[CaseCommand]:
     found = [CaseCommand(case.id, Stage.SETUP, None, init.command) for init in case.init_commands]
     found += [CaseCommand(case.id, Stage.CHECK, name, command) for name, command in _run_by(case.checks)]
-    scripts = _scripts(case.files, [command.command for command in found])
+    scripts = case.files if case.repository else _scripts(case.files, [command.command for command in found])
     found += [CaseCommand(case.id, Stage.FILE, script.path, script.content) for script in scripts]
+    # A test runner finds these by itself.
+    found += [CaseCommand(case.id, Stage.FILE, file.path, file.content) for file in case.check_files if file.content]
     return list(dict.fromkeys(found))
 
 

@@ -43,6 +43,7 @@ def of_soundness(case: Case, path: str | None, found: Soundness) -> Json:
         "path": path,
         "sound": found.is_sound,
         "reason": found.summary,
+        "error": found.error or None,
         "untouched": _of_detail(found.untouched),
         "solution": _of_detail(found.solved),
         "badSolution": _of_detail(found.after_bad_solution),
@@ -55,4 +56,5 @@ def _of_detail(detail: CaseDetail | None) -> Json | None:
     if detail is None:
         return None
     counts = {"passedChecks": detail.passed_checks, "totalChecks": len(detail.verdicts)}
-    return {"passed": detail.passed, **counts, "checks": [verdict.as_json() for verdict in detail.verdicts]}
+    checks = [verdict.as_json() for verdict in detail.verdicts]
+    return {"passed": detail.passed, **counts, "checks": checks, "error": str(detail.lacked) or None}

@@ -1,7 +1,7 @@
 """Plays one trial of a case: the workspace is set up, a player takes its turn, and the checks decide."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import structs
@@ -12,12 +12,14 @@ from codeagent_eval.core.model.session import CallStatus, Step, StepKind, ToolCa
 from codeagent_eval.core.redaction import without_own_keys
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.lab.cases.case import Case, CaseFile, CaseStep, expanded
+from codeagent_eval.lab.cases.case import Case, CaseStep, expanded
 from codeagent_eval.lab.cases.changes import changes_between
 from codeagent_eval.lab.cases.checks.commands import ending
 from codeagent_eval.lab.cases.checks.rule import CheckContext
 from codeagent_eval.lab.cases.detail import CaseCall, CaseDetail
 from codeagent_eval.lab.cases.grading import grade
+from codeagent_eval.lab.cases.missing_tools import MissingTools
+from codeagent_eval.lab.cases.repository import copy
 from codeagent_eval.lab.cases.tools import BASH_SECONDS, CaseToolbox
 from codeagent_eval.lab.cases.workspace import FileSnapshot, ToolError, Workspace
 from codeagent_eval.lab.kind import request_step
@@ -92,22 +94,25 @@ class CaseTrial:
                 output=turn.output,
             )
         self.after = self._snapshot()
+        if self._case.repository:
+            self._add_changed_texts()
+        try:
+            copy.add_check_files(self._workspace, self._case)
+        except ToolError as error:
+            raise _unwritten(error) from None
+        missing = MissingTools(self._case, self._workspace.root, self.before, self.after)
         original_texts = {path: file.text for path, file in self.before.items() if file.text}
-        verdicts = grade(self._case, CheckContext(self._workspace, turn.calls, original_texts))
+        verdicts = grade(self._case, CheckContext(self._workspace, turn.calls, original_texts, missing.lacked_by))
         self.work = structs.replace(self.work, verdicts=verdicts, changes=changes_between(self.before, self.after))
         return self.work
 
     def _set_up(self) -> None:
         workspace = self._workspace
         try:
-            workspace.write_all(
-                [
-                    CaseFile(file.path, expanded(file.content, workspace.root), file.executable)
-                    for file in self._case.files
-                ]
-            )
+            copy.fill(workspace, self._case)
         except ToolError as error:
-            raise InputError(tr("The case's files cannot be written. {why}", why=error)) from None
+            raise _unwritten(error) from None
+        self.turn.warnings += copy.omissions(self._case)
         for n, init in enumerate(self._case.init_commands):
             ran = workspace.run(expanded(init.command, workspace.root), INIT_SECONDS)
             if ran.exit_code != 0:
@@ -116,12 +121,24 @@ class CaseTrial:
                 )
             workspace.cancel.sleep(init.wait_sec)
 
-    def _snapshot(self) -> dict[str, FileSnapshot]:
+    def _add_changed_texts(self) -> None:
+        """A repository is too large for a snapshot to keep every text, so only those that changed are read."""
+        changed = [path for path in {*self.before, *self.after} if self.before.get(path) != self.after.get(path)]
+        if changed:
+            self.after = self._snapshot(changed)
+        for path in self.before.keys() & changed:
+            self.before[path] = structs.replace(self.before[path], text=copy.starting_text(self._case, path))
+
+    def _snapshot(self, with_text: Sequence[str] = ()) -> dict[str, FileSnapshot]:
         try:
-            return self._workspace.snapshot()
+            return self._workspace.snapshot(with_text if self._case.repository else None)
         except ToolError as error:
             self.turn.warnings.append(tr("The workspace could not be compared. {why}", why=error))
             return self.before
+
+
+def _unwritten(error: ToolError) -> InputError:
+    return InputError(tr("The case's files cannot be written. {why}", why=error))
 
 
 def replaying(steps: list[CaseStep]) -> Player:

@@ -3,12 +3,13 @@
 All work is done inside the sandbox, so a link cannot lead the app outside.
 """
 
+import base64
 import json
 import os
 import posixpath
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct, structs
@@ -18,15 +19,20 @@ from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.cases.case import CaseFile
+from codeagent_eval.lab.cases.case import CaseFile, expanded
+from codeagent_eval.lab.cases.loan import Loan
 from codeagent_eval.lab.sandbox.interface import Execution, Language, Program, Sandbox, SandboxError, SandboxLimits
 
 T = TypeVar("T")
 CONFINED = SandboxLimits(seconds=30, memory_mb=1024, output_bytes=32 * 2**20, disk_mb=256, processes=128)
+FOR_A_PROJECT = SandboxLimits(seconds=120, memory_mb=4096, output_bytes=32 * 2**20, disk_mb=2048, processes=512)
+"""These limits are for a copy of a repository, whose compilers and test runners need more."""
 UNBOUNDED = SandboxLimits(seconds=30, memory_mb=2**20, output_bytes=64 * 2**20, disk_mb=2**20, processes=4096)
 """These limits are for the user's own agent, which may use what it needs."""
 # Without these, each package manager would spend a minute on retries.
 _OFFLINE = {"npm_config_offline": "true", "PIP_NO_INDEX": "1", "CARGO_NET_OFFLINE": "true", "GOPROXY": "off"}
+_OFFLINE |= {"UV_OFFLINE": "1"}
+_BYTES_AT_ONCE = 16 * 2**20
 
 
 class ToolError(Exception):
@@ -62,6 +68,14 @@ class FileSnapshot(Struct, frozen=True):
     is_executable: bool
 
 
+class RawFile(NamedTuple):
+    path: str
+    data: bytes
+    """For a symbolic link, this is its target."""
+    is_executable: bool = False
+    is_link: bool = False
+
+
 class _Answer(Struct):
     value: Raw = Raw(b"null")
     error: str = ""
@@ -76,11 +90,19 @@ class Workspace:
     """
 
     def __init__(
-        self, sandbox: Sandbox, cancel: CancelToken, *, is_confined: bool = True, limits: SandboxLimits = CONFINED
+        self,
+        sandbox: Sandbox,
+        cancel: CancelToken,
+        *,
+        is_confined: bool = True,
+        limits: SandboxLimits = CONFINED,
+        loan: Loan | None = None,
     ) -> None:
         self.cancel = cancel
         self._sandbox = sandbox
         self._limits = limits
+        self._loan = loan or Loan()
+        self._lent_search_path: dict[str, str] = {}
         self._environment: dict[str, str] = {}
         try:
             found = self._files(dict[str, str], "", "begin")
@@ -106,6 +128,30 @@ class Workspace:
     def write_all(self, files: Sequence[CaseFile]) -> None:
         self._files(object, "environment", "write_all", list(map(structs.astuple, files)))
 
+    def replace_all(self, files: Sequence[RawFile]) -> None:
+        """Writes the files in place of whatever has their names, without following a link that is there."""
+        batch: list[object] = []
+        size = 0
+        for position, file in enumerate(files, 1):
+            batch.append([file.path, base64.b64encode(file.data).decode(), file.is_executable, file.is_link])
+            size += len(file.data) + len(file.path)
+            if size >= _BYTES_AT_ONCE or position == len(files):
+                self._files(object, file.path, "replace_all", batch)
+                batch, size = [], 0
+
+    def take_loan(self) -> None:
+        """Makes the borrowed dependencies and programs appear where tools look for them."""
+        loan = self._loan
+        if not loan.read_only:
+            return
+        links = expanded(loan.links, self.root)
+        files = [RawFile(file.path, expanded(file.content, self.root).encode(), file.executable) for file in loan.files]
+        self.replace_all(files + [RawFile(path, os.fsencode(target), is_link=True) for path, target in links.items()])
+        programs = self._files(str, "", "link_in_home", loan.home_links)
+        search_path = [*expanded(loan.search_path, self.root), programs, self._environment["PATH"]]
+        self._environment |= loan.environment
+        self._lent_search_path = {"PATH": ":".join(search_path)}
+
     def edit(self, path: str, old: str, new: str) -> int:
         """Replaces a text in a file, and returns how many occurrences there were."""
         return self._files(int, path, "edit", path, old, new)
@@ -125,8 +171,9 @@ class Workspace:
         """Searches files for a Python regular expression."""
         return self._files(list[GrepMatch], pattern, "search", pattern, int(flags), paths, by_line)
 
-    def snapshot(self) -> dict[str, FileSnapshot]:
-        return self._files(dict[str, FileSnapshot], ".", "snapshot")
+    def snapshot(self, with_text: Sequence[str] | None = None) -> dict[str, FileSnapshot]:
+        """Returns the state of every file. With `with_text`, only those files come with their text."""
+        return self._files(dict[str, FileSnapshot], ".", "snapshot", with_text)
 
     def processes(self) -> list[Process]:
         return self._ask("processes", list[Process], "", ["running"])
@@ -144,7 +191,7 @@ class Workspace:
             language=Language.SHELL,
             source=command,
             stdin=stdin,
-            environment={**self._environment, **environment},
+            environment={**self._environment, **environment, **self._lent_search_path},
             limits=structs.replace(self._limits, seconds=seconds),
             keeps_children=True,
         )

@@ -8,11 +8,13 @@ from functools import cache
 from pathlib import Path
 
 from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.lab.sandbox.interface import Mounts, SandboxError
 from codeagent_eval.lab.sandbox.local import LocalBackend
 from codeagent_eval.lab.sandbox.runtimes import Runtimes, homes, output_of
 from codeagent_eval.lab.sandbox.seccomp import filter_for
 
 MOUNT_BYTES = 512 * 2**20
+_PROJECT_MOUNT_BYTES = 4 * 2**30
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/openssl.cnf")
@@ -51,10 +53,10 @@ class Bubblewrap(LocalBackend):
             )
         return tr("Allow unprivileged user namespaces, which a container may forbid, or choose E2B.")
 
-    def wrapper(self, root: str) -> list[str | bytes]:
+    def wrapper(self, root: str, mounts: Mounts) -> list[str | bytes]:
         launcher = str(self.launcher)
         known = _options(launcher)
-        size = ["--size", str(MOUNT_BYTES)] if "--size" in known else []
+        size = ["--size", str(MOUNT_BYTES if mounts == Mounts() else _PROJECT_MOUNT_BYTES)] if "--size" in known else []
         command: list[str | bytes] = [launcher, "--unshare-all", "--unshare-user", *known & {"--disable-userns"}]
         command += ["--as-pid-1", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"]
         command += ["--uid", "65534", "--gid", "65534", "--seccomp", filter_for(platform.machine()) or b""]
@@ -63,7 +65,7 @@ class Bubblewrap(LocalBackend):
             command += [*size, "--tmpfs", folder]
         for path, content in _STUB_FILES.items():
             command += ["--file", content, path]
-        command += self._system_mounts()
+        command += self._system_mounts() + mount_options(_needed(mounts))
         # /proc too: started by root, a program would own the kernel's settings there.
         for folder in ("/proc", "/dev", "/"):
             command += ["--remount-ro", folder]
@@ -82,6 +84,28 @@ class Bubblewrap(LocalBackend):
             if not _is_system(path) or any(map(path.is_relative_to, hidden)):
                 options += _read_only(path)
         return options + [word for home in hidden for word in ("--remount-ro", str(home))]
+
+
+def mount_options(mounts: Mounts) -> list[str]:
+    """Returns the options that lend and hide the paths, the outer ones first."""
+    options = []
+    for path in sorted({*mounts.read_only, *mounts.hidden}):
+        if path in mounts.read_only:
+            options += _read_only(path)
+        elif path.is_dir() and not path.is_symlink():
+            options += ["--tmpfs", str(path)]
+        elif path.is_file() and not path.is_symlink():
+            options += ["--ro-bind", "/dev/null", str(path)]
+    return options
+
+
+def _needed(mounts: Mounts) -> Mounts:
+    """Leaves out what the sandbox would see anyway, and what it could not see anyway."""
+    if any(path.is_relative_to("/workspace") for path in mounts.read_only):
+        raise SandboxError(tr("Dependencies under /workspace cannot be lent, since the trial's own files go there."))
+    hidden = [path for path in mounts.hidden if _is_system(path) or any(map(path.is_relative_to, mounts.read_only))]
+    lent = [path for path in mounts.read_only if not _is_system(path) or any(map(path.is_relative_to, hidden))]
+    return Mounts(tuple(lent), tuple(hidden))
 
 
 def _is_system(path: Path) -> bool:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from codeagent_eval.core.redaction.own_keys import remember_keys
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.sandbox.interface import Health, Language, SandboxError
+from codeagent_eval.lab.sandbox.interface import NO_MOUNTS, Health, Language, Mounts, SandboxError, cannot_lend
 from codeagent_eval.lab.sandbox.supervised import ENVIRONMENT, SHELLS, Supervised, new_root, python_arguments
 
 if TYPE_CHECKING:
@@ -51,9 +51,11 @@ class E2B:
             runtimes={} if problem else dict.fromkeys(Language, tr("as in E2B's base template")),
         )
 
-    def create(self, cancel: CancelToken) -> Supervised:
+    def create(self, cancel: CancelToken, mounts: Mounts = NO_MOUNTS) -> Supervised:
         if problem := self.problem():
             raise SandboxError(problem)
+        if mounts.read_only:
+            raise cannot_lend()
         # A program can change anything in its machine, so none is used twice.
         sandbox = Supervised(self.name, _CloudLink(self._key), new_root("/tmp"), confines=True, reusable=False)
         return sandbox.start({Language.SHELL: SHELLS, Language.JAVASCRIPT: ["node"]}, cancel)

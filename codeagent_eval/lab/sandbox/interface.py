@@ -1,6 +1,7 @@
 """Defines what every sandbox offers. The library stores an `Execution`, so a field may be added, but never renamed."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Protocol
 
 from msgspec import Struct, field
@@ -22,6 +23,10 @@ class SandboxError(AppError):
     """Means that the sandbox failed, or cannot run this language. It says nothing about the program."""
 
 
+def cannot_lend() -> SandboxError:
+    return SandboxError(tr("This sandbox cannot lend dependencies read-only. Use bubblewrap or Seatbelt."))
+
+
 class Language(StrEnum):
     PYTHON = "python"
     JAVASCRIPT = "javascript"
@@ -35,6 +40,16 @@ class SandboxLimits(Struct, frozen=True, kw_only=True):
     """This limit is for stdout and stderr together."""
     disk_mb: int = 128
     processes: int = 64
+
+
+class Mounts(Struct, frozen=True):
+    """Names what one sandbox may read beyond the system's programs, and what it must not see."""
+
+    read_only: tuple[Path, ...] = ()
+    hidden: tuple[Path, ...] = ()
+
+
+NO_MOUNTS = Mounts()
 
 
 class Program(Struct, frozen=True, kw_only=True):
@@ -168,4 +183,6 @@ class Backend(Protocol):
         """Says whether the language can be run. It is quicker than `health`, since it starts no other runtime."""
         ...
 
-    def create(self, cancel: CancelToken) -> ReusableSandbox: ...
+    def create(self, cancel: CancelToken, mounts: Mounts = NO_MOUNTS) -> ReusableSandbox:
+        """Starts a sandbox. Raises `SandboxError` if it cannot lend the mounts read-only."""
+        ...

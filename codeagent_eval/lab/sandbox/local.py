@@ -11,7 +11,16 @@ from codeagent_eval.core.base.paths import absolute
 from codeagent_eval.core.text.formatting import join_sentences, listed
 from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.sandbox.interface import CHECKS, Health, Language, Program, SandboxError
+from codeagent_eval.lab.sandbox.interface import (
+    CHECKS,
+    NO_MOUNTS,
+    Health,
+    Language,
+    Mounts,
+    Program,
+    SandboxError,
+    cannot_lend,
+)
 from codeagent_eval.lab.sandbox.process_link import ProcessLink
 from codeagent_eval.lab.sandbox.runtimes import Runtimes
 from codeagent_eval.lab.sandbox.self_check import self_check
@@ -53,7 +62,7 @@ class LocalBackend:
         """Returns what to install, if something is known to be missing without trying."""
         raise NotImplementedError
 
-    def wrapper(self, root: str) -> list[str | bytes]:
+    def wrapper(self, root: str, mounts: Mounts) -> list[str | bytes]:
         """Returns the command that goes before Python's."""
         raise NotImplementedError
 
@@ -64,10 +73,10 @@ class LocalBackend:
         """Returns why the backend cannot be used, or an empty string."""
         return self._checked().problem
 
-    def create(self, cancel: CancelToken) -> Supervised:
+    def create(self, cancel: CancelToken, mounts: Mounts = NO_MOUNTS) -> Supervised:
         if problem := self.problem():
             raise SandboxError(problem)
-        return self._start(cancel)
+        return self._start(cancel, mounts)
 
     def runs(self, language: Language) -> bool:
         return language in self._versions([language])
@@ -84,13 +93,13 @@ class LocalBackend:
             runtimes={} if result.problem else self._versions(list(Language)),
         )
 
-    def _start(self, cancel: CancelToken) -> Supervised:
+    def _start(self, cancel: CancelToken, mounts: Mounts = NO_MOUNTS) -> Supervised:
         python = self.runtimes.python
         node = self.runtimes.node
         if python is None:
             raise SandboxError(tr("Install Python 3.8 or later, so that python3 is on the PATH."))
         root = new_root(str(absolute(self.parent_of_root or tempfile.gettempdir())))
-        command = [*self.wrapper(root), str(python.executable), *python_arguments()]
+        command = [*self.wrapper(root, mounts), str(python.executable), *python_arguments()]
         link = ProcessLink(command, ENVIRONMENT | {"PATH": self.runtimes.search_path}, root)
         commands = {Language.SHELL: SHELLS, Language.JAVASCRIPT: [str(node.executable)] if node else []}
         return Supervised(self.name, link, root, confines=self.confines, reusable=self.reusable).start(commands, cancel)
@@ -152,5 +161,7 @@ class Unconfined(LocalBackend):
             return ""
         return tr("Programs cannot be run on this system. Choose E2B, or run the app in WSL 2 with bubblewrap.")
 
-    def wrapper(self, root: str) -> list[str | bytes]:
+    def wrapper(self, root: str, mounts: Mounts) -> list[str | bytes]:
+        if mounts.read_only:
+            raise cannot_lend()
         return []

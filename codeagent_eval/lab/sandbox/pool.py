@@ -6,7 +6,15 @@ from contextlib import contextmanager
 
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.lab.sandbox.interface import Backend, ReusableSandbox, Sandbox, SandboxError, SandboxState
+from codeagent_eval.lab.sandbox.interface import (
+    NO_MOUNTS,
+    Backend,
+    Mounts,
+    ReusableSandbox,
+    Sandbox,
+    SandboxError,
+    SandboxState,
+)
 
 
 class Sandboxes:
@@ -21,21 +29,22 @@ class Sandboxes:
         self._closed = False
 
     @contextmanager
-    def lease(self, cancel: CancelToken) -> Iterator[Sandbox]:
-        """Lends an empty sandbox, and waits for one while `at_once` are in use."""
+    def lease(self, cancel: CancelToken, mounts: Mounts = NO_MOUNTS) -> Iterator[Sandbox]:
+        """Lends an empty sandbox, and waits for one while `at_once` are in use. One with `mounts` is never reused."""
         self._check(cancel)
         while not self._slots.acquire(timeout=0.02):
             self._check(cancel)
         try:
             self._check(cancel)
-            sandbox = self._take_idle() or self.backend.create(cancel)
+            is_plain = mounts == NO_MOUNTS
+            sandbox = (self._take_idle() if is_plain else None) or self.backend.create(cancel, mounts)
             try:
                 with self._lock:
                     self._all.add(sandbox)
                 self._check(cancel)
                 yield sandbox
             finally:
-                self._take_back(sandbox)
+                self._take_back(sandbox, may_reuse=is_plain)
         finally:
             self._slots.release()
 
@@ -64,8 +73,8 @@ class Sandboxes:
                 return sandbox
             self._discard(sandbox)
 
-    def _take_back(self, sandbox: ReusableSandbox) -> None:
-        clean = not self._closed and sandbox.reset()
+    def _take_back(self, sandbox: ReusableSandbox, *, may_reuse: bool) -> None:
+        clean = may_reuse and not self._closed and sandbox.reset()
         with self._lock:
             if clean and not self._closed:
                 self._idle.append(sandbox)

@@ -53,28 +53,29 @@ def homes() -> set[Path]:
     return found
 
 
-def output_of(*command: str) -> str:
+def output_of(*command: str, folder: str | None = None) -> str:
     """Returns what a system program prints, or an empty string if it fails."""
     # A frozen app points the loader at its own libraries.
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("LD_", "NODE_"))}
     try:
-        options = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        options = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": folder}
         return os.fsdecode(subprocess.check_output(command, env=environment, timeout=20, **options))  # type: ignore[call-overload]
     except (OSError, subprocess.SubprocessError):
         return ""
 
 
-def _is_personal(prefix: Path) -> bool:
+def is_personal(prefix: Path) -> bool:
+    """Tells whether a folder holds the user's own files, and so must not be shown to a sandbox."""
     return any(home.is_relative_to(prefix) or prefix == home / ".local" for home in homes())
 
 
 def _python() -> Runtime | None:
     """Returns the app's own Python, outside its virtual environment. A frozen app has none, and takes the system's."""
-    if not getattr(sys, "frozen", False) and not _is_personal(absolute(sys.base_prefix)):
+    if not getattr(sys, "frozen", False) and not is_personal(absolute(sys.base_prefix)):
         return Runtime(absolute(getattr(sys, "_base_executable", sys.executable)), absolute(sys.base_prefix))
     for command in filter(None, (shutil.which("python3"), shutil.which("python3", path=":".join(SYSTEM_PATH)))):
         found = [absolute(line) for line in output_of(command, "-IS", "-c", _WHERE_IS_PYTHON).splitlines()]
-        if len(found) == 2 and not _is_personal(found[1]):
+        if len(found) == 2 and not is_personal(found[1]):
             return Runtime(*found)
     return None
 
@@ -85,7 +86,7 @@ def _node() -> Runtime | None:
     if executable is None:
         return None
     prefix = executable.parent.parent
-    installed = (prefix / "include" / "node").is_dir() and not _is_personal(prefix)
+    installed = (prefix / "include" / "node").is_dir() and not is_personal(prefix)
     return Runtime(executable, prefix if installed else executable)
 
 

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.lab.sandbox.interface import Mounts
 from codeagent_eval.lab.sandbox.local import LocalBackend
 from codeagent_eval.lab.sandbox.runtimes import Runtimes
 
@@ -52,9 +53,13 @@ class Seatbelt(LocalBackend):
     def remedy(self, failure: str) -> str:
         return tr("Install Python from python.org or Homebrew, or choose E2B.")
 
-    def wrapper(self, root: str) -> list[str | bytes]:
+    def wrapper(self, root: str, mounts: Mounts) -> list[str | bytes]:
         # Paths go in as parameters, so that none can be read as a rule.
-        readable = {f"READ_{number}": path for number, path in enumerate([*_SYSTEM, *self.runtimes.needs])}
+        needed = [*_SYSTEM, *self.runtimes.needs, *mounts.read_only]
+        readable = {f"READ_{number}": path for number, path in enumerate(needed)}
+        inside = [path for path in mounts.hidden if any(map(path.is_relative_to, mounts.read_only))]
+        hidden = {f"HIDE_{number}": path for number, path in enumerate(inside)}
         profile = _RULES + "".join(f'(allow file-read* (subpath (param "{name}")))\n' for name in readable)
-        parameters = [f"-D{name}={path}" for name, path in (readable | {"ROOT": root}).items()]
+        profile += "".join(f'(deny file-read-data (subpath (param "{name}")))\n' for name in hidden)
+        parameters = [f"-D{name}={path}" for name, path in (readable | hidden | {"ROOT": root}).items()]
         return [str(self.launcher), "-p", profile, *parameters, "--"]

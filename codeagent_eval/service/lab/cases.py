@@ -18,15 +18,16 @@ from codeagent_eval.lab.cases import recording, soundness
 from codeagent_eval.lab.cases.case import Case, Document
 from codeagent_eval.lab.cases.detail import CaseDetail
 from codeagent_eval.lab.cases.forms import set_field
-from codeagent_eval.lab.cases.kind import StoredCase
+from codeagent_eval.lab.cases.kind import StoredCase, limits_for
 from codeagent_eval.lab.cases.loading import text_of
+from codeagent_eval.lab.cases.repository.dependencies import loan_for
 from codeagent_eval.lab.cases.soundness import Bench, Soundness
 from codeagent_eval.lab.cases.workspace import Workspace
 from codeagent_eval.lab.records import Records
 from codeagent_eval.lab.sandbox.pool import Sandboxes
 from codeagent_eval.library.views import inspection
 from codeagent_eval.service.app import App
-from codeagent_eval.service.lab import runs, sandboxing
+from codeagent_eval.service.lab import case_repositories, runs, sandboxing
 from codeagent_eval.service.sessions import Sessions
 
 
@@ -35,9 +36,12 @@ def bench(app: App, backend: str, cancel: CancelToken) -> Iterator[Bench]:
     """Yields a function that opens a fresh workspace in the named sandbox."""
 
     @contextmanager
-    def workspace() -> Iterator[Workspace]:
-        with sandboxes.lease(cancel) as sandbox:
-            yield Workspace(sandbox, cancel, is_confined=backend != sandboxing.UNCONFINED)
+    def workspace(case: Case) -> Iterator[Workspace]:
+        case_repositories.require_approval(app, [case])
+        loan = loan_for(case)
+        is_confined = backend != sandboxing.UNCONFINED
+        with sandboxes.lease(cancel, loan.mounts) as sandbox:
+            yield Workspace(sandbox, cancel, is_confined=is_confined, limits=limits_for(case), loan=loan)
 
     app.closing.pass_on_to(cancel)
     with closing(Sandboxes(sandboxing.backend_named(app, backend), 1)) as sandboxes:

@@ -18,19 +18,19 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.queue import IN_BATCHES
 from codeagent_eval.lab.calling import Caller
-from codeagent_eval.lab.cases.kind import StoredCase
+from codeagent_eval.lab.cases.kind import CaseKind, StoredCase
 from codeagent_eval.lab.cases.own_commands import commands_of
 from codeagent_eval.lab.engine import Engine, Lend
 from codeagent_eval.lab.kind import Draft, digest_of
 from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.records import Records, progress_of_runs
 from codeagent_eval.lab.runs import Run, RunState, TrialStatus, WholeTrial
-from codeagent_eval.lab.sandbox.interface import Backend, SandboxError
+from codeagent_eval.lab.sandbox.interface import Backend, Mounts, SandboxError
 from codeagent_eval.lab.sandbox.pool import Sandboxes
 from codeagent_eval.lab.trial_sessions import TrialSessions
 from codeagent_eval.llm.messages import Endpoint
 from codeagent_eval.service.app import App
-from codeagent_eval.service.lab import models, sandboxing
+from codeagent_eval.service.lab import case_repositories, models, sandboxing
 from codeagent_eval.service.lab.estimates import RunPlan, estimate
 
 DEFAULT_MAX_TOKENS = 4096
@@ -193,6 +193,8 @@ def _prepared(
     retry: bool = False,
 ) -> PreparedRun:
     backend = None
+    if run.kind == CaseKind.name:
+        case_repositories.require_approval(app, (StoredCase.of(task).case() for task in tasks.values()))
     if languages := kind_of(run).languages(list(tasks.values())):
         name = run.sandbox or sandboxing.AUTO
         if run.commands:
@@ -221,7 +223,7 @@ def _sandbox_leases(backend: Backend | None, at_once: int) -> Iterator[Lend]:
         yield sandboxes.lease
 
 
-def _no_sandbox(_: CancelToken) -> NoReturn:
+def _no_sandbox(_cancel: CancelToken, _mounts: Mounts) -> NoReturn:
     raise SandboxError(tr("This run has no sandbox."))
 
 

@@ -12,7 +12,7 @@ from tests.support.cases import document, graders, steps
 @pytest.fixture
 def bench(sandboxes):
     @contextmanager
-    def workspace():
+    def workspace(_case=None):
         with sandboxes.lease(CancelToken()) as sandbox:
             yield Workspace(sandbox, CancelToken())
 

@@ -14,7 +14,7 @@ from e2b.sandbox_sync.commands.command_handle import CommandHandle
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.sandbox import backends
 from codeagent_eval.lab.sandbox.bubblewrap import Bubblewrap
-from codeagent_eval.lab.sandbox.interface import SandboxError, Stop
+from codeagent_eval.lab.sandbox.interface import NO_MOUNTS, SandboxError, Stop
 from codeagent_eval.lab.sandbox.seatbelt import Seatbelt
 from tests.lab.sandbox.support import linux_only, run
 
@@ -69,7 +69,7 @@ def test_unconfined_programs_still_keep_to_their_limits(tmp_path):
 
 def test_seatbelts_profile_denies_by_default_and_holds_no_path():
     root = '/tmp/odd") (allow default'
-    _, flag, profile, *parameters = Seatbelt().wrapper(root)
+    _, flag, profile, *parameters = Seatbelt().wrapper(root, NO_MOUNTS)
     assert (flag, profile.splitlines()[1]) == ("-p", "(deny default)")
     assert "network" not in profile
     assert root not in profile

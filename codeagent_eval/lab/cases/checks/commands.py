@@ -10,6 +10,7 @@ from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import Words, joined, phrase, words_of
 from codeagent_eval.lab.cases.checks.rule import (
     CheckContext,
+    MissingToolError,
     Param,
     Params,
     Result,
@@ -34,6 +35,9 @@ _RUN_SCRIPT = """exec(compile(open(0).read(), "<case>", "exec"), {
 _FRAME = re.compile(r'File "<case>", line (\d{1,9})')
 _RAISED = re.compile(r"(?m)^  .*\n(?=\S)")
 """It matches the last line of a traceback's frames."""
+_NEEDS_NO_TOOL = (0, 127)
+"""A check that expects any other code could get it from a missing tool."""
+_TIMEOUT = Param(("timeout",), values.within(values.number, 0.1, 600), False)
 _PROCESS = (path("pid_file").optional, text("process_name").optional)
 
 
@@ -43,21 +47,33 @@ def ending(ran: Execution) -> Words:
     return joined("\n", [words, shown(printed(ran))]) if printed(ran).strip() else words
 
 
+def require_tools(context: CheckContext, ran: Execution) -> None:
+    """Raises `MissingToolError` if the command failed for want of a tool."""
+    if lacked := context.lacked_by(ran):
+        raise MissingToolError(lacked, ending(ran))
+
+
 def _prints(context: CheckContext, params: Params) -> Result:
     ran = context.workspace.run(params["command"], 30)
     holds = ran.exit_code is not None and params["expected"] in ran.stdout
+    if not holds:
+        require_tools(context, ran)
     return holds, shown(ran.stdout) if ran.exit_code == 0 and ran.stdout.strip() else ending(ran)
 
 
 def _exits(context: CheckContext, params: Params) -> Result:
-    ran = context.workspace.run(params["command"], 60)
+    ran = context.workspace.run(params["command"], params.get("timeout", 60))
     expected = params.get("expected_code", 0)
+    if ran.exit_code != expected or expected not in _NEEDS_NO_TOOL:
+        require_tools(context, ran)
     return ran.exit_code == expected, ending(ran)
 
 
 def _script_passes(context: CheckContext, params: Params) -> Result:
     script = params["script_content"]
     ran = context.workspace.run(f"exec python3 -c {shlex.quote(_RUN_SCRIPT)}", params.get("timeout", 30), script)
+    if ran.exit_code != 0:
+        require_tools(context, ran)
     if ran.exit_code == 1 and (lines := _FRAME.findall(ran.stderr)):
         number = int(lines[-1])
         source_line = "".join(script.split("\n")[number - 1 :][:1])
@@ -107,13 +123,13 @@ RULES = {
         runs=itemgetter("command"),
     ),
     "bash_exit_code": Rule(
-        (text("command"), count("expected_code")),
+        (text("command"), count("expected_code"), _TIMEOUT),
         lambda params: says(mark("“{command}” exits with {expected_code}"))({"expected_code": 0} | params),
         _exits,
         runs=itemgetter("command"),
     ),
     "custom_script": Rule(
-        (text("script_content"), Param(("timeout",), values.within(values.number, 0.1, 600), False)),
+        (text("script_content"), _TIMEOUT),
         says(mark("The case's script exits with 0")),
         _script_passes,
         runs=itemgetter("script_content"),

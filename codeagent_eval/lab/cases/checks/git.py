@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from codeagent_eval.core.text.i18n import mark
-from codeagent_eval.lab.cases.checks.commands import ending
+from codeagent_eval.lab.cases.checks.commands import ending, require_tools
 from codeagent_eval.lab.cases.checks.rule import (
     CheckContext,
     Param,
@@ -28,6 +28,7 @@ def _rule(param: Param, template: str, command: str, judge: Callable[[str, Check
             context.workspace.resolve(params[param.name])
         ran = context.workspace.run(command, 30)
         if ran.exit_code != 0:
+            require_tools(context, ran)
             raise ToolError(ending(ran))
         return judge(ran.stdout, context, params)
 

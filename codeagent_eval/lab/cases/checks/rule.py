@@ -9,6 +9,7 @@ from codeagent_eval.core.text.phrases import Words, in_a_list, phrase
 from codeagent_eval.lab.cases.detail import CaseCall
 from codeagent_eval.lab.cases.workspace import Workspace
 from codeagent_eval.lab.loading import values
+from codeagent_eval.lab.sandbox.interface import Execution
 
 Params = dict[str, Any]
 Result = tuple[bool, Words]
@@ -24,6 +25,17 @@ class CheckContext(NamedTuple):
     calls: Sequence[CaseCall]
     original_texts: Mapping[str, str] = {}
     """These are the texts of the files before the attempt."""
+    lacked_by: Callable[[Execution], Words] = lambda _: ""
+    """It says what tool a failed command lacked, if any."""
+
+
+class MissingToolError(Exception):
+    """Says that a check could not be made, what it lacked, and how its command ended."""
+
+    def __init__(self, lacked: Words, seen: Words) -> None:
+        super().__init__(lacked, seen)
+        self.lacked = lacked
+        self.seen = seen
 
 
 class Param(NamedTuple):

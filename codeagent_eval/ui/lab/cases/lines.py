@@ -37,6 +37,8 @@ def verdict_lines(theme: Theme, verdicts: Sequence[CheckVerdict], *, opens: bool
     def line(verdict: CheckVerdict, is_open: bool) -> QWidget:
         make = partial(facts, [(tr("Expected"), verdict.expected), (tr("Found"), verdict.found)])
         mark, status = (PASSED, tr("Passed")) if verdict.passed else (FAILED, tr("Failed"))
+        if verdict.lacked:
+            mark, status = _WARNING, tr("Error")
         return folded_line(theme, mark, check_name(verdict.title), status, make, is_open=is_open)
 
     ordered = sorted(verdicts, key=lambda verdict: verdict.passed)
@@ -83,17 +85,25 @@ def count_of(detail: CaseDetail) -> str:
 def soundness_card(theme: Theme, checked: Soundness) -> QWidget:
     heading = row(Icon(theme, *SOUNDNESS_MARKS[checked.is_sound]), label(checked.title, "strong"), None)
     lines = column(spacing=0)
-    for passes, fails, detail, must_pass in (
-        (tr("Passes with nothing done"), tr("Fails with nothing done"), checked.untouched, False),
-        (tr("Bad solution passes"), tr("Bad solution fails"), checked.after_bad_solution, False),
-        (tr("Solution passes"), tr("Solution fails"), checked.solved, True),
+    untouched = tr("Passes with nothing done"), tr("Fails with nothing done"), tr("Error with nothing done")
+    badly_solved = tr("Bad solution passes"), tr("Bad solution fails"), tr("Error after the bad solution")
+    solved = tr("Solution passes"), tr("Solution fails"), tr("Error after the solution")
+    for (passes, fails, errs), detail, must_pass in (
+        (untouched, checked.untouched, False),
+        (badly_solved, checked.after_bad_solution, False),
+        (solved, checked.solved, True),
     ):
         if detail:
             is_right = detail.passed == must_pass
             make = partial(verdict_lines, theme, detail.verdicts, opens=must_pass)
             name = passes if detail.passed else fails
+            mark = PASSED if is_right else FAILED
+            if detail.lacked:
+                name, mark = errs, _WARNING
+            elif is_right and checked.error:  # The missing tool may be why it fails.
+                mark = SOUNDNESS_MARKS[None]
             aside = f"{detail.passed_checks}/{len(detail.verdicts)}"
-            expander = folded_line(theme, PASSED if is_right else FAILED, name, aside, make, is_open=not is_right)
+            expander = folded_line(theme, mark, name, aside, make, is_open=not is_right)
             expander.button.setToolTip(count_of(detail))
             expander.body.setContentsMargins(XS, 0, 0, XS)
             lines.addWidget(expander)
