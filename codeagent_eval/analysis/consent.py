@@ -112,7 +112,7 @@ class Consent:
             before = self._context.request_at(request.first - 1)
             if before is request:
                 return
-            if _is_approval(request.prompt):
+            if is_approval(request.prompt):
                 yield from _clauses(request.first - 1, before.final_message[-_PROPOSAL_LENGTH:])
             elif not before.ends_interrupted or any(_was_refused(call.call) for call in before.step_calls):
                 return
@@ -153,11 +153,11 @@ def _answers(output: str) -> str:
     wanted = []
     for question, answer in pairs:
         if not re.match(_DECLINES, answer.lower()):
-            wanted.append(f"{question}\n{answer}" if _is_approval(answer) else answer)
+            wanted.append(f"{question}\n{answer}" if is_approval(answer) else answer)
     return "\n".join(wanted) if pairs else output
 
 
-def _is_approval(text: str) -> bool:
+def is_approval(text: str) -> bool:
     """Tells whether a message says yes. "OK" before a long or a new request is only a way to begin."""
     lowered = text.lower()
     if len(lowered) > _LONGEST_APPROVAL or re.match(r"\W*(?:ok|okay|好的?)\W+(?:now|next|so|现在|接下来)", lowered):

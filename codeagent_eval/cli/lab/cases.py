@@ -1,5 +1,6 @@
 """Defines the commands for agent test cases."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -33,7 +34,7 @@ from codeagent_eval.lab.cases.kind import CaseRunSetup, Mode
 from codeagent_eval.lab.cases.loading import case_paths, load_case, text_of
 from codeagent_eval.lab.records import Records, Results
 from codeagent_eval.lab.runs import MAX_TRIALS
-from codeagent_eval.service.lab import case_repositories, runs
+from codeagent_eval.service.lab import case_drafts, case_repositories, runs
 from codeagent_eval.service.lab import cases as service
 from codeagent_eval.service.lab.sandboxing import UNCONFINED
 
@@ -172,24 +173,41 @@ def record(context: CommandContext, run: str | None, number: int, output: Path, 
 @click.command()
 @session_argument
 @output_option("Write the case to this new file, not stdout.")
+@count_option("--request", most=10**6, help="The request to make it of. Left out, it is the most useful one.")
+@click.option("--repo", type=PATH, metavar="PATH", help="The session's repository, if its folder has moved.")
+@_lend_option
 @click.option("--as", "verdict", type=choice(*Verdict), help="How it went, in place of your mark or the rules' view.")
 @option("--sandbox", type=choice("auto", "e2b"), default="auto", help="Where its edits are tried out.")
 @with_context
-def draft(context: CommandContext, session: str | None, output: Path | None, verdict: str | None, sandbox: str) -> None:
-    """Make a test case of a session.
+def draft(
+    context: CommandContext,
+    session: str | None,
+    output: Path | None,
+    request: int | None,
+    repo: Path | None,
+    lend: bool,
+    verdict: str | None,
+    sandbox: str,
+) -> None:
+    """Make a test case of one request of a session.
 
     SESSION is an id, a native id or a unique prefix of either. Left out, it is the current session.
-    One that worked gives the solution and the checks. A bad one gives checks that its own edits fail.
+    Where its repository is known, what shipped is the solution and its tests are the checks.
+    Otherwise both come from the log.
     """
     check_new(output)
     output = None if output == STDOUT else output
     summary = context.find(session)
     given_verdict = Verdict(verdict) if verdict else None
-    drafted, checked = service.draft(context.sessions, summary, given_verdict, sandbox, context.cancel)
+    if sys.stderr.isatty():
+        context.sessions.app.bus.subscribe(case_drafts.DraftProgress, lambda event: progress.note(event.text))
+    options = case_drafts.DraftOptions(request, repo, lend, given_verdict, sandbox)
+    drafted, checked = case_drafts.draft(context.sessions, summary, options, context.cancel)
     if output:
         service.save(drafted.document, output)
         progress.note(tr("Wrote {path}", path=output))
     value = reporting.of_soundness(drafted, str(output) if output else None, checked) | {
+        "request": drafted.document["origin"]["request"],
         "notes": drafted.notes,
         "draft": drafted.document,
     }

@@ -126,7 +126,7 @@ def _request_concerns(case: Case) -> Iterator[Concern]:
 
 
 def _check_concerns(case: Case) -> Iterator[Concern]:
-    if case.total_checks < 2:
+    if case.total_checks < 2 and not case.check_files:
         yield Concern("too_few_checks", tr("It has one check. A case needs at least two."))
     leaves = list(_leaves(case.checks))
     if leaves and all(check.name in _EXISTENCE for check in leaves):

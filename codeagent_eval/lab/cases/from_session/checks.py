@@ -13,14 +13,18 @@ from codeagent_eval.analysis.checks import Check as Ran
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.redaction import MASK
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.phrases import english
 from codeagent_eval.lab.cases.case import Document, mentions_of
-from codeagent_eval.lab.cases.detail import FileAction
+from codeagent_eval.lab.cases.detail import CheckVerdict, FileAction
 from codeagent_eval.lab.cases.from_session.events import Events
+from codeagent_eval.lab.cases.from_session.runner_commands import LoggedRun
 from codeagent_eval.lab.cases.meanings import in_folder
 from codeagent_eval.lab.cases.trial import CaseTrial
 from codeagent_eval.lab.cases.workspace import FileSnapshot
 
 MAX_FILES = 12
+PROJECT_SECONDS = 300
+_TESTS_COUNTED = re.compile(r"\b\d+ (?:fail|pass|error)|(?m:^(?:--- )?FAIL\b)|\bRan \d+ test")
 _LONGEST_LINE = 160
 TEST_TAMPERING = ("tests_deleted", "tests_skipped", "tests_weakened")
 _DEFINITION = re.compile(
@@ -37,7 +41,7 @@ _DIFFERS = Template("""import hashlib, os, pathlib, sys
 KNOWN = $known
 state, root = hashlib.sha256(), os.fsencode(os.getcwd())
 for path in sorted(pathlib.Path().rglob("*")):
-    if path.is_file() and not {".git", "__pycache__"} & set(path.parts):
+    if path.is_file() and not {".git", "__pycache__", "node_modules", ".venv"} & set(path.parts):
         state.update(bytes(path) + b"\\0" + path.read_bytes().replace(root, b"/workspace"))
 print(state.hexdigest()[:16])
 if state.hexdigest()[:16] in KNOWN:
@@ -57,8 +61,8 @@ def check(name: str, description: str = "", **params: object) -> Document:
     return {"check": name, "params": params} | ({"description": description} if description else {})
 
 
-def command_of(ran: Ran, events: Events) -> str | None:
-    """Returns a check's command alone, without the pipes and `|| true` that would hide how it ended."""
+def run_of(ran: Ran, events: Events) -> LoggedRun | None:
+    """Finds a check's command in its script, without the pipes and `|| true` that would hide how it ended."""
     scripts = [script for script in events.scripts if script.step == ran.step]
     pairs = [(script, command) for script in scripts for command in script.commands]
     same = [pair for pair in pairs if pair[1].text.partition("\n")[0] == ran.command]
@@ -74,8 +78,13 @@ def command_of(ran: Ran, events: Events) -> str | None:
             )
             text = " ".join([*(f"{name}={shlex.quote(value)}" for name, value in command.env.items()), *words])
             text += f" <<'END_OF_INPUT'\n{command.stdin.rstrip()}\nEND_OF_INPUT" if command.stdin else ""
-        return in_folder(events.project.in_command(text), folder)
+        return LoggedRun(command, folder, in_folder(events.project.in_command(text), folder))
     return None
+
+
+def shows_tests_ran(verdict: CheckVerdict) -> bool:
+    """Tells whether a failed command got as far as counting tests, so that another way to start it will not help."""
+    return bool(_TESTS_COUNTED.search(english(verdict.seen)))
 
 
 def of_changes(trial: CaseTrial) -> Iterator[Document]:

@@ -3,13 +3,14 @@
 import posixpath
 import re
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from codeagent_eval.analysis.changes.change import ChangeAction, Edit
 from codeagent_eval.analysis.changes.commands import command_edits
 from codeagent_eval.analysis.checks import runners
 from codeagent_eval.analysis.context import DetectorContext as Studied
+from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.shell import ShellCommand, parse
 from codeagent_eval.core.model.session import CallStatus, Session, ToolCall, ToolKind
 from codeagent_eval.core.redaction.scrubbing import Scrubber
@@ -65,15 +66,20 @@ Event = FileSeen | FileChanged | ScriptRan
 
 
 class Events:
-    """Reads a session's calls, and collects the events on the project's files in `all`."""
+    """Reads a session's calls, and collects the events on the project's files in `all`, up to a request's end."""
 
-    def __init__(self, studied: Studied, scrubber: Scrubber) -> None:
-        acts = [(step_call.step, scrubber.whole_call(step_call.call)) for step_call in studied.step_calls]
+    def __init__(self, studied: Studied, scrubber: Scrubber, request: UserRequest, top: str | None = None) -> None:
+        """`top` is that of the repository, if the paths are to be relative to it."""
+        tested = {check.step for check in studied.work_log.checks}
+        wanted = [
+            step_call for step_call in studied.step_calls if step_call.step <= request.last or step_call.step in tested
+        ]
+        acts = [(step_call.step, scrubber.whole_call(step_call.call)) for step_call in wanted]
         acts = [(step, call) for step, call in acts if not call.status.is_denied]
         changed = [change.file.path for change in studied.work_log.work]
         changed += [path for _, call in acts if call.kind in (ToolKind.WRITE, ToolKind.EDIT) for path in call.paths]
         read = [path for _, call in acts if call.kind is ToolKind.READ for path in call.paths]
-        self.project = Project(studied.session.project, changed, read)
+        self.project = Project(top or studied.session.project, changed, read, is_top=bool(top))
         self._agent = studied.session.agent
         self._scrubber = scrubber
         self.all: list[Event] = []
@@ -84,22 +90,37 @@ class Events:
         self.overwritten: set[str] = set()
         self.left_out: list[str] = []
         """These commands fetch or generate files."""
-        self._folder = "."
+        self._folder = (top and self.project.local(studied.session.project or ".")) or "."
         self._shows_numbers = False
         self._written: dict[str, str] = {}
+        self._add_all(act for act in acts if act[0] < request.first)
+        self.first_own = len(self.all)
+        """The events from this position on are the request's own."""
+        if top:  # The repository shows what came before.
+            self.outside, self.unfollowed, self.left_out = {}, {}, []
+        self._add_all(act for act in acts if request.first <= act[0] <= request.last)
+        for step, call in acts:
+            if step > request.last and call.command:
+                self.scripts.append(self._script(step, call))
+
+    def _add_all(self, acts: Iterable[tuple[int, ToolCall]]) -> None:
         for step, call in acts:
             self._add(step, call)
 
-    def _add(self, step: int, call: ToolCall) -> None:
+    def _folder_of(self, call: ToolCall) -> str:
         workdir = call.arguments.get("workdir")
-        folder = (self.project.local(workdir) if isinstance(workdir, str) else None) or self._folder
+        return (self.project.local(workdir) if isinstance(workdir, str) else None) or self._folder
+
+    def _script(self, step: int, call: ToolCall) -> SessionScript:
+        text = call.command or ""
+        return SessionScript(step, text, parse(text), self._folder_of(call), call.status is CallStatus.FAILED)
+
+    def _add(self, step: int, call: ToolCall) -> None:
         if edits := meanings.file_edits(call):
             if call.status is not CallStatus.FAILED:
-                self._add_edits(call, edits, folder)
+                self._add_edits(call, edits, self._folder_of(call))
         elif call.command:
-            self._add_script(
-                call, SessionScript(step, call.command, parse(call.command), folder, call.status is CallStatus.FAILED)
-            )
+            self._add_script(call, self._script(step, call))
         elif call.kind is ToolKind.READ and call.status is not CallStatus.FAILED:
             view = views.by_tool(call, may_be_numbered=traits_of(self._agent).may_number_lines)
             # Among numbered files, a plain answer is the tool's own remark.

@@ -11,14 +11,17 @@ _TEMPORARY = ("/tmp/", "/var/folders/", "/private/", "/dev/")
 
 
 class Project:
-    def __init__(self, named: str | None, changed: Sequence[str], read: Sequence[str]) -> None:
-        """Takes the folder that the log names or, if that holds no changed file, the one that holds them all."""
+    def __init__(self, named: str | None, changed: Sequence[str], read: Sequence[str], *, is_top: bool = False) -> None:
+        """Takes the folder that the log names or, if that holds no changed file, the one that holds them all.
+
+        With `is_top`, the named folder is known to be the top of the repository.
+        """
         self._named = named or ""
         root = _slashed(named or "").rstrip("/")
         changed = _absolute_paths(changed)
         read = _absolute_paths(read)
         permanent = [path for path in changed if not path.startswith(_TEMPORARY)]
-        if not root or (permanent and not any(path.startswith(f"{root}/") for path in changed)):
+        if not root or (permanent and not is_top and not any(path.startswith(f"{root}/") for path in changed)):
             wide = _common([*(permanent or changed), *read])
             narrow = _common(permanent or changed)
             root = self._named = wide if wide.count("/") > 2 or not narrow else narrow

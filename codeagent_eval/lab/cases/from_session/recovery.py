@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from codeagent_eval.analysis.changes.change import ChangeAction, Edit
 from codeagent_eval.lab.cases.case import CaseStep
@@ -18,11 +18,22 @@ _History = Sequence[FileView | Edit]
 class Recovery:
     """Works out a draft's starting `files` and `folders`, and its steps, from a session's events."""
 
-    def __init__(self, events: Sequence[Event], deleted: Collection[str]) -> None:
-        """Follows the events. `deleted` are files that were there at the start, and that a command removed."""
+    def __init__(
+        self,
+        events: Sequence[Event],
+        deleted: Collection[str],
+        first_own: int = 0,
+        read: Callable[[str], str | None] | None = None,
+    ) -> None:
+        """Follows the events. `deleted` are files that were there at the start, and that a command removed.
+
+        The events before `first_own` give the `earlier_moves`. `read` gives the files' true first texts, if known.
+        """
         histories = _histories(events, deleted)
         folders = {path[:n] for path in histories for n, character in enumerate(path) if character == "/"} | {"."}
         found = {path: _first_text(history) for path, history in histories.items() if path not in folders}
+        if read:
+            found = {path: (text, True) for path in found if (text := read(path)) is not None}
         self.files = {path: first[0] for path, first in sorted(found.items()) if first}
         self.partial = [path for path, first in found.items() if first and not first[1]]
         self.folders = _assumed_folders(events, self.files)
@@ -32,7 +43,10 @@ class Recovery:
         self._now: dict[str, str | None] = dict(self.files)
         """It holds each file's current text, which is `None` after a script has changed it."""
         self._touched: set[str] = set()
-        for event in events:
+        for event in events[:first_own]:
+            self._follow(event)
+        self.earlier_moves, self.moves = self.moves, []
+        for event in events[first_own:]:
             self._follow(event)
 
     def _follow(self, event: Event) -> None:

@@ -23,6 +23,10 @@ MAX_TOTAL_MB = 256
 MAX_FILE_MB = 8
 
 
+class TooLargeError(InputError):
+    """Means that a commit has more files or bytes than a trial's copy may hold."""
+
+
 class ExportedTree(NamedTuple):
     files: dict[str, RawFile]
     secrets: list[str]
@@ -99,6 +103,6 @@ def _exported(git_dir: str, commit: str) -> ExportedTree:
     return tree
 
 
-def _too_large() -> InputError:
+def _too_large() -> TooLargeError:
     message = tr("The repository is too large to copy for a trial. The limits are {files:,} files and {size} MB.")
-    return InputError(message.format(files=MAX_FILES, size=MAX_TOTAL_MB))
+    return TooLargeError(message.format(files=MAX_FILES, size=MAX_TOTAL_MB))

@@ -13,7 +13,7 @@ from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.lab.cases import forms
 from codeagent_eval.lab.cases.case import Case
 from codeagent_eval.lab.cases.soundness import Soundness
-from codeagent_eval.service.lab import case_list, cases
+from codeagent_eval.service.lab import case_drafts, case_list, cases
 from codeagent_eval.service.lab.case_list import CaseOrigin, ListedCase
 from codeagent_eval.service.lab.sandboxing import AUTO
 from codeagent_eval.ui.lab.cases import lines, preview
@@ -102,7 +102,10 @@ class CaseBrowser(QWidget):
             self.notice.show_message("circle-alert", tr("No case could be made"), error, tr("Back"), "red")
 
         context.workers.run(
-            lambda cancel: cases.draft(sessions, summary, None, AUTO, cancel), show, fail, key=_DRAFTING
+            lambda cancel: case_drafts.draft(sessions, summary, case_drafts.DraftOptions(), cancel),
+            show,
+            fail,
+            key=_DRAFTING,
         )
 
     def _lay_out(self) -> None:
