@@ -19,7 +19,7 @@ from codeagent_eval.lab.cases.case import Case
 from codeagent_eval.lab.cases.loading import LARGEST_MB, text_of
 from codeagent_eval.lab.cases.repository.export import checkout_at
 from codeagent_eval.lab.cases.soundness import Soundness
-from codeagent_eval.library.shipping.places import Place, place_of
+from codeagent_eval.library.shipping.targets import Target, target_of
 from codeagent_eval.library.views import inspection
 from codeagent_eval.service.lab import case_repositories, cases, sandboxing
 from codeagent_eval.service.sessions import Sessions
@@ -56,7 +56,7 @@ def checkout_of(sessions: Sessions, summary: Summary, repo: Path | None = None) 
     if own and own.exists:
         return own
     main = own.repository if own else summary.repository
-    return checkout_at(main) if main and isinstance(place_of(None, main), Place) else None
+    return checkout_at(main) if main and isinstance(target_of(None, main), Target) else None
 
 
 def draft(sessions: Sessions, summary: Summary, options: DraftOptions, cancel: CancelToken) -> tuple[Case, Soundness]:
@@ -99,6 +99,6 @@ def _known_repository(session: Session, checkout: Checkout, lend: bool) -> "Know
     from codeagent_eval.lab.cases.from_session.source import KnownRepository
     from codeagent_eval.library.shipping.linking import shipping_of
 
-    place = place_of(session.project, checkout.repository)
-    logged_top = place.top if isinstance(place, Place) else None
+    target = target_of(session.project, checkout.repository)
+    logged_top = target.top if isinstance(target, Target) else None
     return KnownRepository(checkout, logged_top, shipping_of(session, checkout.repository), lend)
