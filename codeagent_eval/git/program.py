@@ -31,6 +31,7 @@ _VARIABLES = {
     "GIT_TRACE2": "0",
     "GIT_TRACE2_EVENT": "0",
     "GIT_TRACE2_PERF": "0",
+    "GIT_FLUSH": "0",
     "LC_ALL": "C",
 }
 

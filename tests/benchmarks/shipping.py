@@ -8,11 +8,11 @@ reading about 200 kB. One session in ten is never committed.
 
 import os
 import random
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 from codeagent_eval.core.base.paths import AppPaths
@@ -22,6 +22,7 @@ from codeagent_eval.service.app import App
 from codeagent_eval.service.changes import changes_of, update_fates
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
+from tests.benchmarks.measuring import report
 from tests.support.claude_log import START, ClaudeLog
 from tests.support.environment import scratch_environment
 from tests.support.repositories import HOUR, Repository
@@ -30,7 +31,9 @@ FILES = 2000
 
 
 def code(rng, count):
-    return [f"    value_{rng.getrandbits(24):x} = compute(item_{rng.getrandbits(16):x}, mode=3)\n" for _ in range(count)]
+    return [
+        f"    value_{rng.getrandbits(24):x} = compute(item_{rng.getrandbits(16):x}, mode=3)\n" for _ in range(count)
+    ]
 
 
 def write_session(number, moment, folder, logs, edits, rng):
@@ -49,12 +52,14 @@ def build(folder, logs, commits, session_count):
     paths, weights = list(files), [1 / (rank + 3) for rank in range(FILES)]
     importer = subprocess.Popen(["git", "-C", folder, "fast-import", "--quiet"], stdin=subprocess.PIPE, text=True)
     for number in range(commits):
-        moment = START + number * HOUR
+        moment = START - (commits - number) * HOUR
         changed = set(rng.choices(paths, weights, k=rng.randint(1, 6))) if number else paths
         edits = [(path, rng.randrange(40), code(rng, rng.randint(3, 9))) for path in sorted(changed)]
         session, rest = divmod(number - 1, commits // session_count)
         if number and not rest:
-            logged = [(path, files[path][at : at + 6], new if session % 10 else code(rng, 5)) for path, at, new in edits]
+            logged = [
+                (path, files[path][at : at + 6], new if session % 10 else code(rng, 5)) for path, at, new in edits
+            ]
             write_session(session, moment, folder, logs, logged, rng)
         importer.stdin.write(f"commit refs/heads/main\ncommitter Dev <dev@example.com> {moment // 1000} +0000\n")
         importer.stdin.write(f"data <<END\nChange number {number}\nEND\n")
@@ -65,14 +70,14 @@ def build(folder, logs, commits, session_count):
     importer.communicate()
     repository.git("repack", "-adfq")
     repository.git("reset", "-q", "--hard")
-    repository.clock = START + commits * HOUR
+    repository.clock = START
     return repository
 
 
 def timed(work):
     started = time.perf_counter()
-    result = work()
-    return time.perf_counter() - started, result
+    work()
+    return time.perf_counter() - started
 
 
 def main(commits="10000", session_count="1000"):
@@ -86,17 +91,15 @@ def main(commits="10000", session_count="1000"):
         sessions = Sessions(App(AppPaths.from_environment()), Scope.of((Path(scratch, "logs"),)))
         sessions.refresh(cancel)
         rows = sessions.overview().sessions
-        baseline, _ = timed(lambda: repository.git("log", "--raw", "--no-renames"))
-        print(f"For comparison, `git log --raw`: {baseline * 1000:.0f} ms")
-        times = [timed(lambda row=row: changes_of(sessions, row, cancel))[0] for row in rows[:: len(rows) // 37]][1:]
-        median, worst = statistics.median(times) * 1000, max(times) * 1000
-        print(f"One session's changes: median {median:.0f} ms, worst {worst:.0f} ms (target 300)")
-        print(f"All {len(rows)} sessions: {timed(lambda: update_fates(sessions, cancel))[0]:.1f} s (target 30)")
-        fates = [row.fate.value for row in sessions.overview().sessions]
-        print({fate: fates.count(fate) for fate in set(fates)})
-        print(f"Again, with nothing new: {timed(lambda: update_fates(sessions, cancel))[0] * 1000:.0f} ms")
+        report("For comparison, `git log --raw`, s", [timed(lambda: repository.git("log", "--raw", "--no-renames"))])
+        times = [1000 * timed(lambda row=row: changes_of(sessions, row, cancel)) for row in rows[:: len(rows) // 37]]
+        report("One session's changes, ms", times[1:], 300)
+        report("The slowest of them, ms", [max(times[1:])], 300)
+        report(f"All {len(rows)} sessions, s", [timed(lambda: update_fates(sessions, cancel))], 30)
+        report("Again, with nothing new, ms", [1000 * timed(lambda: update_fates(sessions, cancel))])
         repository.commit("One more", {"src/part0/unit0/file0.py": "print('the busiest file')\n"})
-        print(f"After a commit to the busiest file: {timed(lambda: update_fates(sessions, cancel))[0]:.1f} s")
+        report("After a commit to the busiest file, s", [timed(lambda: update_fates(sessions, cancel))])
+        print(dict(Counter(row.fate.value for row in sessions.overview().sessions)))
         sessions.app.close()
 
 
