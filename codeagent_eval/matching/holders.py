@@ -11,7 +11,8 @@ from codeagent_eval.matching.footprint import Edit, FileWork, Line
 from codeagent_eval.matching.lines import SHORTEST_REWRAPPED, Lines
 from codeagent_eval.matching.versions import Delta, Versions
 
-CLOCK_SKEW_MS = 60_000
+CLOCK_SKEW_MS = 5000
+"""A commit may seem this much older than an edit that it holds. With more, the previous commit could claim it."""
 _SOON_MS = 2 * 3_600_000
 """A commit that touches a file this soon after a change that the log does not show is taken to hold it."""
 _REVISIONS_AFTER = 30

@@ -139,6 +139,17 @@ def test_a_commit_from_before_the_edit_or_with_a_common_line_is_not_the_sessions
     assert shop.outcome() == ("discarded", [], (4, 0, 0))
 
 
+def test_a_commit_just_before_an_edit_does_not_claim_the_same_lines(shop):
+    log = shop.edit(shop.log().user("Tax")).reply("Done.")
+    shop.clock = log.clock
+    first = shop.commit("Tax", {TAX: AFTER})
+    log.clock += 20_000
+    shop.save(shop.edit(log.user("The same for refunds"), "import decimal\n", "import decimal\n" + NEW))
+    shop.clock = log.clock
+    second = shop.commit("Refunds", {TAX: AFTER.replace("import decimal\n", "import decimal\n" + NEW)})
+    assert shop.outcome() == ("shipped", [first, second], (6, 6, 6))
+
+
 @pytest.mark.parametrize("where", ["file", "stash", "untracked stash", "worktree"])
 def test_work_that_may_still_be_committed_is_not_discarded(shop, where):
     is_new = where == "untracked stash"
