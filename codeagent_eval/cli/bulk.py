@@ -61,7 +61,7 @@ def bulk(
     if cancel:
         _report(context, service.cancel_all(context.sessions))
         return
-    context.finish_grades(context.refresh(), at_once=filters.query.depends_on_grades)
+    filters.finish_reading(context, context.refresh())
     if resume:
         proposal = service.propose_resuming(context.sessions, context.cancel, exact=judge.dry_run)
     else:

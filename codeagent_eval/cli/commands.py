@@ -12,6 +12,7 @@ from codeagent_eval import __version__
 _LAZY = {
     "analyze": "sessions",
     "bulk": "bulk",
+    "changes": "changes",
     "compare": "compare",
     "copies": "copies",
     "correct": "requests",

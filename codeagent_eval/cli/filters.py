@@ -7,12 +7,15 @@ import click
 
 from codeagent_eval.cli.context import CommandContext
 from codeagent_eval.cli.options import Decorator, choice, option, option_group
+from codeagent_eval.core.model.changes import Fate
 from codeagent_eval.core.model.findings import Status
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.formatting import day_start
 from codeagent_eval.core.text.grades import GRADE_FLOORS
+from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.library.index.refresh import Refresh
 from codeagent_eval.library.query import ORDERS, Query
-from codeagent_eval.service import search
+from codeagent_eval.service import change_search, changes, search
 from codeagent_eval.sources.registry import READERS
 
 _DAY = click.DateTime(["%Y-%m-%d"])
@@ -23,12 +26,27 @@ class FilterFlags:
     query: Query
     text: str
     include_all: bool
+    file: str | None = None
+    commit: str | None = None
 
     @property
     def is_narrowing(self) -> bool:
-        return bool(self.text) or self.query != Query(order=self.query.order)
+        return bool(self.text or self.file) or self.commit is not None or self.query != Query(order=self.query.order)
+
+    def finish_reading(self, context: CommandContext, scanned: Refresh) -> None:
+        """Finishes the work on the sessions that these filters depend on, which a first scan would put off."""
+        needs_changes = bool(self.file or self.commit or self.query.fate or change_search.is_path_or_hash(self.text))
+        if needs_changes:
+            changes.update_fates(context.sessions, context.cancel)
+        context.finish_grades(scanned, at_once=needs_changes or self.query.depends_on_grades)
 
     def apply(self, context: CommandContext, summaries: list[Summary]) -> list[Summary]:
+        if self.file:
+            changed_it = changes.sessions_with_file(context.sessions, self.file, context.cancel)
+            summaries = [summary for summary in summaries if summary.id in changed_it]
+        if self.commit is not None:
+            are_in_it = changes.sessions_with_commit(context.sessions, self.commit, context.cancel)
+            summaries = [summary for summary in summaries if summary.id in are_in_it]
         if not self.text:
             return self.query.apply(summaries)
         search.update_index(context.sessions, context.cancel)
@@ -42,8 +60,13 @@ def with_filters(model_flag: str) -> Decorator:
             "--all", "include_all", is_flag=True, help="Add archived sessions, and sub-agents with their own id."
         ),
         click.option(
-            "--search", "text", metavar="TEXT", help="Only those with this text in a prompt, reply, command or path."
+            "--search",
+            "text",
+            metavar="TEXT",
+            help="Only those with this text in a prompt, reply, command or path, or behind this file or commit.",
         ),
+        click.option("--file", metavar="PATH", help="Only those that changed this file, or a file in this folder."),
+        click.option("--commit", metavar="HASH", help="Only those whose work is in this commit."),
         click.option("--agent", type=choice(*READERS), help="Only this agent's sessions."),
         click.option(
             "--project", metavar="PROJECT", help="Only those in this repository or folder: its path, or its name."
@@ -53,6 +76,7 @@ def with_filters(model_flag: str) -> Decorator:
         ),
         click.option("--grade", type=choice(*GRADE_FLOORS), help="Only those that the rules give this grade."),
         click.option("--outcome", type=choice(*Status), help="Only those that ended in this way."),
+        click.option("--fate", type=choice(*Fate), help="Only those whose work met this fate in its repository."),
         click.option("--needs-attention", is_flag=True, help="Only those that went wrong and have not been reviewed."),
         click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Only those active on or after this day."),
         click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Only those active on or before this day."),
@@ -64,25 +88,31 @@ def with_filters(model_flag: str) -> Decorator:
 def _filters(
     include_all: bool,
     text: str | None,
+    file: str | None,
+    commit: str | None,
     agent: str | None,
     project: str | None,
     agents_model: str | None,
     grade: str | None,
     outcome: str | None,
+    fate: str | None,
     needs_attention: bool,
     since: date | None,
     until: date | None,
     order: str,
 ) -> FilterFlags:
+    if file is not None and not file.strip():
+        raise click.UsageError(tr("{flag} needs a path.", flag="--file"))
     query = Query(
         agent=agent,
         project=project,
         model=agents_model,
         grade=grade,
         outcome=outcome,
+        fate=fate,
         needs_attention=needs_attention,
         since=day_start(since) if since else None,
         until=day_start(until, 1) if until else None,
         order=order,
     )
-    return FilterFlags(query, (text or "").strip(), include_all)
+    return FilterFlags(query, (text or "").strip(), include_all, file, commit)

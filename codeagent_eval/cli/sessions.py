@@ -20,7 +20,7 @@ from codeagent_eval.service import search
 def sessions(context: CommandContext, filters: FilterFlags) -> None:
     """List sessions with their grades, newest first."""
     scanned = context.refresh()
-    context.finish_grades(scanned, at_once=filters.query.depends_on_grades)
+    filters.finish_reading(context, scanned)
     summaries = context.sessions.overview(filters.include_all).sessions
     found = filters.apply(context, summaries)
     if text := filters.text:

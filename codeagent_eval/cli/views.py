@@ -22,7 +22,7 @@ from codeagent_eval.core.text.formatting import (
 )
 from codeagent_eval.core.text.grades import grade_of
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.core.wording import request_words, result_words
+from codeagent_eval.core.wording import change_words, request_words, result_words
 from codeagent_eval.library.index.refresh import Refresh
 from codeagent_eval.library.query import under_parents
 from codeagent_eval.library.views.details import SessionDetails
@@ -31,6 +31,7 @@ from codeagent_eval.sources.registry import agent_name
 _ERRORS_PRINTED = 5
 _FINDINGS_PRINTED = 20
 _PROMPT_PRINTED = 100
+_FATE_COLUMN = 7
 
 
 def sessions(summaries: list[Summary]) -> str:
@@ -39,12 +40,24 @@ def sessions(summaries: list[Summary]) -> str:
     ordered, depths = under_parents(summaries)
     ids = unique_prefixes([summary.native_id for summary in ordered])
     rows = [
-        [tr("GRADE"), tr("OUTCOME"), tr("LAST ACTIVE"), tr("AGENT"), tr("TOKENS"), tr("COST"), tr("ID"), tr("TITLE")]
+        [
+            tr("GRADE"),
+            tr("OUTCOME"),
+            tr("LAST ACTIVE"),
+            tr("AGENT"),
+            tr("TOKENS"),
+            tr("COST"),
+            tr("ID"),
+            tr("FATE"),
+            tr("TITLE"),
+        ]
     ]
     for summary in ordered:
         rows.append(_session_row(summary, ids[summary.native_id], depths.get(summary.id, 0)))
         if summary.snippet:
-            rows.append([*[""] * 7, f"> {summary.snippet}"])
+            rows.append([*[""] * 8, f"> {summary.snippet}"])
+    if not any(change_words.listed_fate(summary.fate) for summary in ordered):
+        rows = [[*row[:_FATE_COLUMN], *row[_FATE_COLUMN + 1 :]] for row in rows]
     legend = any(summary.needs_attention for summary in ordered) and tr("! needs attention. `analyze ID` says why.")
     notes = [legend, *cost_legend(summary.cost for summary in ordered)]
     return sections(table(rows, "<<<<>>"), "\n".join(note for note in notes if note))
@@ -57,7 +70,9 @@ def _session_row(summary: Summary, short_id: str, depth: int) -> list[str]:
     outcome = (kinds.shown_outcome(summary) or UNKNOWN) + (" !" if summary.needs_attention else "")
     tokens = compact(summary.tokens.total if summary.tokens else None)
     last_active = local_time(summary.ended_at)
-    return [_graded(summary.score), outcome, last_active, summary.agent, tokens, summary.cost_text, short_id, title]
+    grade = _graded(summary.score)
+    fate = change_words.listed_fate(summary.fate)
+    return [grade, outcome, last_active, summary.agent, tokens, summary.cost_text, short_id, fate, title]
 
 
 def no_sessions(scanned: Refresh) -> str:

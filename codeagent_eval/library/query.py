@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from msgspec import Struct
 
+from codeagent_eval.core.model.changes import Fate
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.labels import label_key
 from codeagent_eval.core.text.projects import belongs_to
@@ -38,6 +39,7 @@ class Query(Struct, frozen=True, kw_only=True):
     model: str | None = None
     grade: str | None = None
     outcome: str | None = None
+    fate: str | None = None
     needs_attention: bool = False
     since: int | None = None
     until: int | None = None
@@ -61,6 +63,8 @@ class Query(Struct, frozen=True, kw_only=True):
             rows = [row for row in rows if row.grade == self.grade]
         if self.outcome is not None:
             rows = [row for row in rows if row.status == self.outcome]
+        if self.fate is not None:
+            rows = [row for row in rows if (row.fate or Fate.UNKNOWN) == self.fate]
         if self.needs_attention:
             rows = [row for row in rows if row.needs_attention]
         if self.since is not None:

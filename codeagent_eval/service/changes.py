@@ -2,7 +2,7 @@
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.base.paths import absolute
-from codeagent_eval.core.model.changes import SessionChanges
+from codeagent_eval.core.model.changes import SessionChanges, UnknownCause
 from codeagent_eval.core.model.events import RepositoryProgress
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
@@ -21,7 +21,10 @@ def changes_of(
 ) -> SessionChanges:
     """Returns the changes of a session or of one request. `repo` names the repository if its folder has moved."""
     folder = None if repo is None else str(absolute(repo))
-    return sessions.app.foreground.call(cancel, _changes, sessions.library_ref, summary.id, request, folder)
+    found = sessions.app.foreground.call(cancel, _changes, sessions.library_ref, summary.id, request, folder)
+    if found.cause is UnknownCause.TURNED_OFF and (sessions.scope.demo or sessions.scope.lab):
+        found.reason = tr("The sessions of the demo and the Lab have no repository to look in.")
+    return found
 
 
 def update_fates(sessions: Sessions, cancel: CancelToken, *, everything: bool = True) -> bool:

@@ -9,6 +9,7 @@ from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import searching
+from codeagent_eval.service import change_search
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.store.search import IndexDamaged
 
@@ -21,12 +22,22 @@ def update_index(sessions: Sessions, cancel: CancelToken) -> bool:
 
 
 def find(sessions: Sessions, text: str, cancel: CancelToken) -> set[str]:
-    """Returns the ids of the sessions that hold the text, among those that are indexed so far."""
-    return _with_repair(sessions, cancel, lambda: searching.find(sessions.library_ref, text))
+    """Returns the ids of the indexed sessions that hold the text, or that changed the file or commit that it names."""
+    holding = _with_repair(sessions, cancel, lambda: searching.find(sessions.library_ref, text))
+    return holding | _reasons(sessions, text, cancel).keys()
 
 
 def snippets(sessions: Sessions, text: str, session_ids: Sequence[str], cancel: CancelToken) -> dict[str, str]:
-    return _with_repair(sessions, cancel, lambda: searching.snippets(sessions.library_ref, text, session_ids))
+    """Returns a line for each session that shows why it matched."""
+    reasons = _reasons(sessions, text, cancel)
+    others = [session_id for session_id in session_ids if session_id not in reasons]
+    lines = reasons | _with_repair(sessions, cancel, lambda: searching.snippets(sessions.library_ref, text, others))
+    return {session_id: lines[session_id] for session_id in session_ids}
+
+
+def _reasons(sessions: Sessions, text: str, cancel: CancelToken) -> dict[str, str]:
+    """Returns the matches by file or commit. A plain word needs none, because the index holds every path."""
+    return change_search.reasons(sessions, text, cancel) if change_search.is_path_or_hash(text) else {}
 
 
 def _update(sessions: Sessions, cancel: CancelToken) -> bool:

@@ -32,6 +32,8 @@ class Citation(Struct, frozen=True):
     last_step_id: str | None = None
     """This was the session's last step when it was graded. Step numbers hold for as long as it has not been rewound."""
     step_ids: list[str] = []
+    subject: str = ""
+    """Where there is no finding to name it, this text picks out the call that is meant."""
 
     def locate(self, transcript: "Transcript") -> list[int | None]:
         """Returns the present number of each step, or `None` if the session has lost it."""
@@ -43,7 +45,7 @@ class Citation(Struct, frozen=True):
 
     def row_in(self, transcript: "Transcript", step: int) -> int:
         """Returns the step's row that the citation is about: the call that it names, or else one that failed."""
-        subject = str(self.finding.params.get("subject", "")) if self.finding else ""
+        subject = str(self.finding.params.get("subject", "")) if self.finding else self.subject
         subject = subject.partition("[REDACTED]")[0].rstrip("…")[:_SUBJECT_COMPARED]
         return max(transcript.rows_of(step), key=lambda row: _rank(transcript.item(row), subject))
 

@@ -8,7 +8,7 @@ from codeagent_eval.service.scope import Scope
 from tests.support.inspection import clipped, described, name_of, out_of_order, tab_stops
 
 SMALLEST = QSize(1024, 640)
-PAGES = ("sort-worst", "transcript", "trace", "monitor", "compare-candidates", "lab", "evaluation")
+PAGES = ("sort-worst", "transcript", "trace", "changes", "monitor", "compare-candidates", "lab", "evaluation")
 DIALOGS = ("shortcuts", "about", "mark-failed", "forget", "send-trace", "settings")
 
 

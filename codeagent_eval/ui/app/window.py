@@ -151,7 +151,7 @@ class MainWindow(QMainWindow):
         from codeagent_eval.ui.shared.palette import Palette
 
         if self.command_palette is None:
-            self.command_palette = Palette(self, self.session_state, self.commands, self.theme)
+            self.command_palette = Palette(self, self.session_state, self.commands, self.shell.workers, self.theme)
             self.command_palette.session_chosen.connect(self.shell.open_session)
         self.command_palette.toggle()
 

@@ -22,7 +22,7 @@ class ComparePage(Frame):
         self._session_state = shell.session_state
         self._commands = shell.commands
         self._on_picked: Callable[[Summary], object] = lambda _: None
-        self.picker = Palette(shell.dialog_parent, shell.session_state, shell.commands, shell.theme)
+        self.picker = Palette(shell.dialog_parent, shell.session_state, shell.commands, shell.workers, shell.theme)
         titles = {"sessions": tr("Two sessions"), "candidates": tr("Candidates")}
         header = PageHeader(tr("Compare"), tr("What to compare"), titles, MAX_WIDTH)
         self.tabs = header.tabs

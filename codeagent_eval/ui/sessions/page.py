@@ -13,6 +13,7 @@ from codeagent_eval.ui.widgets.basics import Frame, column
 # The first paint shows none of these, so they are imported after it.
 if TYPE_CHECKING:
     from codeagent_eval.ui.sessions.bulk import Bulk
+    from codeagent_eval.ui.sessions.changes.page import ChangesPage
     from codeagent_eval.ui.sessions.panel.panel import EvaluationPanel
     from codeagent_eval.ui.sessions.sidebar.bulk_bar import BulkBar
     from codeagent_eval.ui.sessions.trace.page import TracePage
@@ -72,6 +73,11 @@ class SessionsPage(QStackedWidget):
     def trace(self) -> "TracePage | None":
         """Returns the Trace tab, if it has been opened yet."""
         return self.panel.trace if self.panel else None
+
+    @property
+    def changes(self) -> "ChangesPage | None":
+        """Returns the Changes tab, if it has been opened yet."""
+        return self.panel.changes if self.panel else None
 
     @cached_property
     def triage(self) -> "Triage":

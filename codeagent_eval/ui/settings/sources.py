@@ -1,4 +1,4 @@
-"""Defines the Settings tab for which agents and folders are read, and which copies are kept."""
+"""Defines the Settings tab for which agents, folders and repositories are read, and which copies are kept."""
 
 import os
 from typing import Any
@@ -42,6 +42,8 @@ class SourcesPage(QWidget):
         self.space = label(self._about_copies(), "caption", wrap=True)
         self.delete_copies = QCheckBox(tr("Delete the copies on saving, except those of evaluated sessions"))
         self.keep.toggled.connect(self.delete_copies.setHidden)
+        self.read_repositories = QCheckBox(tr("Look in git repositories for what became of each session's work"))
+        self.read_repositories.setChecked(settings.read_repositories)
         self.write_back = QCheckBox(tr("Also save results in Code Agent's database"))
         self.write_back.setChecked(settings.write_back)
         explanation = tr("Adds a row to its evaluations table, if it has one. Nothing else is changed.")
@@ -59,6 +61,8 @@ class SourcesPage(QWidget):
                     self.keep,
                     row(self.space, margins=(XL, 0, 0, XS)),
                     row(self.delete_copies, margins=(XL, 0, 0, 0)),
+                    self.read_repositories,
+                    note_under_box(tr("A repository is only read. Nothing is fetched, and no hook runs.")),
                     self.write_back,
                     note_under_box(explanation),
                     spacing=XS,
@@ -91,6 +95,7 @@ class SourcesPage(QWidget):
             "sources": tuple(self._paths),
             "disabled_agents": (*self._disabled_elsewhere, *disabled),
             "keep_transcripts": self.keep.isChecked(),
+            "read_repositories": self.read_repositories.isChecked(),
             "write_back": self.write_back.isChecked(),
         }
 

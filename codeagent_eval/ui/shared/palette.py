@@ -1,4 +1,7 @@
-"""Defines the Cmd/Ctrl+K palette: one fuzzy search over every command and session."""
+"""Defines the Cmd/Ctrl+K palette: one fuzzy search over every command and session.
+
+It also finds the sessions that changed a file, or whose work is in a commit.
+"""
 
 from typing import Any
 
@@ -7,9 +10,10 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QLineEdit, QListView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from codeagent_eval.core.model.summary import Summary
-from codeagent_eval.core.text.cleaning import file_name, one_line
+from codeagent_eval.core.text.cleaning import clip_middle, file_name, one_line
 from codeagent_eval.core.text.formatting import short_time
 from codeagent_eval.core.text.i18n import tr, tr_in
+from codeagent_eval.service import change_search
 from codeagent_eval.ui.shared import fuzzy
 from codeagent_eval.ui.state.commands import Command, CommandRegistry
 from codeagent_eval.ui.state.session_state import SessionState
@@ -18,11 +22,14 @@ from codeagent_eval.ui.widgets.gauges import paint_grade
 from codeagent_eval.ui.widgets.rows import paint_row_background, paint_text
 from codeagent_eval.ui.widgets.table import ROOT, Index
 from codeagent_eval.ui.widgets.theme import XL, XS, L, M, S, Theme, font
+from codeagent_eval.ui.widgets.workers import Workers
 
 _WIDTH = 600
 _ROW_HEIGHT = 36
 _ROWS_SHOWN = 10
 _MATCHES_KEPT = 100
+_SHORTEST_PATH = 3
+_SEARCH_KEY = "palette"
 _MOVES = {Qt.Key.Key_Down: 1, Qt.Key.Key_Tab: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_Backtab: -1}
 Choice = Command | Summary
 
@@ -38,15 +45,18 @@ class Palette(Frame):
 
     session_chosen = Signal(object)
 
-    def __init__(self, window: QWidget, session_state: SessionState, commands: CommandRegistry, theme: Theme) -> None:
+    def __init__(
+        self, window: QWidget, session_state: SessionState, commands: CommandRegistry, workers: Workers, theme: Theme
+    ) -> None:
         super().__init__("scrim", parent=window)
         self._session_state = session_state
         self._commands = commands
+        self._workers = workers
         self._choices: list[Choice] = []
         self._texts: list[str] = []
         self._focus_before: QWidget | None = None
         self.model = _Matches()
-        self.query = QLineEdit(placeholderText=tr("Type a command or a session"))
+        self.query = QLineEdit(placeholderText=tr("Type a command, a session, a file or a commit"))
         self.query.setObjectName("query")
         self.query.setAccessibleName(tr("Command palette"))
         self.list = QListView(uniformItemSizes=True)
@@ -102,6 +112,7 @@ class Palette(Frame):
         self._search("")
 
     def dismiss(self) -> None:
+        self._workers.cancel(_SEARCH_KEY)
         if self._focus_before:
             self._focus_before.setFocus()
         self.hide()
@@ -128,7 +139,30 @@ class Palette(Frame):
         return True
 
     def _search(self, query: str) -> None:
-        self.model.replace([self._choices[position] for position in fuzzy.rank(query, self._texts, _MATCHES_KEPT)])
+        self._show([self._choices[position] for position in fuzzy.rank(query, self._texts, _MATCHES_KEPT)], {})
+        self._workers.cancel(_SEARCH_KEY)
+        if len(query.strip()) >= _SHORTEST_PATH:
+            sessions = self._session_state.sessions
+            self._workers.run(
+                lambda cancel: change_search.reasons(sessions, query, cancel), self._add_by_change, key=_SEARCH_KEY
+            )
+
+    def _add_by_change(self, reasons: dict[str, str]) -> None:
+        """Adds the sessions that a file or a commit led to. They follow the commands, and lead the other sessions."""
+        found = [choice for choice in self._choices if isinstance(choice, Summary) and choice.id in reasons]
+        if not found:
+            return
+        rows = self.model.rows
+        position = self.list.currentIndex().row()
+        commands = [choice for choice in rows if isinstance(choice, Command)]
+        others = [choice for choice in rows if isinstance(choice, Summary) and choice.id not in reasons]
+        merged: list[Choice] = [*commands, *found[:_MATCHES_KEPT], *others]
+        self._show(merged, reasons)
+        if position > 0 and rows[position] in merged:  # The user has already moved to a row.
+            self.list.setCurrentIndex(self.model.index(merged.index(rows[position])))
+
+    def _show(self, rows: list[Choice], reasons: dict[str, str]) -> None:
+        self.model.replace(rows, reasons)
         self.list.setCurrentIndex(self.model.index(0))
         self.list.setFixedHeight(min(len(self.model.rows), _ROWS_SHOWN) * _ROW_HEIGHT)
         self.list.setVisible(bool(self.model.rows))
@@ -148,10 +182,13 @@ class _Matches(QAbstractListModel):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[Choice] = []
+        self.reasons: dict[str, str] = {}
+        """It says why a session matched, by its id, where that was not for its title."""
 
-    def replace(self, rows: list[Choice]) -> None:
+    def replace(self, rows: list[Choice], reasons: dict[str, str]) -> None:
         self.beginResetModel()
         self.rows = rows
+        self.reasons = reasons
         self.endResetModel()
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -160,6 +197,8 @@ class _Matches(QAbstractListModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         choice = self.rows[index.row()]
         title = choice.full_title if isinstance(choice, Command) else choice.display_title
+        if role == Qt.ItemDataRole.AccessibleDescriptionRole and isinstance(choice, Summary):
+            return self.reasons.get(choice.id)
         return title if role == Qt.ItemDataRole.DisplayRole else None
 
 
@@ -182,7 +221,8 @@ class _Delegate(QStyledItemDelegate):
             hint = choice.shortcut_text
         else:
             paint_grade(painter, QRectF(area.left(), area.center().y() - 10, 22, 22), choice.grade, theme)
-            hint = " · ".join(filter(None, [one_line(choice.project_name, 24), short_time(choice.ended_at)]))
+            about = clip_middle(self._model.reasons.get(choice.id, ""), 40) or one_line(choice.project_name, 24)
+            hint = " · ".join(filter(None, [about, short_time(choice.ended_at)]))
         painter.setFont(font(12))
         painter.setPen(theme.color("muted"))
         hint_width = paint_text(painter, area, hint, right=True)

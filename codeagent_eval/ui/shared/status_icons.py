@@ -1,6 +1,7 @@
 """Gives each outcome and severity an icon and a tone, which are always shown with a word."""
 
 from codeagent_eval.analysis import kinds
+from codeagent_eval.core.model.changes import Fate
 from codeagent_eval.core.model.findings import BAD_ENDINGS, Finding, Outcome, Severity, Status, Verdict
 from codeagent_eval.core.model.requests import VerdictKind
 from codeagent_eval.core.model.summary import Summary
@@ -31,6 +32,15 @@ VERDICT_ICONS = {
     VerdictKind.ACCEPTED: ("check", "green"),
     VerdictKind.VERIFIED: ("circle-check", "green"),
     VerdictKind.UNVERIFIED: ("circle-question-mark", "muted"),
+}
+FATE_ICONS = {
+    Fate.SHIPPED: ("git-merge", "green"),
+    Fate.COMMITTED: ("git-commit-horizontal", "blue"),
+    Fate.UNCOMMITTED: ("file-pen", "muted"),
+    Fate.REVERTED: ("undo-2", "red"),
+    Fate.DISCARDED: ("trash", "orange"),
+    Fate.NO_CHANGES: ("circle-minus", "muted"),
+    Fate.UNKNOWN: ("circle-question-mark", "muted"),
 }
 MARK_ICONS = {Verdict.WORKED: ("thumbs-up", "green"), Verdict.FAILED: ("thumbs-down", "red")}
 _POSITIVE_KINDS = ("recovered",)

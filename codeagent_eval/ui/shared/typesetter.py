@@ -23,11 +23,11 @@ CODE_TONES = {
     "comment": "muted",
     "": "text",
 }
-_SIGN_TONES = {"+": "green", "-": "red"}
+SIGN_TONES = {"+": "green", "-": "red"}
 _INLINE_CODE = re.compile(r"(`[^`]+`)")
 _MONOSPACED = ["SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono", "Liberation Mono", "monospace"]
 _COLOURINGS_KEPT = 500
-_TAB_WIDTH = 29
+TAB_WIDTH = 29
 _LEADING = 3
 _CODE_LINE = 18
 
@@ -70,7 +70,7 @@ class Typesetter(QObject):
         document = TypesetText()
         option = QTextOption()
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-        option.setTabStopDistance(_TAB_WIDTH)
+        option.setTabStopDistance(TAB_WIDTH)
         document.setDefaultTextOption(option)
         tones = self._insert(document, passages, shade_code)
         document.setTextWidth(width)
@@ -90,7 +90,7 @@ class Typesetter(QObject):
         for passage in passages:
             for number, (sign, pieces) in enumerate(self._lines(passage)):
                 is_shaded = shade_code and passage.style is Style.CODE
-                tones.append(_SIGN_TONES.get(sign, "muted" if is_shaded else ""))
+                tones.append(SIGN_TONES.get(sign, "muted" if is_shaded else ""))
                 block = _block(passage.style, is_shaded)
                 block.setTopMargin(S if number == 0 and not is_first else 0)
                 if is_first:
@@ -112,10 +112,10 @@ class Typesetter(QObject):
             split = (enumerate(_INLINE_CODE.split(line)) for line in passage.lines)
             return [("", [(text, styles[n % 2], "text") for n, text in parts]) for parts in split]
         lines = []
-        for number, line in enumerate(self._coloured(passage)):
+        for number, line in enumerate(self.coloured_lines(passage)):
             sign = passage.signs[number : number + 1]
             pieces = [(text, Style.CODE, "muted" if sign == "@" else CODE_TONES[name]) for text, name in line]
-            prefix = [(f"{sign} ", Style.CODE, _SIGN_TONES.get(sign, "text"))] if sign not in ("", "@") else []
+            prefix = [(f"{sign} ", Style.CODE, SIGN_TONES.get(sign, "text"))] if sign not in ("", "@") else []
             lines.append((sign, prefix + pieces))
         return lines
 
@@ -131,7 +131,8 @@ class Typesetter(QObject):
 
         return char_format
 
-    def _coloured(self, passage: Passage) -> list[Line]:
+    def coloured_lines(self, passage: Passage) -> list[Line]:
+        """Returns the passage's lines. They are plain at first, and `coloured` is emitted once that has changed."""
         if passage.language and passage not in self._colours:
             if len(self._colours) >= _COLOURINGS_KEPT:
                 del self._colours[next(iter(self._colours))]

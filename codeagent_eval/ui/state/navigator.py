@@ -17,6 +17,7 @@ class Tab(IntEnum):
     EVALUATION = 0
     TRANSCRIPT = 1
     TRACE = 2
+    CHANGES = 3
 
 
 class TraceTarget(NamedTuple):
@@ -40,6 +41,7 @@ class Navigator(QObject):
     moved = Signal()
     """It is emitted when `stop` has changed."""
     trace_target_requested = Signal()
+    changes_request_chosen = Signal()
 
     def __init__(self, session_state: SessionState) -> None:
         super().__init__()
@@ -52,6 +54,8 @@ class Navigator(QObject):
         """This is the tab from which the user came to the transcript."""
         self.trace_target: TraceTarget | Landmark | None = None
         """This is the place for the trace to show. The Trace tab takes it once the trace has been read."""
+        self.changes_request: int | None = None
+        """This is the number of the request that the Changes tab shows, or `None` for the whole session."""
         session_state.selection_changed.connect(self._on_selection)
 
     @property
@@ -81,9 +85,9 @@ class Navigator(QObject):
 
     def show(self, tab: Tab) -> None:
         if tab is not self.tab:
-            self.return_tab = Tab.TRACE if self.tab is Tab.TRACE else Tab.EVALUATION
+            self.return_tab = Tab.EVALUATION if self.tab is Tab.TRANSCRIPT else self.tab
             self.tab = tab
-            if tab is Tab.EVALUATION:
+            if tab in (Tab.EVALUATION, Tab.CHANGES):
                 self._clear_stops()
             self.tab_changed.emit()
 
@@ -92,6 +96,16 @@ class Navigator(QObject):
         self.trace_target = TraceTarget(step) if isinstance(step, str) else step
         self.show(Tab.TRACE)
         self.trace_target_requested.emit()
+
+    def choose_changes(self, request: int | None) -> None:
+        """Chooses whose changes the Changes tab shows: a request's by its number, or the whole session's."""
+        if request != self.changes_request:
+            self.changes_request = request
+            self.changes_request_chosen.emit()
+
+    def show_changes(self, request: int | None) -> None:
+        self.choose_changes(request)
+        self.show(Tab.CHANGES)
 
     def follow(self, citation: "Citation", position: int = 0) -> None:
         """Opens the transcript at one of the citation's steps."""
@@ -115,6 +129,7 @@ class Navigator(QObject):
 
     def _on_selection(self) -> None:
         self.trace_target = None
+        self.changes_request = None
         self._clear_stops()
 
     def _clear_stops(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QLayout, QScrollArea, QSplitter, QWidget
 
 
 def order_tabs(root: QWidget) -> None:
@@ -17,6 +17,9 @@ def _stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:
     if isinstance(part, QLayout):
         for item in filter(None, map(part.itemAt, range(part.count()))):
             yield from _stops(item.widget() or item.layout())
+    elif isinstance(part, QSplitter) and not part.isHidden():
+        for position in range(part.count()):
+            yield from _stops(part.widget(position))
     elif part and not part.isHidden():
         if part.focusPolicy() & Qt.FocusPolicy.TabFocus:
             yield part

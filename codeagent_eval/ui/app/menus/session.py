@@ -2,6 +2,7 @@
 
 from codeagent_eval.core.model.findings import Verdict
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.app.menus.changes import changes_commands
 from codeagent_eval.ui.app.window import MainWindow
 from codeagent_eval.ui.state.commands import Command
 from codeagent_eval.ui.state.navigator import Tab
@@ -62,9 +63,11 @@ def declare_session_menu(window: MainWindow) -> None:
             tab(Tab.EVALUATION, tr("Show the evaluation"), "list-checks", "tab grade"),
             tab(Tab.TRANSCRIPT, tr("Show the transcript"), "scroll-text", "tab conversation steps"),
             tab(Tab.TRACE, tr("Show the trace"), "chart-no-axes-gantt", "tab spans waterfall timeline latency cost"),
+            tab(Tab.CHANGES, tr("Show the changes"), "file-diff", "tab diff files git commits shipped"),
             step("next-step", tr("Next cited step"), 1, "chevron-down", "F8"),
             step("previous-step", tr("Previous cited step"), -1, "chevron-up", "Shift+F8"),
         ],
+        changes_commands(window),
         [
             Command(
                 "dismiss",

@@ -34,6 +34,7 @@ from codeagent_eval.ui.widgets.theme import XL, L, M, Theme
 from codeagent_eval.ui.widgets.workers import Workers
 
 if TYPE_CHECKING:
+    from codeagent_eval.ui.sessions.changes.page import ChangesPage
     from codeagent_eval.ui.sessions.trace.page import TracePage
     from codeagent_eval.ui.sessions.transcript.page import TranscriptPage
 
@@ -47,7 +48,7 @@ _LAYOUT_DEPTH = 5
 class EvaluationPanel(Frame):
     """Shows the selected session, and keeps each section up to date with the session state.
 
-    The Transcript and Trace tabs are loaded when they are first opened.
+    The Transcript, Trace and Changes tabs are loaded when they are first opened.
     """
 
     shown = Signal()
@@ -73,6 +74,7 @@ class EvaluationPanel(Frame):
         self._theme = theme
         self.transcript: TranscriptPage | None = None
         self.trace: TracePage | None = None
+        self.changes: ChangesPage | None = None
         self._focus_before: QWidget | None = None
         self.is_built = self._is_new_selection = False
 
@@ -164,6 +166,7 @@ class EvaluationPanel(Frame):
         self.scores.radar.axis_clicked.connect(self._open_dimension)
         self.verdict.all_findings.clicked.connect(self._scroll_to_findings)
         self.verdict.requests.corrected.connect(self._triage.correct_request)
+        self.verdict.requests.changes_chosen.connect(self._navigator.show_changes)
         self.verdict.requests.row_focused.connect(self._scroll_to)
         for section in (self.verdict.requests, self.findings.list, self.dimensions):
             section.chosen.connect(self._follow)
@@ -181,13 +184,19 @@ class EvaluationPanel(Frame):
     def _show_tab(self) -> None:
         """Switches to the navigator's tab, and loads it first if it has not been opened yet."""
         tab = self._navigator.tab
-        page = self.trace if tab is Tab.TRACE else self.transcript
+        pages: dict[Tab, TranscriptPage | TracePage | ChangesPage | None] = {
+            Tab.TRANSCRIPT: self.transcript,
+            Tab.TRACE: self.trace,
+            Tab.CHANGES: self.changes,
+        }
         if tab is Tab.EVALUATION:
             self._show_evaluation_tab()
-        elif page:
+        elif page := pages[tab]:
             self._show_tab_page(page)
         elif tab is Tab.TRACE:
             self._workers.load(["ui.sessions.trace.page"], self._add_trace, key="tab")
+        elif tab is Tab.CHANGES:
+            self._workers.load(["ui.sessions.changes.page"], self._add_changes, key="tab")
         else:
             self._workers.load(["ui.sessions.transcript.page"], self._add_transcript, key="tab")
 
@@ -203,8 +212,8 @@ class EvaluationPanel(Frame):
         else:
             self.header.toolbar.tabs.setFocus()
 
-    def _show_tab_page(self, page: "TracePage | TranscriptPage") -> None:
-        """Shows the trace or the transcript, which takes the focus unless the user is moving along the tab bar."""
+    def _show_tab_page(self, page: "TranscriptPage | TracePage | ChangesPage") -> None:
+        """Shows one of the other tabs, which takes the focus unless the user is moving along the tab bar."""
         focused = self.window().focusWidget()
         if self._tabs.currentWidget() is self._pages:
             self._focus_before = focused
@@ -233,6 +242,15 @@ class EvaluationPanel(Frame):
         )
         self.transcript.citation_bar.toggled.connect(self._triage.toggle_dismissal)
         self._tabs.addWidget(self.transcript)
+        self._show_tab()
+
+    def _add_changes(self) -> None:
+        from codeagent_eval.ui.sessions.changes.page import ChangesPage
+
+        self.changes = ChangesPage(
+            self._session_state, self._navigator, self._commands, self._workers, self._theme, MAX_WIDTH
+        )
+        self._tabs.addWidget(self.changes)
         self._show_tab()
 
     def _follow(self, chosen: Finding | SubMetric | RequestVerdict) -> None:

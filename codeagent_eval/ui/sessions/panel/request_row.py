@@ -45,6 +45,8 @@ class RequestRow(LinkRow):
 
     corrected = Signal(object, object)
     """It carries the request and the verdict that the user chose. `None` removes the user's correction."""
+    changes_chosen = Signal(int)
+    """It carries the request's number."""
     arrow_pressed = Signal(int)
     """It carries -1 for Up and 1 for Down."""
 
@@ -54,7 +56,9 @@ class RequestRow(LinkRow):
         self.number = ElidedLabel(role="caption")
         self.prompt = ElidedLabel()
         self.quote = self.text_label("small")
+        self.changes = Button(tr("Changes"), "step")
         self.work = ElidedLabel(role="caption")
+        self._work_line = Frame("", row(self.changes, self.work))
         self._finding_icon = Icon(theme, "info", size=13)
         self.findings = ElidedLabel(role="small")
         self._findings_line = Frame("", row(self._finding_icon, self.findings, spacing=XS))
@@ -66,6 +70,7 @@ class RequestRow(LinkRow):
         self._lay_out()
         self.verdict.clicked.connect(self._offer_verdicts)
         self.flip.clicked.connect(self._flip)
+        self.changes.clicked.connect(lambda: self.request and self.changes_chosen.emit(self.request.number))
 
     def show_request(self, request: RequestVerdict, findings: Sequence[Finding], can_correct: bool) -> None:
         """Shows the request. `findings` are those of its findings that are worth naming, the most severe first."""
@@ -74,7 +79,10 @@ class RequestRow(LinkRow):
         self.prompt.setText(request.prompt or tr("(no text)"))
         set_text(self.quote, request.quote and tr("You said: “{quote}”", quote=request.quote))
         set_tone(self.quote, VERDICT_ICONS[request.verdict][1])
-        set_text(self.work, _work(request))
+        self.work.setText(_work(request))
+        self._work_line.setVisible(bool(self.work.text()) or request.has_changes)
+        self.changes.setVisible(request.has_changes)
+        self.changes.setAccessibleName(tr("Show the changes of request {n}", n=request.number))
         self.cost.setText(request_words.cost_text(request))
         self._show_findings(findings)
         self._show_verdict(request, can_correct and request.verdict is not VerdictKind.IN_PROGRESS)
@@ -99,7 +107,9 @@ class RequestRow(LinkRow):
         self.verdict.setFixedWidth(_VERDICT_WIDTH)
         self.check.setIndent(_CHECK_INDENT)
         layout = row(column(self.number, None), margins=(S, XS + 1, XS, S - 1))
-        layout.addLayout(column(self.prompt, self.work, self.quote, self._findings_line, None, spacing=1), 1)
+        self.changes.setProperty("inline", True)
+        self.changes.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        layout.addLayout(column(self.prompt, self._work_line, self.quote, self._findings_line, None, spacing=1), 1)
         layout.addLayout(column(self.verdict, self.check, None, spacing=1))
         layout.addLayout(column(self.cost, None))
         layout.addLayout(column(self.flip, None))

@@ -14,14 +14,21 @@ from codeagent_eval.ui.state.navigator import Navigator, Tab
 from codeagent_eval.ui.widgets.basics import Frame, plain_tip, row
 from codeagent_eval.ui.widgets.theme import XS, S, Theme
 
-_TABS = {Tab.EVALUATION: mark("Evaluation"), Tab.TRANSCRIPT: mark("Transcript"), Tab.TRACE: mark("Trace")}
-_WIDTH_FOR_WORDS = 790
+_TABS = {
+    Tab.EVALUATION: mark("Evaluation"),
+    Tab.TRANSCRIPT: mark("Transcript"),
+    Tab.TRACE: mark("Trace"),
+    Tab.CHANGES: mark("Changes"),
+}
+_WIDTH_FOR_REVIEW = 670
+_WIDTH_FOR_WORDS = 870
 
 
 class Toolbar(QWidget):
     def __init__(self, navigator: Navigator, commands: CommandRegistry, theme: Theme) -> None:
         super().__init__()
         self._commands = commands
+        self._is_reviewed = False
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName(tr("Views of the session"))
@@ -46,7 +53,8 @@ class Toolbar(QWidget):
         navigator.tab_changed.connect(lambda: self.tabs.setCurrentIndex(navigator.tab))
 
     def show_session(self, summary: Summary) -> None:
-        self.review.setText(" " + (tr("Reviewed") if summary.reviewed else tr("Mark as reviewed")))
+        self._is_reviewed = summary.reviewed
+        self._name_buttons()
         self.review.set_icon_tone("green" if summary.reviewed else "muted")
         self.review.setToolTip(tr("Mark as not reviewed") if summary.reviewed else self._commands.tip("review"))
         for verdict, button in self.marks.items():
@@ -56,7 +64,15 @@ class Toolbar(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        for command_id, button in (("resume", self.resume), ("project", self.project)):
-            title = self._commands.commands[command_id].title
+        self._name_buttons()
+
+    def _name_buttons(self) -> None:
+        """Gives each button its title, where there is room for more than its icon."""
+        commands = self._commands.commands
+        for button, title, width in (
+            (self.review, tr("Reviewed") if self._is_reviewed else tr("Mark as reviewed"), _WIDTH_FOR_REVIEW),
+            (self.resume, commands["resume"].title, _WIDTH_FOR_WORDS),
+            (self.project, commands["project"].title, _WIDTH_FOR_WORDS),
+        ):
             button.setAccessibleName(title)
-            button.setText(f" {title}" if self.width() >= _WIDTH_FOR_WORDS else "")
+            button.setText(f" {title}" if self.width() >= width else "")

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from codeagent_eval.core.base.paths import abbreviate
+from codeagent_eval.core.model.changes import Fate
 from codeagent_eval.core.model.findings import Status
 from codeagent_eval.core.text.cleaning import clip_middle, file_name, one_line
 from codeagent_eval.core.text.formatting import day_start
@@ -108,6 +109,7 @@ class FilterBar(QWidget):
             (query.since or query.until) and tr(self._period),
             query.grade and tr("Grade {grade}", grade=query.grade),
             query.outcome and _outcomes()[query.outcome],
+            query.fate and _fates()[query.fate],
         ]
         self.active.setText(one_line(" · ".join(part for part in parts if part), 160))
         for widget in (self.active, self.clear):
@@ -148,6 +150,7 @@ class FilterBar(QWidget):
             self._add(when, tr(name), period=name, since=since, until=until)
         self._add_field(menu, tr("Grade"), "grade", dict(zip(GRADE_FLOORS, GRADE_FLOORS, strict=True)))
         self._add_field(menu, tr("Outcome"), "outcome", _outcomes())
+        self._add_field(menu, tr("Fate of the work"), "fate", _fates())
         menu.addSeparator()
         menu.addAction(self._commands.actions["all"])
 
@@ -179,6 +182,12 @@ def _outcomes() -> dict[str, str]:
     from codeagent_eval.analysis.kinds import status_title  # not at start-up
 
     return {status.value: status_title(status) for status in Status}
+
+
+def _fates() -> dict[str, str]:
+    from codeagent_eval.core.wording import fate_words  # not at start-up
+
+    return {fate.value: fate_words.name(fate) for fate in Fate}
 
 
 def _most_common(values: Iterable[str]) -> list[str]:

@@ -11,6 +11,7 @@ from PySide6.QtCore import (
 from codeagent_eval.core.model.session import Listing
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.formatting import labelled
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import result_words
 from codeagent_eval.ui.widgets.basics import plain_tip
@@ -50,13 +51,16 @@ class SessionModel(QStringListModel):
         return None
 
     def _description(self, summary: Summary) -> str:
-        from codeagent_eval.ui.shared.status_icons import further_fixes, row_icon  # the first paint has no rows
+        from codeagent_eval.core.wording.change_words import listed_fate  # the first paint has no rows
+        from codeagent_eval.ui.shared.status_icons import further_fixes, row_icon
 
         sign = row_icon(summary)
         lines = [summary.display_title, details(summary)]
         if sign:
             parts = [sign[2], further_fixes(summary), result_words.grade_and_marks(summary)]
             lines.append(" · ".join(filter(None, parts)))
+        if fate := listed_fate(summary.fate):
+            lines.append(labelled(tr("Fate of the work"), fate))
         if judged := self.judged.get(summary.id):
             lines.append(tr("Latest judged: {grade} {score}", grade=judged[0], score=judged[1]))
         return "\n".join([*lines, *summary.warnings])

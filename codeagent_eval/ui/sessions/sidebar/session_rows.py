@@ -14,8 +14,9 @@ from codeagent_eval.core.model.requests import VerdictKind
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import short_time
+from codeagent_eval.core.wording.change_words import listed_fate
 from codeagent_eval.ui.sessions.sidebar.session_model import ROW_HEIGHT, SessionModel, details
-from codeagent_eval.ui.shared.status_icons import VERDICT_ICONS, further_fixes, row_icon
+from codeagent_eval.ui.shared.status_icons import FATE_ICONS, VERDICT_ICONS, further_fixes, row_icon
 from codeagent_eval.ui.state.session_filter import SessionFilter
 from codeagent_eval.ui.widgets.gauges import paint_grade
 from codeagent_eval.ui.widgets.rows import paint_row_background, paint_text
@@ -56,6 +57,8 @@ class SessionDelegate(QStyledItemDelegate):
         top = QRect(area.left() + _BADGE + M, area.top() + S, area.width() - _BADGE - M, 20)
         bottom = top.translated(0, 19)
         top.setRight(top.right() - self._paint_marks(painter, top, summary))
+        if summary.fate and listed_fate(summary.fate):
+            top.setRight(top.right() - self._paint_mark(painter, top, *FATE_ICONS[summary.fate]))
         if further_fixes(summary):
             icon, tone = VERDICT_ICONS[VerdictKind.NEEDED_FIX]
             top.setRight(top.right() - self._paint_mark(painter, top, icon, tone, str(summary.needed_fix)))

@@ -51,7 +51,7 @@ class Sidebar(Frame):
         self.setMinimumWidth(260)
         self.count = ElidedLabel(role="caption")
         self.count.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.search = QLineEdit(placeholderText=tr("Search prompts, commands, paths"))
+        self.search = QLineEdit(placeholderText=tr("Search text, files, commits"))
         self.search.setAccessibleName(tr("Search the sessions"))
         self._search_icon = self.search.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.switch = AttentionSwitch(session_filter, commands)

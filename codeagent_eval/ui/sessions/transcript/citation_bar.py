@@ -3,13 +3,19 @@
 from PySide6.QtCore import Signal
 
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.ui.shared.status_icons import finding_icon
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.state.navigator import Navigator, Tab
 from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Icon, label, row, set_tone
 from codeagent_eval.ui.widgets.theme import XL, XS, S, Theme
+
+_WAYS_BACK = {
+    Tab.EVALUATION: mark("Back to the evaluation  (Esc)"),
+    Tab.TRACE: mark("Back to the trace  (Esc)"),
+    Tab.CHANGES: mark("Back to the changes  (Esc)"),
+}
 
 
 class CitationBar(Frame):
@@ -59,8 +65,7 @@ class CitationBar(Frame):
             return
         citation = stop[0]
         self._show_finding_state()
-        is_from_trace = self._navigator.return_tab is Tab.TRACE
-        self.back.setToolTip(tr("Back to the trace  (Esc)") if is_from_trace else tr("Back to the evaluation  (Esc)"))
+        self.back.setToolTip(tr(_WAYS_BACK[self._navigator.return_tab]))
         self.title.setText(one_line(citation.title, 32))
         self.detail.setText(one_line(citation.detail))
         self.place.clear()
