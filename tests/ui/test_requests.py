@@ -92,7 +92,7 @@ def test_any_verdict_can_be_chosen_from_the_keyboard(start, projects):
     conversation().write(projects)
     ui = start()
     shown(ui)[0].setFocus()
-    for key in ("Down", "Down", "Tab", "Return"):
+    for key in ("Down", "Down", "Tab", "Tab", "Return"):  # The first Tab reaches the link to its changes.
         ui.press(key)
     menu = ui.qapp.activePopupWidget()
     assert isinstance(menu, QMenu)
