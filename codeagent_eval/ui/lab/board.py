@@ -76,9 +76,9 @@ class LabBoard(QWidget):
         self.show_view("runs")
         self.runner.open(run_id)
 
-    def draft_case(self, summary: Summary) -> None:
+    def draft_case(self, summary: Summary, request: int | None = None) -> None:
         self.show_view("cases")
-        self.cases.draft(summary)
+        self.cases.draft(summary, request)
 
     def new_run_of_current_kind(self) -> None:
         """Opens the dialog for a new run, of the kind that is being shown."""

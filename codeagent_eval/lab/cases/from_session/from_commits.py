@@ -97,7 +97,10 @@ class CommitDrafting:
         yield self._narrow
         if not self._groups(self._narrow) and self._narrow.shipped.texts:
             return  # Any tests in the commits are those of other work.
-        if self._whole != self._narrow.shipped:
+        wider = shipped_files.without_other_requests(self._work, start, self._whole)
+        if wider != self._narrow.shipped:
+            yield _Version(start, wider, tr(notes.UNLOGGED_WORK))
+        if self._whole != wider:
             yield _Version(start, self._whole, tr(notes.WHOLE_COMMITS))
         parent = ancestry.resolve(self._work.git_dir, f"{self._commits[0]}^")
         if parent and parent != start.commit:

@@ -24,6 +24,9 @@ TESTS_PASS_UNTOUCHED = mark(
 )
 HIDDEN_TESTS = mark("These files are put in place only when the checks run: {names}.")
 NO_TEST_COMMAND = mark("The log shows no test command, so the project's usual one is used.")
+UNLOGGED_WORK = mark(
+    "The tests need more than the log shows being written, so the solution has the rest of its commits."
+)
 WHOLE_COMMITS = mark("The tests fail with the request's own part of its commits, so the solution holds all of them.")
 AT_PARENT = mark(
     "The tests need work that was committed after the request began, so the case starts just before its first commit, "

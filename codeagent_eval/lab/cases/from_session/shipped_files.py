@@ -72,6 +72,16 @@ def own_part(work: RepositoryWork, start: StartingPoint, whole: ShippedFiles) ->
     return ShippedFiles(_differing(work, start, texts), whole.binary)
 
 
+def without_other_requests(work: RepositoryWork, start: StartingPoint, whole: ShippedFiles) -> ShippedFiles:
+    """Leaves out only what the log shows other requests changing. A command or the person may have made the rest."""
+    texts: dict[str, Text] = {}
+    for path, text in whole.texts.items():
+        later = work.of_later_requests(path)
+        if work.own_and_fixes(path) or not later:
+            texts[path] = text and undone(text, later).text
+    return ShippedFiles(_differing(work, start, texts), whole.binary)
+
+
 def _with_earlier_edits(text: str, pending: Sequence[LoggedEdit], own: Sequence[LoggedEdit]) -> Text:
     """Keeps the earlier edits that the commits left for later, unless the request itself rewrote them."""
     if applied(None, own).text is not None:

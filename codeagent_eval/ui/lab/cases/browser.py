@@ -10,14 +10,17 @@ from codeagent_eval.core.base.paths import abbreviate
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.git.locating import Checkout
 from codeagent_eval.lab.cases import forms
 from codeagent_eval.lab.cases.case import Case
 from codeagent_eval.lab.cases.soundness import Soundness
 from codeagent_eval.service.lab import case_drafts, case_list, cases
+from codeagent_eval.service.lab.case_drafts import DraftOptions, DraftProgress
 from codeagent_eval.service.lab.case_list import CaseOrigin, ListedCase
 from codeagent_eval.service.lab.sandboxing import AUTO
 from codeagent_eval.ui.lab.cases import lines, preview
 from codeagent_eval.ui.lab.cases.editor import CaseEditor
+from codeagent_eval.ui.lab.cases.repository_dialogs import DraftDialog, when_approved
 from codeagent_eval.ui.lab.cases.run_dialog import CaseRunDialog
 from codeagent_eval.ui.lab.cases.tree import ItemTree
 from codeagent_eval.ui.lab.context import LabContext
@@ -48,6 +51,7 @@ class CaseBrowser(QWidget):
         self._checked: dict[Path, tuple[ListedCase, Soundness]] = {}
         self._wanted: Path | None = None
         self._then_run = False
+        self._shows_progress = False
         self.tree: ItemTree[ListedCase] = ItemTree(theme, tr("Cases"))
         self.new = Button(tr("New"), "", theme, "plus")
         self.open = Button(tr("Open"), "", theme, "folder-open")
@@ -82,7 +86,21 @@ class CaseBrowser(QWidget):
         dialog.open()
         return dialog
 
-    def draft(self, summary: Summary) -> None:
+    def draft(self, summary: Summary, request: int | None = None) -> None:
+        """Drafts a case of one request. Where the repository is known, it first asks about lending dependencies."""
+        sessions = self._context.shell.session_state.sessions
+
+        def ask(checkout: Checkout | None) -> None:
+            if checkout is None:
+                self._draft(summary, DraftOptions(request))
+                return
+            dialog = DraftDialog(self, checkout.top)
+            dialog.accepted.connect(lambda: self._draft(summary, DraftOptions(request, lend=dialog.lend.isChecked())))
+            dialog.open()
+
+        self._context.workers.run(lambda _: case_drafts.checkout_of(sessions, summary), ask, key=_DRAFTING)
+
+    def _draft(self, summary: Summary, options: DraftOptions) -> None:
         context = self._context
         sessions = self._context.shell.session_state.sessions
         hint = tr("Its edits are tried out in the sandbox. That can take a minute.")
@@ -93,16 +111,18 @@ class CaseBrowser(QWidget):
             tr("Cancel"),
         )
         self._set_drafting(True)
+        self._shows_progress = True
 
         def show(drafted: tuple[Case, Soundness]) -> None:
             self._set_drafting(False)
             CaseEditor(context, drafted[0].document, None, drafted[1], is_new=True).open()
 
         def fail(error: str) -> None:
+            self._shows_progress = False
             self.notice.show_message("circle-alert", tr("No case could be made"), error, tr("Back"), "red")
 
         context.workers.run(
-            lambda cancel: case_drafts.draft(sessions, summary, case_drafts.DraftOptions(), cancel),
+            lambda cancel: case_drafts.draft(sessions, summary, options, cancel),
             show,
             fail,
             key=_DRAFTING,
@@ -147,6 +167,11 @@ class CaseBrowser(QWidget):
         self.remove.clicked.connect(self._ask_to_remove)
         self.notice.action.clicked.connect(lambda: self._set_drafting(False))
         self._context.runner.case_saved.connect(self.load)
+        self._context.workers.published.connect(self._show_progress)
+
+    def _show_progress(self, event: object) -> None:
+        if isinstance(event, DraftProgress) and self._shows_progress:
+            self.notice.text.setText(event.text)
 
     def _set_drafting(self, is_drafting: bool) -> None:
         self._context.workers.cancel(_DRAFTING)
@@ -202,9 +227,10 @@ class CaseBrowser(QWidget):
             )
 
     def _check(self) -> None:
-        if not ((entry := self.tree.current) and (case := entry.case)):
-            return
+        if (entry := self.tree.current) and (case := entry.case):
+            when_approved(self._context, self, [case], lambda: self._check_approved(entry, case))
 
+    def _check_approved(self, entry: ListedCase, case: Case) -> None:
         def show(soundness: Soundness) -> None:
             self._checked[entry.path] = entry, soundness
             self._show_soundness(entry)

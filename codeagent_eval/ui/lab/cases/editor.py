@@ -21,6 +21,7 @@ from codeagent_eval.service.lab.case_list import OpenedCase
 from codeagent_eval.service.lab.sandboxing import AUTO
 from codeagent_eval.ui.lab.cases import lines
 from codeagent_eval.ui.lab.cases.parts import CasePartsEditor
+from codeagent_eval.ui.lab.cases.repository_dialogs import lend_box, when_approved
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.form_dialog import FormDialog
 from codeagent_eval.ui.widgets.basics import (
@@ -60,7 +61,10 @@ class CaseEditor(FormDialog):
         theme = context.theme
         self.checked = checked
         self._is_changed = is_new
-        self._notes = self._case().notes
+        case = self._case()
+        self._notes = case.notes
+        self.lend = lend_box(is_on=bool(case.repository and case.repository.lends_dependencies))
+        self._has_repository = case.repository is not None
         self._shown_side: object = None
         self.parts = CasePartsEditor(theme, document)
         self._side = column(spacing=M)
@@ -77,17 +81,18 @@ class CaseEditor(FormDialog):
         return cls(context, forms.full_form(case.document, case.id), case_list.opened(path, case))
 
     def check_soundness(self) -> None:
+        if case := self._validated_case():
+            when_approved(self._context, self, [case], partial(self._check_approved, case))
+
+    def _check_approved(self, case: Case) -> None:
         def show(soundness: Soundness) -> None:
             self.checked = soundness
             self._show_side()
 
-        if case := self._validated_case():
-            app = self._context.app
-            self.checked = None
-            self._show_side(tr("Checking it in the sandbox…"))
-            self._context.workers.run(
-                lambda cancel: cases.check(app, case, AUTO, cancel), show, self._show_side, key=_KEY
-            )
+        app = self._context.app
+        self.checked = None
+        self._show_side(tr("Checking it in the sandbox…"))
+        self._context.workers.run(lambda cancel: cases.check(app, case, AUTO, cancel), show, self._show_side, key=_KEY)
 
     def reject(self) -> None:
         if not self._is_changed:
@@ -101,20 +106,30 @@ class CaseEditor(FormDialog):
         side = Pane(column(self._side, None, margins=(0, 0, XS, 0)), tr("Soundness and notes"))
         side.setFixedWidth(_SIDE_WIDTH)
         where = abbreviate(self._opened.path) if self._opened else tr("It is saved among your own cases.")
-        buttons = row(ElidedLabel(where, "caption"), self.check, self.cancel, self.save, self.run)
+        buttons = row(ElidedLabel(where, "caption"), self.lend, self.check, self.cancel, self.save, self.run)
         buttons.setStretch(0, 1)
         introduction = tr("An agent is given the request and the files. The checks then decide whether it passed.")
         self.lay_out(introduction, row(self.parts, side, spacing=L), buttons)
+        self.lend.setVisible(self._has_repository)
 
     def _connect(self) -> None:
         self.parts.changed.connect(self._on_changed)
         self.parts.refused.connect(self.show_error)
+        self.lend.clicked.connect(self._set_lending)
         self.check.clicked.connect(self.check_soundness)
         for button, keys in ((self.save, QKeySequence("Ctrl+S")), (self.run, QKeySequence("Ctrl+Return"))):
             button.clicked.connect(partial(self._save, then_run=button is self.run))
             button.setToolTip(keys.toString(QKeySequence.SequenceFormat.NativeText))
             QShortcut(keys, self, button.click)
         self.finished.connect(lambda: self._context.workers.cancel(_KEY))
+
+    def _set_lending(self, is_on: bool) -> None:
+        if self.parts.commit_edits() and (repository := forms.field(self.document, "repository")):
+            forms.set_field(repository, ("lend_dependencies",), is_on)
+            self.parts.reload()
+            self._on_changed()
+        else:
+            self.lend.setChecked(not is_on)
 
     def _on_changed(self) -> None:
         self._context.workers.cancel(_KEY)

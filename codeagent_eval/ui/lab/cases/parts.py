@@ -86,6 +86,10 @@ class CasePartsEditor(QWidget):
         if not self.json and (entry := entry_at(self.document, error)) is not None:
             self.outline.choose(lambda outline_row: outline_row.entry is entry)
 
+    def reload(self) -> None:
+        """Shows the document again, after something else has changed it."""
+        self._show_form()
+
     def add_entry(self, section: OutlineSection) -> None:
         if self.commit_edits():
             self._list(section.add_to(self.document))

@@ -1,5 +1,6 @@
 """Shows a case read-only: its request, files, checks and solution."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
@@ -9,6 +10,7 @@ from codeagent_eval.core.text.formatting import labelled
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases import grading, required_calls
 from codeagent_eval.lab.cases.case import Case, CaseStep
+from codeagent_eval.lab.cases.checks.rule import listed
 from codeagent_eval.ui.lab.cases import lines
 from codeagent_eval.ui.lab.cases.tree import FileTree
 from codeagent_eval.ui.lab.code_view import code_view
@@ -60,8 +62,21 @@ def _files(context: LabContext, case: Case) -> QWidget:
     marks = {file.path: (("file", "muted"), tr("executable") if file.executable else "") for file in case.files}
     tree = FileTree(context.theme, marks, lambda path: code_view(context, path, contents[path], path))
     tree.tree.choose(lambda _: True)
-    empty = label(tr("It starts in an empty folder."), "muted")
-    return lines.section(tr("Files"), str(len(contents)), tree if contents else empty)
+    remarks = [label(one_line(text), "muted", wrap=True) for text in _about_files(case)]
+    return lines.section(tr("Files"), str(len(contents)), *remarks, *([tree] if contents else []))
+
+
+def _about_files(case: Case) -> Iterator[str]:
+    if repository := case.repository:
+        yield tr(
+            "It starts in a copy of {path} at commit {commit}.", path=repository.path, commit=repository.commit[:10]
+        )
+        if repository.lends_dependencies:
+            yield tr("It also borrows the project's installed dependencies.")
+    elif not case.files:
+        yield tr("It starts in an empty folder.")
+    if paths := [file.path for file in case.check_files]:
+        yield tr("These files are put in place only when the checks run: {names}.", names=listed(paths))
 
 
 def _checks(theme: Theme, case: Case) -> QWidget:

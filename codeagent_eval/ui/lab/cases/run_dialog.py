@@ -14,6 +14,7 @@ from codeagent_eval.lab.cases.kind import CaseRunSetup, Mode
 from codeagent_eval.lab.cases.loading import load_case
 from codeagent_eval.service.lab import models, playing
 from codeagent_eval.service.lab.case_list import ListedCase
+from codeagent_eval.ui.lab.cases.repository_dialogs import when_approved
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import number_field, optional_number, optional_whole
 from codeagent_eval.ui.lab.run_dialog import RunDialog, options_grid
@@ -28,6 +29,7 @@ _COLUMNS = 2
 class CaseRunDialog(RunDialog):
     def __init__(self, context: LabContext, entries: Sequence[ListedCase], chosen: ListedCase | None) -> None:
         super().__init__(context, tr("Run cases"))
+        self._cases_by_path = {entry.path: entry.case for entry in entries if entry.case}
         self.boxes = {
             entry.path: QCheckBox(one_line(entry.case.id, 44).replace("&", "&&")) for entry in entries if entry.case
         }
@@ -153,4 +155,5 @@ class CaseRunDialog(RunDialog):
             models.save_keys(app, choices)
             return playing.prepare(app, draft, options)
 
-        self._start_run(prepare)
+        ticked = [case for path, case in self._cases_by_path.items() if path in paths]
+        when_approved(self._context, self, ticked, lambda: self._start_run(prepare))
