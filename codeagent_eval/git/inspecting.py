@@ -11,7 +11,7 @@ from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.core.text.folders import folder_key, folders_above, is_within
 from codeagent_eval.git.disk import is_file, is_folder, local_path, unresolved_local_path
 from codeagent_eval.git.layouts import holds_projects
-from codeagent_eval.git.locating import linked_worktrees, locate, origin_of
+from codeagent_eval.git.locating import linked_worktrees, locate, locate_resolved, origin_of
 
 
 class FolderInspector:
@@ -74,8 +74,10 @@ def _needs_a_look(place: Place) -> bool:
 
 def _facts_of(folder: str) -> DiskFacts:
     path = local_path(folder)
-    real_folder = str(path) if path and is_folder(path) else ""
-    found = locate(folder)
+    if path is None:
+        return DiskFacts()
+    real_folder = str(path) if is_folder(path) else ""
+    found = locate_resolved(folder, path)
     facts = (
         (real_folder, found.repository, found.git_dir, found.top, origin_of(found.git_dir)) if found else (real_folder,)
     )

@@ -8,7 +8,14 @@ from functools import cached_property
 
 from codeagent_eval.core.model.places import Place
 from codeagent_eval.core.text.cleaning import file_name
-from codeagent_eval.core.text.folders import folder_key, home_of, is_windows_path, tidy_folder
+from codeagent_eval.core.text.folders import (
+    folder_key,
+    home_of,
+    is_home_or_above,
+    is_windows_path,
+    is_within,
+    tidy_folder,
+)
 from codeagent_eval.core.text.projects import name_of_project
 from codeagent_eval.git.layouts import Worktree, holds_projects, likely_worktrees, worktree_of
 
@@ -95,7 +102,8 @@ class _KnownRepositories:
     def _with_name(self, group: Group) -> Group | None:
         for worktree in [group.worktree] if group.worktree else likely_worktrees(group.path):
             namesakes = self._by_name.get(worktree.name.lower(), [])
-            if found := _only([other for other in namesakes if _can_be_one(group, other)]):
+            possible = [other for other in namesakes if _can_be_one(group, other)]
+            if found := _only(possible) or _only([other for other in possible if _is_kept_beside(group, other)]):
                 return found
         return None
 
@@ -129,6 +137,12 @@ def _can_be_one(group: Group, other: Group) -> bool:
     remotes_differ = group.remotes and other.remotes and group.remotes.isdisjoint(other.remotes)
     is_same_platform = is_windows_path(group.path) == is_windows_path(other.path)
     return other is not group and len(homes) <= 1 and is_same_platform and not remotes_differ
+
+
+def _is_kept_beside(worktree: Group, repository: Group) -> bool:
+    """Tells whether the worktree lies under the repository's parent, as `work/wt/shop/fix` does for `work/shop`."""
+    parent = repository.key.rpartition("/")[0]
+    return is_within(worktree.key, parent) and not is_home_or_above(parent)
 
 
 def _stand_ins(groups: Iterable[Group]) -> dict[str, str]:

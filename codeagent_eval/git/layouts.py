@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from codeagent_eval.core.text.cleaning import file_name
-from codeagent_eval.core.text.folders import folder_key, is_home_or_above, is_within, with_slashes
+from codeagent_eval.core.text.folders import folder_key, home_of, is_home_or_above, is_within, with_slashes
 
 _PART = r"[^/]+"
 _NAME = rf"(?P<name>{_PART})"
@@ -21,7 +21,7 @@ _LAYOUTS = (
     rf"/\.(?:conductor|claude-worktrees)/{_PART}",
     rf"/\.worktrees/{_BRANCH}",
     rf"(?<=[^/])\.worktrees/{_BRANCH}",
-    # These two apply where the folder before them is a home, and so no repository.
+    # These two apply where the folder before them holds many projects, as a home does.
     rf"/\.claude-worktrees/{_NAME}/{_PART}",
     rf"/\.worktrees/{_NAME}/{_BRANCH}",
 )
@@ -81,7 +81,9 @@ def _read(found: re.Match[str]) -> Worktree | None:
         holder = top.rsplit("/", 2)[0] if is_named_last else path[: found.start("name") - 1]
         return Worktree(top, parts["name"], None, f"{holder}/{parts['name']}")
     repository = path[: found.start()]
-    return None if is_home_or_above(folder_key(repository)) else Worktree(top, file_name(repository), repository)
+    key = folder_key(repository)
+    is_shared = found[0].startswith("/.worktrees/") and home_of(key) is not None and holds_projects(key)
+    return None if is_shared or is_home_or_above(key) else Worktree(top, file_name(repository), repository)
 
 
 def top_of(project: str, repository: str) -> str:

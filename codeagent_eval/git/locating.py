@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codeagent_eval.core.model.places import remote_key
-from codeagent_eval.core.text.folders import folder_key, is_home_or_above, is_within, with_slashes
+from codeagent_eval.core.text.folders import folder_key, is_home_or_above, is_within
 from codeagent_eval.git.disk import is_file, is_folder, local_path, small_text, subfolders
 from codeagent_eval.git.layouts import likely_worktrees, without_last_parts, worktree_of
 
@@ -31,8 +31,11 @@ class Checkout(NamedTuple):
 def locate(folder: str) -> Checkout | None:
     """Returns the working tree that the folder is or was in, or `None` if this computer's disks do not tell."""
     path = local_path(folder)
-    if path is None:
-        return None
+    return locate_resolved(folder, path) if path else None
+
+
+def locate_resolved(folder: str, path: Path) -> Checkout | None:
+    """Works like `locate`, for a caller that already has the folder's `local_path`."""
     found = _enclosing(path)
     if found is None:
         found = _deleted_worktree_beside(path)
@@ -56,7 +59,8 @@ def origin_of(git_dir: str) -> str:
 
 def _enclosing(path: Path) -> Checkout | None:
     for top in (path, *path.parents):
-        if is_file(top / ".git") or is_file(top / ".git" / "HEAD"):
+        marker = top / ".git"
+        if is_file(marker / "HEAD") or is_file(marker):
             return None if top != path and _holds_everything(top) else _checkout_at(top)
     return None
 
@@ -156,5 +160,5 @@ def _was_separate(top: Path, path: Path) -> bool:
 def _spelled_like(folder: str, path: Path, top: Path) -> str:
     """The paths in a log go through the same links as its folder, so they are relative to this spelling."""
     spelled = without_last_parts(folder, len(path.parts) - len(top.parts))
-    is_same = with_slashes(spelled) == with_slashes(str(top)) or local_path(spelled) == top
+    is_same = spelled == str(top) or local_path(spelled) == top
     return spelled if is_same else str(top)

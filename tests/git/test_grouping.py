@@ -23,6 +23,7 @@ WORKTREES = [
     "/home/dev/.superset/worktrees/shop/fix/tax",
     "/home/dev/.claude-worktrees/shop/otter",
     "/home/dev/.worktrees/shop/tax",
+    "/home/dev/code/.worktrees/shop/tax",
     "/home/dev/conductor/workspaces/shop/lima",
     "/home/dev/worktrees/shop/fix/tax",
     "/home/dev/wt/shop/tax",
@@ -102,6 +103,10 @@ def test_the_logs_tie_a_folder_to_its_repository(places):
 )
 def test_different_projects_stay_apart(places):
     assert len(set(projects(*places))) == len(places)
+
+
+def test_of_two_namesakes_a_worktree_joins_the_one_that_it_is_kept_beside():
+    assert projects(at("/home/dev/code/wt/shop/tax"), at(SHOP), at("/home/dev/old/shop"))[0] == SHOP
 
 
 def test_a_folder_that_held_two_projects_does_not_join_them():
