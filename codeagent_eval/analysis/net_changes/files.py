@@ -1,57 +1,58 @@
-"""Describes each file's change for display."""
+"""Describes the net change to each file, and the changes whose files the log does not name."""
 
-import difflib
+from collections import defaultdict
 
-from codeagent_eval.analysis.changes import ChangeAction
-from codeagent_eval.analysis.changes.unlisted import Effect
+from codeagent_eval.analysis.changes.unlisted import Effect, tool_effect
 from codeagent_eval.analysis.context import DetectorContext
-from codeagent_eval.analysis.net_changes.work import work_of
-from codeagent_eval.core.model.changes import DiffHunk, FileAction, FileChange, Gap, GapCause
+from codeagent_eval.analysis.net_changes.rendering import file_change
+from codeagent_eval.analysis.net_changes.work import replay
+from codeagent_eval.core.model.changes import FileChange, Gap, GapCause
+from codeagent_eval.core.model.session import ToolCall, ToolKind
 from codeagent_eval.core.redaction.scrubbing import Scrubber
-from codeagent_eval.core.redaction.secret_files import is_secrets_file
 
 
 def net_changes(context: DetectorContext, request: int | None = None, *, redacted: bool = True) -> list[FileChange]:
-    """Returns the change to each file, in the whole session or in the request of that number, counted from 1.
+    """Returns the net change to each file, in the whole session or in the request of that number, counted from 1.
 
-    This function masks secrets and withholds secrets files, unless `redacted` is false.
+    The files are in the order in which they were first changed. This function masks secrets and withholds secrets
+    files, unless `redacted` is false.
     """
-    clean = context.shared(_scrubber).verbatim if redacted else str
-    files: dict[str, FileChange] = {}
-    for change in work_of(context):
-        if not _is_in(context, request, change.step):
-            continue
-        path = clean(change.file.path)
-        action = FileAction.ADDED if change.file.is_own else FileAction.MODIFIED
-        file = files.setdefault(path, FileChange(path=path, action=action, diff=f"--- a/{path}\n+++ b/{path}\n"))
-        file.steps = sorted({*file.steps, change.step})
-        file.withheld = redacted and is_secrets_file(path)
-        if change.action is ChangeAction.DELETE:
-            file.action = FileAction.DELETED
-        if not change.is_exact:
-            file.complete = False
-            file.gaps.append(Gap(change.step, GapCause.SCRIPT))
-        elif not file.withheld:
-            old, new = clean(change.old).splitlines(), clean(change.new).splitlines()
-            lines = [line for line in list(difflib.unified_diff(old, new, lineterm=""))[2:] if line[0] != "@"]
-            file.hunks.append(DiffHunk(text="\n".join(["@@", *lines, ""]), steps=[change.step]))
-            file.diff += file.hunks[-1].text
-            file.added += sum(line[0] == "+" for line in lines)
-            file.removed += sum(line[0] == "-" for line in lines)
-    return list(files.values())
+    files = context.shared(replay).files
+    steps = _steps_of(context, request)
+    states = [file.state if request is None else file.between(steps.start, steps.stop - 1) for file in files]
+    scrubber = context.shared(_scrubber) if redacted and any(states) else None
+    return [change for state in states if state and (change := file_change(state, scrubber))]
 
 
 def unlisted_changes(context: DetectorContext, request: int | None = None) -> list[Gap]:
     """Returns the steps that changed files which the log does not name."""
-    return [
-        Gap(change.step, GapCause.FORMATTER if change.effect is Effect.FORMAT else GapCause.SCRIPT)
-        for change in context.work_log.unlisted
-        if change.effect is not Effect.REPAIR and _is_in(context, request, change.step)
-    ]
+    relayed = {subagent.parent_call_id for subagent in context.session.relayed_subagents}
+    calls: dict[int, list[ToolCall]] = defaultdict(list)
+    for step_call in context.step_calls:
+        calls[step_call.step].append(step_call.call)
+    gaps = set(context.shared(replay).workspace.unlisted)
+    for change in context.work_log.unlisted:
+        tools = [call for call in calls[change.step] if call.command is None and tool_effect(call)]
+        if change.effect is Effect.FORMAT:
+            gaps.add(Gap(change.step, GapCause.FORMATTER))
+        elif change.effect is Effect.EDIT and not tools:
+            gaps.add(Gap(change.step, GapCause.SCRIPT))
+        elif change.effect is Effect.EDIT:
+            gaps.update(Gap(change.step, _cause_of(call)) for call in tools if call.id not in relayed)
+    steps = _steps_of(context, request)
+    return sorted((gap for gap in gaps if gap.step in steps), key=lambda gap: (gap.step, gap.cause))
 
 
-def _is_in(context: DetectorContext, request: int | None, step: int) -> bool:
-    return request is None or context.request_at(step) is context.requests[request - 1]
+def _cause_of(call: ToolCall) -> GapCause:
+    return GapCause.SUBAGENT if call.kind is ToolKind.DELEGATE else GapCause.TOOL
+
+
+def _steps_of(context: DetectorContext, request: int | None) -> range:
+    if request is None:
+        return range(1, len(context.session.steps) + 1)
+    if not 1 <= request <= len(context.requests):
+        raise IndexError(f"the session has no request {request}")
+    return range(context.requests[request - 1].first, context.requests[request - 1].last + 1)
 
 
 def _scrubber(context: DetectorContext) -> Scrubber:

@@ -17,7 +17,7 @@ from codeagent_eval.core.text import patches
 
 Moment = tuple[int, int]
 """This is the position of a call in the session, and of a command in the call."""
-_FOLDER_ARGUMENTS = ("workdir", "cwd", "dir_path", "directory", "working_directory")
+FOLDER_ARGUMENTS = ("workdir", "cwd", "dir_path", "directory", "working_directory")
 _LASTING_SHELLS = ("bash", "powershell", "bash_command")
 
 
@@ -131,7 +131,7 @@ class CallContext:
         self.piped = {id(command.source) for command in self.commands}
         """These are the ids of the commands whose output goes down a pipe."""
         self._numbers = {id(command): number for number, command in enumerate(self.commands)}
-        given = next(filter(None, map(step_call.call.arguments.get, _FOLDER_ARGUMENTS)), None)
+        given = next(filter(None, map(step_call.call.arguments.get, FOLDER_ARGUMENTS)), None)
         self._start = self.places.key(given, self.places.root) if isinstance(given, str) else folder or self.places.root
 
     def folder(self, command: ShellCommand | None) -> str:

@@ -1,12 +1,13 @@
 """Defines `Session`, which every reader produces. Times are Unix milliseconds, and `None` means "not recorded"."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from enum import StrEnum
 from typing import Any
 
 from msgspec import Struct, structs
 
 from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.text.patches import PlacedHunk
 from codeagent_eval.core.text.phrases import Words
 
 
@@ -69,6 +70,29 @@ class Replacement(Struct, frozen=True):
     everywhere: bool = False
 
 
+class FileReport(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Holds what the agent's harness logged of a call's effect on one file, which may be more than the call says."""
+
+    path: str
+    before: str | None = None
+    """This is the file's whole text before the call, if it is logged."""
+    after: str | None = None
+    """This is its whole text afterwards. A report has either this or `hunks`."""
+    hunks: tuple[PlacedHunk, ...] = ()
+    existed: bool | None = None
+    is_deleted: bool = False
+    moved_to: str | None = None
+
+    def with_texts(self, convert: Callable[[str], str]) -> "FileReport":
+        """Returns a copy in which every text from the file is converted."""
+        return structs.replace(
+            self,
+            before=self.before and convert(self.before),
+            after=self.after and convert(self.after),
+            hunks=tuple(PlacedHunk(hunk.start, convert(hunk.old), convert(hunk.new)) for hunk in self.hunks),
+        )
+
+
 class ToolCall(Struct, kw_only=True, gc=False):
     """Holds one call of a tool with its result, in terms that are the same for every agent."""
 
@@ -88,6 +112,13 @@ class ToolCall(Struct, kw_only=True, gc=False):
     duration_ms: int | None = None
     ends_turn: bool = False
     """It is true if the call hands the work, or a question, to the user, so that no reply need follow."""
+    reports: tuple[FileReport, ...] = ()
+    """This and the fields below may be read only with `detail`."""
+    folder: str | None = None
+    """This is the agent's working folder at the time, where the log records it beside the call."""
+    branch: str | None = None
+    is_undone: bool = False
+    """It is true if the call was rewound, and its changes to files with it."""
 
     @property
     def has_ended(self) -> bool:
@@ -268,6 +299,13 @@ class Session(Struct, kw_only=True):
     """These are the project's instructions, such as `AGENTS.md`, where the harness wrote them into the log."""
     finding_changes: FindingChanges | None = None
     """It is set only in the library's redacted copy, so that the copy is graded as the log was."""
+    branch: str | None = None
+    """This is the last git branch that the harness logged. It and the fields below may be read only with `detail`."""
+    start_commit: str | None = None
+    pull_requests: list[str] = []
+    """These are the addresses of the pull requests that the harness linked to the session."""
+    relayed_subagents: list[Subagent] = []
+    """These left no log, but the main one repeats their calls. They count towards the session's changes only."""
 
     @property
     def id(self) -> str:

@@ -3,6 +3,7 @@
 Models write these patches, so the parser ignores the line counts of hunks, and never rejects a patch.
 """
 
+import io
 import re
 from typing import NamedTuple
 
@@ -20,6 +21,16 @@ _MOVE = re.compile(rf"^\*\*\* Update File: (.+?)\r?\n{_MOVE_HEADING}(.+?)\r?$", 
 _ONE_NEW_FILE = re.compile(r"\s*\*\*\* Begin Patch\n\*\*\* Add File: .*\n((?:\+.*\n)*+)\*\*\* End Patch\s*")
 _ANY_HEADING = re.compile(rf"{ENVELOPE_FILE_HEADING}|{_MOVE_HEADING}|diff --git |--- \S|\+\+\+ \S")
 _SECTION_START = re.compile(rf"^(?={ENVELOPE_FILE_HEADING}|diff --git )", re.MULTILINE)
+_NUMBERED_HEADING = re.compile(r"^@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,\d+)? @@.*\n", re.MULTILINE)
+
+
+class PlacedHunk(NamedTuple):
+    """Holds whole lines of a file before and after a change, each with its line break."""
+
+    start: int
+    """This counts the lines above them in the file as it was before any hunk of the same patch."""
+    old: str
+    new: str
 
 
 class Hunk(NamedTuple):
@@ -77,6 +88,33 @@ def hunks(body: str) -> list[Hunk]:
         if old != new:
             found.append(Hunk(old, new))
     return found
+
+
+def placed_hunks(diff: str) -> list[PlacedHunk]:
+    """Returns the hunks of one file's unified diff, which a program wrote, so that its line numbers are right."""
+    return [
+        # The heading of an empty range names the line above it.
+        placed_hunk(int(start) if count == "0" else max(0, int(start) - 1), body.split("\n"))
+        for start, count, body in _split_at_headings(_NUMBERED_HEADING, diff)
+    ]
+
+
+def placed_hunk(start: int, lines: list[str]) -> PlacedHunk:
+    """Returns the hunk made of these lines, each of which begins with its sign and has no line break."""
+    old = []
+    new = []
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        content = line[1:] if following.startswith("\\") else f"{line[1:]}\n"
+        if line.startswith((" ", "-")):
+            old.append(content)
+        if line.startswith((" ", "+")):
+            new.append(content)
+    return PlacedHunk(start, "".join(old), "".join(new))
+
+
+def split_lines(text: str) -> list[str]:
+    """Splits a text after each line feed, as git does. `str.splitlines` also splits at form feeds and the like."""
+    return io.StringIO(text, newline="\n").readlines()
 
 
 def named_paths(patch: str) -> list[str]:

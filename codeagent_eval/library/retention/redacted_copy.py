@@ -5,7 +5,7 @@ from collections.abc import Collection
 from msgspec import structs
 
 from codeagent_eval.core.model.findings import Finding
-from codeagent_eval.core.model.session import FindingChanges, Session, Step, Subagent
+from codeagent_eval.core.model.session import FindingChanges, Session, Step, Subagent, ToolCall
 from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.grading.evidence import detected_findings
 
@@ -17,8 +17,11 @@ def redacted_copy(session: Session, scrubber: Scrubber, inherited: Collection[st
         title=scrubber.verbatim(session.title),
         instructions="",  # Only grading reads them, and `finding_changes` keeps their effect.
         steps=[_redacted_step(step, scrubber) for step in session.steps],
-        hidden_calls=list(map(scrubber.whole_call, session.hidden_calls)),
+        hidden_calls=_redacted_calls(session.hidden_calls, scrubber),
         subagents=[_redacted_subagent(subagent, scrubber) for subagent in session.subagents],
+        relayed_subagents=[_redacted_subagent(subagent, scrubber) for subagent in session.relayed_subagents],
+        branch=session.branch and scrubber.verbatim(session.branch),
+        pull_requests=list(map(scrubber.verbatim, session.pull_requests)),
         failures=[structs.replace(failure, text=scrubber.verbatim(failure.text)) for failure in session.failures],
     )
     if redacted != session:
@@ -28,8 +31,12 @@ def redacted_copy(session: Session, scrubber: Scrubber, inherited: Collection[st
     return redacted
 
 
+def _redacted_calls(calls: list[ToolCall], scrubber: Scrubber) -> list[ToolCall]:
+    return [scrubber.whole_call(call, with_reports=True) for call in calls]
+
+
 def _redacted_subagent(subagent: Subagent, scrubber: Scrubber) -> Subagent:
-    calls = list(map(scrubber.whole_call, subagent.calls))
+    calls = _redacted_calls(subagent.calls, scrubber)
     return structs.replace(subagent, task=scrubber.verbatim(subagent.task), calls=calls)
 
 
@@ -38,7 +45,7 @@ def _redacted_step(step: Step, scrubber: Scrubber) -> Step:
         step,
         text=scrubber.verbatim(step.text),
         thinking=scrubber.verbatim(step.thinking),
-        calls=list(map(scrubber.whole_call, step.calls)),
+        calls=_redacted_calls(step.calls, scrubber),
     )
 
 

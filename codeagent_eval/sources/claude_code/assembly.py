@@ -8,13 +8,16 @@ from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import Words, phrase, sentences, words_of
 from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.claude_code.branches import Branches
+from codeagent_eval.sources.claude_code.changes import ChangeDetails
 from codeagent_eval.sources.claude_code.conversation import Conversation
 from codeagent_eval.sources.claude_code.costs import Costs
 from codeagent_eval.sources.claude_code.records import (
+    DetailedRecord,
     Message,
     Record,
     ToolUseResult,
     blocks_of,
+    read_detailed_records,
     read_records,
     text_of,
 )
@@ -27,9 +30,9 @@ _TYPED = (StepKind.PROMPT, StepKind.COMMAND)
 _MAIN = ""
 
 
-def read_entry(entry: SourceEntry) -> Reading:
+def read_entry(entry: SourceEntry, *, detail: bool) -> Reading:
     """Reads a session's main file and its sub-agents' files. An unreadable sub-agent file costs only a warning."""
-    builder = _SessionBuilder(entry)
+    builder = _SessionBuilder(entry, detail=detail)
     builder.add_file(Path(entry.path))
     for companion in entry.companions:
         try:
@@ -45,7 +48,8 @@ def read_entry(entry: SourceEntry) -> Reading:
 class _SessionBuilder:
     """Takes a session's files one by one, and passes each record to the conversation of the agent that wrote it."""
 
-    def __init__(self, entry: SourceEntry) -> None:
+    def __init__(self, entry: SourceEntry, *, detail: bool) -> None:
+        self._details = ChangeDetails() if detail else None
         self._entry = entry
         self._usage_counter = UsageCounter()
         self._responses = Responses(entry.path)
@@ -65,7 +69,8 @@ class _SessionBuilder:
 
     def add_file(self, path: Path, *, is_companion: bool = False) -> None:
         damage = jsonl.Damage(path)
-        for number, record in read_records(path, damage):
+        read = read_detailed_records if self._details else read_records
+        for number, record in read(path, damage):
             if record.uuid in self._agent_by_uuid:
                 continue
             if is_companion:
@@ -106,6 +111,8 @@ class _SessionBuilder:
             failures=self._failures(),
             warnings=self.warnings,
         )
+        if self._details:
+            self._details.finish(session)
         replies = [
             step
             for conversation in self._conversations.values()
@@ -134,6 +141,8 @@ class _SessionBuilder:
             self._add_assistant(conversation, record, record.message, name, companion)
         else:
             self._add_other(conversation, record, parent)
+        if self._details and isinstance(record, DetailedRecord):
+            self._details.add(record, conversation)
         if not record.uuid:
             return
         self._agent_by_uuid[record.uuid] = name

@@ -101,6 +101,9 @@ class Conversation:
             self.failures.abandon()
             self._replies.clear()  # a message id that a gateway reuses must not rejoin an earlier turn
 
+    def call(self, call_id: str | None) -> ToolCall | None:
+        return self._calls.get(call_id or "")
+
     def note_input(self, record: Record) -> int | None:
         """Notes a record that the next request will carry, and returns its time.
 

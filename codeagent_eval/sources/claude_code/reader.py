@@ -68,7 +68,7 @@ class ClaudeCodeReader(Reader):
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.claude_code.assembly import read_entry
 
-        return map(read_entry, entries)
+        return (read_entry(entry, detail=detail) for entry in entries)
 
 
 def _first_records(path: Path) -> Iterator[Record]:

@@ -103,12 +103,56 @@ class Record(Struct, rename="camel", gc=False):
     start_time: Any = None
 
 
+class EditResult(ToolUseResult, rename="camel", gc=False):
+    """Adds what an edit's result holds. Other tools use the same keys in their own ways, so any value is accepted."""
+
+    type: Any = None
+    content: Any = None
+    new_string: Any = None
+    original_file: Any = None
+    original_file_contents: Any = None
+    structured_patch: Any = None
+
+
+class DetailedRecord(Record, rename="camel", gc=False):
+    """Adds the keys that only the list of a session's changes needs."""
+
+    tool_use_result: EditResult | str | list[Any] | float | bool | None = None
+    git_branch: Any = None
+    pr_url: Any = None
+    parent_tool_use_id: Any = msgspec.field(default=None, name="parentToolUseID")
+    data: msgspec.Raw = msgspec.Raw()
+
+
+class _AgentProgress(Struct, rename="camel", gc=False):
+    agent_id: str
+    message: DetailedRecord
+
+
 _DECODER = msgspec.json.Decoder(Record)
+_DETAILED_DECODER = msgspec.json.Decoder(DetailedRecord)
+_PROGRESS_DECODER = msgspec.json.Decoder(_AgentProgress)
 _CONVERSATION_TYPES = ("user", "assistant", "system")
 
 
 def read_records(path: Path, damage: jsonl.Damage, *, is_sample: bool = False) -> Iterator[tuple[int, Record]]:
     return jsonl.records(path, _DECODER, _CONVERSATION_TYPES, damage, is_sample=is_sample)
+
+
+def read_detailed_records(path: Path, damage: jsonl.Damage) -> Iterator[tuple[int, DetailedRecord]]:
+    return jsonl.records(path, _DETAILED_DECODER, _CONVERSATION_TYPES, damage)
+
+
+def relayed_record(progress: DetailedRecord) -> tuple[str, DetailedRecord] | None:
+    """Returns the id of a sub-agent and its record, if a `progress` record repeats one."""
+    data = bytes(progress.data)
+    if b'"agent_progress"' not in data:
+        return None
+    try:
+        found = jsonl.decode(data, _PROGRESS_DECODER)
+    except ValueError:
+        return None
+    return found.agent_id, found.message
 
 
 def blocks_of(content: str | list[Block | str] | dict[str, Any] | None) -> list[Block]:

@@ -41,6 +41,7 @@ def assemble(rows: tables.SessionRows, path: str, *, detail: bool) -> Session:
         subagents=list(conversation.subagents.values()),
         usage=usage,
         failures=read_failures(rows, conversation),
+        branch=values.text(header.get("git_branch")) or None,
     )
 
 

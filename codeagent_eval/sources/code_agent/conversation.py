@@ -62,6 +62,8 @@ class Conversation:
                 continue
             if _is_hidden(row, content):
                 self.hidden_calls += step.calls
+                for call in step.calls:
+                    call.is_undone = row["visibility"] == "rewound" and call.command is None
             elif role == "user":
                 step.kind = StepKind.HARNESS if harness_text.is_automatic(content) else StepKind.PROMPT
                 self.steps.append(step)

@@ -15,7 +15,7 @@ from codeagent_eval.sources.sqlite import HostDatabase, Row, placeholders
 T = TypeVar("T")
 SESSION_COLUMNS = (
     "id title model_provider model_name working_directory created_at updated_at status is_deleted is_archived "
-    "session_type parent_session_id"
+    "session_type parent_session_id git_branch"
 )
 _ANY = msgspec.json.Decoder(Any)
 # table: (columns, order). Layouts differ, so a column here may exist in only one.

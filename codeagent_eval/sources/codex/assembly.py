@@ -47,9 +47,9 @@ _TO_MODEL = {
 }
 
 
-def read_entry(entry: SourceEntry) -> Reading:
+def read_entry(entry: SourceEntry, *, detail: bool) -> Reading:
     header = _header(Path(entry.path))
-    builder = _SessionBuilder(entry, header)
+    builder = _SessionBuilder(entry, header, detail=detail)
     for earlier in entry.companions:
         try:
             builder.add_file(Path(earlier), _header(Path(earlier)), earlier)
@@ -80,13 +80,13 @@ def _header(path: Path) -> Payload:
 class _SessionBuilder:
     """Takes a thread's rollouts, oldest first, and passes each record to the part that handles its type."""
 
-    def __init__(self, entry: SourceEntry, header: Payload) -> None:
+    def __init__(self, entry: SourceEntry, header: Payload, *, detail: bool) -> None:
         self._entry = entry
         self._header = header
         self._id = header.id or ""
         self._usage_counter = UsageCounter(self._id)
         self._conversation = Conversation()
-        self._calls = Calls(self._conversation.reply)
+        self._calls = Calls(self._conversation.reply, detail=detail)
         self._failures = Failures()
         self._limits = PlanLimitLog()
         self._title = ""
@@ -130,6 +130,7 @@ class _SessionBuilder:
             return Reading(entry=entry, problem=sentences(*self.warnings) if self.warnings else None)
         visible = {call.id for step in conversation.steps for call in step.calls} if entry.companions else set()
         indexed = indexes.of_home(files.home_of(str(Path(entry.path).parent)))
+        git = values.mapping(header.git)
         session = Session(
             agent=entry.agent,
             native_id=self._id,
@@ -148,6 +149,8 @@ class _SessionBuilder:
             failures=self._failures.records,
             plan_limits=self._limits.readings(),
             warnings=self.warnings,
+            branch=values.text(git.get("branch")) or None,
+            start_commit=values.text(git.get("commit_hash")) or None,
         )
         time_by_steps(usage, (*conversation.steps, *conversation.rewound), is_start_inferred=True)
         if forks.is_subagent(header):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from codeagent_eval.core.model.session import CallStatus, Step, ToolCall
-from codeagent_eval.sources.codex import results, tools
+from codeagent_eval.sources.codex import changes, results, tools
 from codeagent_eval.sources.codex.records import Payload, Record
 from codeagent_eval.sources.codex.scripts import CodeModeScript
 from codeagent_eval.sources.values import integer, moment
@@ -14,9 +14,10 @@ _POLLS = {"write_stdin": ("Process", "session_id"), "wait": ("Script", "cell_id"
 class Calls:
     """Tracks a thread's tool calls from request to result. Call `finish` after the last record."""
 
-    def __init__(self, reply: Callable[[Record], Step]) -> None:
+    def __init__(self, reply: Callable[[Record], Step], *, detail: bool) -> None:
         """`reply` gives the step that a new call belongs to."""
         self._reply = reply
+        self._detail = detail
         self._calls: dict[str, ToolCall] = {}
         self._unanswered: dict[str, ToolCall] = {}
         self._running: dict[str, ToolCall] = {}
@@ -76,6 +77,10 @@ class Calls:
             return
         self._reported.add(call_id)
         call.status = status
+        if self._detail and report.type in tools.PATCH_REPORTS:
+            call.reports = changes.file_reports(report.changes)
+        elif self._detail:
+            call.folder = report.cwd
         call.output = report.aggregated_output or (report.stdout or "") + (report.stderr or "") or call.output
         if status is CallStatus.REFUSED:  # Codex reports a call as declined whoever stopped it
             call.status = results.denial(call.output) or status

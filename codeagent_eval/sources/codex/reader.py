@@ -83,7 +83,7 @@ class CodexReader(Reader):
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.codex.assembly import read_entry
 
-        return map(read_entry, entries)
+        return (read_entry(entry, detail=detail) for entry in entries)
 
 
 def _add_earlier_rollouts(threads: dict[tuple[str, str], list[str]], reverted: dict[tuple[str, str], str]) -> None:

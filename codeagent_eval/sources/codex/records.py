@@ -46,6 +46,7 @@ class Payload(Struct, gc=False):
     model: str | None = None
     # The header
     source: Any = None
+    git: Any = None
     model_provider: str | None = None
     forked_from_id: str | None = None
     parent_thread_id: str | None = None

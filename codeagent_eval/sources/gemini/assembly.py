@@ -7,7 +7,7 @@ from codeagent_eval.core.model.session import Listing, Session, Step, StepKind, 
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase, sentences
 from codeagent_eval.sources import values
-from codeagent_eval.sources.gemini import prompts
+from codeagent_eval.sources.gemini import changes, prompts
 from codeagent_eval.sources.gemini.conversation import Conversation
 from codeagent_eval.sources.gemini.journal import Journal
 from codeagent_eval.sources.gemini.project import find_project
@@ -18,7 +18,7 @@ from codeagent_eval.sources.values import count, moment
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def read_entry(entry: SourceEntry) -> Reading:
+def read_entry(entry: SourceEntry, *, detail: bool) -> Reading:
     path = Path(entry.path)
     journal = Journal(path)
     header = journal.header
@@ -53,6 +53,8 @@ def read_entry(entry: SourceEntry) -> Reading:
         failures=journal.requests.failures.records,
         warnings=warnings,
     )
+    if detail:
+        changes.add_reports(session, journal)
     session.project = find_project(path, journal, session.calls + session.hidden_calls)
     times = [moment(header.start_time), moment(header.last_updated), *(step.timestamp for step in conversation.steps)]
     known = [time for time in (*times, *(record.timestamp for record in usage)) if time is not None]

@@ -63,7 +63,7 @@ class GeminiReader(Reader):
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.gemini.assembly import read_entry
 
-        return map(read_entry, entries)
+        return (read_entry(entry, detail=detail) for entry in entries)
 
 
 def _is_side_file(path: str) -> bool:

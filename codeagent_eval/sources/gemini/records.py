@@ -1,4 +1,4 @@
-"""Defines the parts of a Gemini CLI record that we read. Other keys, such as `resultDisplay`, are skipped unparsed."""
+"""Defines the parts of a Gemini CLI record that we read. All other keys are skipped unparsed."""
 
 from typing import Any
 
@@ -43,6 +43,7 @@ class Call(Struct, rename="camel", gc=False):
     timestamp: Number = None
     """This is when the call ended."""
     agent_id: str | None = None
+    result_display: Raw = Raw()
 
 
 class Thought(Struct, gc=False):

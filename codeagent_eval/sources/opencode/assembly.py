@@ -7,6 +7,7 @@ from msgspec import structs
 
 from codeagent_eval.core.model.session import Listing, Session, Step, session_id
 from codeagent_eval.sources import values
+from codeagent_eval.sources.opencode.changes import add_reports
 from codeagent_eval.sources.opencode.conversation import Conversation, calls_of
 from codeagent_eval.sources.opencode.listing import AGENT
 from codeagent_eval.sources.opencode.records import Header, Message, StoredSession
@@ -17,7 +18,7 @@ from codeagent_eval.sources.values import mapping
 _PLACEHOLDER_TITLE = re.compile(r"(?:(?:New|Child) session - \d{4}-[\d-]+T[\d:.]+Z)?(?: ?\(fork #\d+\))?")
 
 
-def assemble(stored: StoredSession, path: str) -> Session:
+def assemble(stored: StoredSession, path: str, *, detail: bool) -> Session:
     header = stored.header
     copied = _copied_messages(stored)
     spent = {message.id: usage for message in stored.messages if (usage := read_usage(stored, message))}
@@ -29,7 +30,7 @@ def assemble(stored: StoredSession, path: str) -> Session:
         if index < copied:
             copied_steps = len(conversation.steps)
     own_undone = undone[max(0, len(undone) - len(stored.messages) + copied) :]
-    return Session(
+    session = Session(
         agent=AGENT,
         native_id=stored.id,
         path=path,
@@ -47,6 +48,9 @@ def assemble(stored: StoredSession, path: str) -> Session:
         + [failure for message in own_undone for failure in failures_of(message, message.id)],
         warnings=stored.warnings(),
     )
+    if detail:
+        add_reports(session, stored)
+    return session
 
 
 def _copied_messages(stored: StoredSession) -> int:

@@ -68,9 +68,9 @@ class OpenCodeReader(Reader):
 
         path = Path(entries[0].path)
         if storage := storage_of(path):
-            yield Reading(entry=entries[0], session=assemble(tree.load(path, Path(storage)), str(path)))
+            yield Reading(entry=entries[0], session=assemble(tree.load(path, Path(storage)), str(path), detail=detail))
             return
         by_key = {entry.key: entry for entry in entries}
         for stored in tables.load(path, list(by_key)):
             tree.add_messages(stored, path.parent / "storage")
-            yield Reading(entry=by_key[stored.id], session=assemble(stored, str(path)))
+            yield Reading(entry=by_key[stored.id], session=assemble(stored, str(path), detail=detail))

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from codeagent_eval.core.model.evaluation import Evaluation
-from codeagent_eval.core.model.session import CallStatus, Replacement, Session, StepKind, ToolCall
+from codeagent_eval.core.model.session import CallStatus, FileReport, Replacement, Session, StepKind, ToolCall
 from codeagent_eval.core.redaction import MASK, map_strings, secret_spans, without_own_keys
 from codeagent_eval.core.redaction.scan import masked
 from codeagent_eval.core.redaction.scrubbing.calls import is_all_secret, masked_call, texts_of
@@ -67,8 +67,11 @@ class Scrubber:
         changes = [f"replace:\n{change.old}\nwith:\n{change.new}" for change in shown.replacements]
         return self.text("\n".join(filter(None, [shown.target, shown.content, *changes]))), self.text(shown.output)
 
-    def whole_call(self, call: ToolCall) -> ToolCall:
-        """Returns a copy with every part scrubbed. A secrets file keeps its names, and loses its values."""
+    def whole_call(self, call: ToolCall, *, with_reports: bool = False) -> ToolCall:
+        """Returns a copy with every part scrubbed. A secrets file keeps its names, and loses its values.
+
+        The reports of edits hold whole files, and are dropped unless they are asked for.
+        """
         shown = masked_call(call, [])
         clean = self.verbatim
         return structs.replace(
@@ -81,6 +84,9 @@ class Scrubber:
                 Replacement(clean(edit.old), clean(edit.new), edit.everywhere) for edit in shown.replacements
             ),
             output=clean(shown.output),
+            reports=tuple(map(self._report, shown.reports)) if with_reports else (),
+            folder=shown.folder and clean(shown.folder),
+            branch=shown.branch and clean(shown.branch),
         )
 
     def result(self, result: Evaluation) -> Evaluation:
@@ -89,6 +95,11 @@ class Scrubber:
         wordings = [Wording(self.text(wording.text), wording.phrase.changed(self.text)) for wording in result.wordings]
         rest = map_strings(structs.replace(result, wordings=[]), self.text, keep=_NOT_TEXT)
         return structs.replace(rest, wordings=wordings)
+
+    def _report(self, report: FileReport) -> FileReport:
+        clean = self.verbatim
+        moved_to = report.moved_to and clean(report.moved_to)
+        return structs.replace(report.with_texts(clean), path=clean(report.path), moved_to=moved_to)
 
     def _masked(self, text: str) -> str:
         found = [] if hash(text) in self._secret_free else secret_spans(text)
@@ -109,7 +120,8 @@ class Scrubber:
             yield from self._found_in(step.thinking)
             if is_typed:
                 yield from in_prompt(step.text)
-        for call in chain(session.calls, session.hidden_calls, *(subagent.calls for subagent in session.subagents)):
+        subagents = (*session.subagents, *session.relayed_subagents)
+        for call in chain(session.calls, session.hidden_calls, *(subagent.calls for subagent in subagents)):
             found: list[NamedValue] = []
             masked_call(call, found)
             yield from found

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from codeagent_eval.core.model.session import Replacement, ToolCall, ToolKind
+from codeagent_eval.core.model.session import FileReport, Replacement, ToolCall, ToolKind
 from codeagent_eval.core.redaction import MASK
 from codeagent_eval.core.redaction.scan import masked
 from codeagent_eval.core.redaction.scrubbing.lines import NamedValue, SecretLines, mask_inline, mask_lines
@@ -54,7 +54,14 @@ def masked_call(call: ToolCall, found: list[NamedValue]) -> ToolCall:
         content=call.content and mask(call.content),
         replacements=tuple(Replacement(mask(edit.old), mask(edit.new), edit.everywhere) for edit in call.replacements),
         output=mask_lines(call.output, share if call.kind is not ToolKind.EDIT else SecretLines.ENV_LINES, found),
+        reports=tuple(_masked_report(report, found) for report in call.reports),
     )
+
+
+def _masked_report(report: FileReport, found: list[NamedValue]) -> FileReport:
+    if not (is_secrets_file(report.path) or is_secrets_file(report.moved_to or "")):
+        return report
+    return report.with_texts(lambda text: mask_lines(text, SecretLines.ALL, found))
 
 
 def _without_labelled_secrets(call: ToolCall, found: list[NamedValue]) -> ToolCall:
