@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from codeagent_eval.core.model.places import Place
-from codeagent_eval.core.text.folders import folder_key, folders_above, tidy_folder
+from codeagent_eval.core.text.folders import folder_key, folders_above, is_home_or_above, tidy_folder
 from codeagent_eval.git.joining import Group, follow, join_groups
 from codeagent_eval.git.layouts import holds_projects, likely_worktrees, worktree_of
 
@@ -103,7 +103,7 @@ class _Folders:
                 self._named(path).links.add((0 if disk.real_folder else 1, key))
         elif disk and disk.real_folder:
             folder.was_plain = True
-        if hints.main and hints.worktree and not holds_projects(hints.main):
+        if hints.main and hints.worktree and not is_home_or_above(folder_key(hints.main)):
             self._named(hints.main).is_in_git = True
             worktree = self._named(hints.worktree)
             worktree.is_in_git = True

@@ -8,9 +8,8 @@ from msgspec import structs
 
 from codeagent_eval.core.model.places import DiskFacts, Place
 from codeagent_eval.core.text.cleaning import without_surrogates
-from codeagent_eval.core.text.folders import folder_key, folders_above, is_within
+from codeagent_eval.core.text.folders import folder_key, folders_above, is_home_or_above, is_within
 from codeagent_eval.git.disk import is_file, is_folder, local_path, unresolved_local_path
-from codeagent_eval.git.layouts import holds_projects
 from codeagent_eval.git.locating import linked_worktrees, locate, locate_resolved, origin_of
 
 
@@ -27,7 +26,7 @@ class FolderInspector:
             return place
         hints = place.hints
         is_hinted = hints.main and is_within(folder_key(place.folder), folder_key(hints.worktree))
-        if is_hinted and not facts.real_folder and not holds_projects(hints.main):
+        if is_hinted and not facts.real_folder and not is_home_or_above(folder_key(hints.main)):
             main = self._facts_of(hints.main)
             if main.real_folder and main.repository and not is_within(folder_key(place.folder), folder_key(hints.main)):
                 facts = structs.replace(main, real_folder="", top=hints.worktree)

@@ -1,5 +1,6 @@
 """Tests that a repository's worktrees and subfolders are one project, with real repositories."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -8,6 +9,8 @@ import pytest
 
 from tests.support.checkouts import git, new_repository, new_worktree
 from tests.support.claude_log import ClaudeLog
+from tests.support.codex_log import CodexLog
+from tests.support.opencode_store import OpenCodeStore
 
 
 @pytest.fixture
@@ -127,3 +130,42 @@ def test_damaged_facts_are_gathered_again(home, shop, run_in, repositories):
         library.execute("UPDATE places SET disk = '{', hints = x'ff', repository = NULL")
     run_in("main", shop)
     assert set(repositories().values()) == {str(shop)}
+
+
+def test_a_codex_logs_remote_leads_to_the_repository_and_its_password_is_not_kept(home, shop, run_in, repositories):
+    run_in("main", shop)
+    remote = {"repository_url": "https://dev:hunter2secret@host.example/acme/shop", "branch": "main"}
+    CodexLog("away", git=remote).turn("Explain the tax").write(home / ".codex")
+    assert repositories() == {"main": str(shop), "away": str(shop)}
+    with closing(sqlite3.connect(home / "app" / "library.db")) as library:
+        assert "hunter2secret" not in "".join(library.iterdump())
+
+
+def test_claude_codes_worktree_record_leads_to_the_repository(shop, projects, repositories):
+    worktree = shop.parent / "made-by-a-hook"
+    state = {"originalCwd": str(shop / "src"), "worktreePath": str(worktree)}
+    log = ClaudeLog("tree", cwd=str(worktree)).raw(type="worktree-state", worktreeSession=state)
+    log.user("Explain the tax").reply("It is flat.").raw(type="worktree-state", worktreeSession=None).write(projects)
+    assert repositories() == {"tree": str(shop)}
+
+
+@pytest.mark.parametrize(("branch", "outer"), [("main", "/home/dev/acme"), ("HEAD", None)])
+def test_a_logged_branch_shows_that_a_foreign_folder_is_a_repository(projects, repositories, branch, outer):
+    for name, folder in {"outer": "/home/dev/acme", "inner": "/home/dev/acme/billing"}.items():
+        ClaudeLog(name, cwd=folder, gitBranch=branch).user("Explain the tax").reply("It is flat.").write(projects)
+    assert repositories() == {"outer": outer, "inner": outer}
+
+
+@pytest.mark.parametrize("generation", ["tree", "1.x"])
+def test_opencodes_project_leads_to_the_repository(home, repositories, generation):
+    store = OpenCodeStore(home / ".local" / "share" / "opencode", generation)
+    store.chat("ses_a")
+    if generation == "tree":
+        session = json.loads((store.storage / "session" / "global" / "ses_a.json").read_text())
+        store.write("session/global/ses_a", session | {"projectID": "p1"})
+        store.write("project/p1", {"id": "p1", "worktree": "/home/dev/store"})
+    else:
+        store.db.execute("ALTER TABLE session ADD COLUMN project_id DEFAULT 'p1'")
+        store.db.execute("CREATE TABLE project AS SELECT 'p1' AS id, '/home/dev/store' AS worktree")
+        store.db.close()
+    assert repositories() == {"ses_a": "/home/dev/store"}

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.places import RepositoryHints
 from codeagent_eval.core.model.session import RequestFailure, Session, StepKind, Subagent
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import Words, phrase, sentences, words_of
@@ -21,6 +22,7 @@ from codeagent_eval.sources.claude_code.records import (
     read_records,
     text_of,
 )
+from codeagent_eval.sources.claude_code.repository import with_branch, with_worktree
 from codeagent_eval.sources.claude_code.responses import Responses
 from codeagent_eval.sources.claude_code.usage import UsageCounter
 from codeagent_eval.sources.reader import Reading, SourceEntry
@@ -65,6 +67,7 @@ class _SessionBuilder:
         self._anchors: list[str] = []
         self._last_uuid: str | None = None
         self._project: str | None = None
+        self._hints = RepositoryHints()
         self.warnings: list[Words] = []
 
     def add_file(self, path: Path, *, is_companion: bool = False) -> None:
@@ -125,7 +128,9 @@ class _SessionBuilder:
         session.created_at = min(times, default=None)
         session.updated_at = max(times, default=None)
         anchors = [] if title else [*self._anchors, *filter(None, [self._last_uuid])]
-        return Reading(entry=self._entry, session=session, title_anchors=anchors, title_offers=offers)
+        return Reading(
+            entry=self._entry, session=session, title_anchors=anchors, title_offers=offers, repository_hints=self._hints
+        )
 
     def _add(self, record: Record, companion: str | None) -> None:
         parent = record.parent_uuid if record.parent_uuid and record.parent_uuid in self._agent_by_uuid else None
@@ -134,7 +139,9 @@ class _SessionBuilder:
             self._agent_by_uuid[record.uuid] = name
             return
         conversation = self._conversations.get(name) or self._conversations.setdefault(name, Conversation())
-        self._project = self._project or record.cwd
+        if record.cwd and not self._project:
+            self._project = record.cwd
+            self._hints = with_branch(self._hints, record)
         record.type = record.type and record.type.strip().lower()
         steps_before = len(conversation.steps)
         if record.type == "assistant" and isinstance(record.message, Message):
@@ -162,6 +169,8 @@ class _SessionBuilder:
                 self._note_tool_result(record.tool_use_result, blocks[0].tool_use_id)
         elif record.type == "cost-state":
             self._costs.add_state(record)
+        elif record.type == "worktree-state":
+            self._hints = with_worktree(self._hints, record)
         elif record.type == "system":
             conversation.add_system(record)
         elif attached := record.attachment:

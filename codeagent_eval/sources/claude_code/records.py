@@ -73,6 +73,8 @@ class Record(Struct, rename="camel", gc=False):
     session_id: str | None = None
     timestamp: Number = None
     cwd: str | None = None
+    git_branch: Any = None
+    worktree_session: Any = None
     request_id: str | None = None
     agent_id: str | None = None
     is_sidechain: bool | None = None
@@ -118,7 +120,6 @@ class DetailedRecord(Record, rename="camel", gc=False):
     """Adds the keys that only the list of a session's changes needs."""
 
     tool_use_result: EditResult | str | list[Any] | float | bool | None = None
-    git_branch: Any = None
     pr_url: Any = None
     parent_tool_use_id: Any = msgspec.field(default=None, name="parentToolUseID")
     data: msgspec.Raw = msgspec.Raw()

@@ -4,6 +4,7 @@ from itertools import islice
 from pathlib import Path
 
 from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.places import RepositoryHints, remote_key
 from codeagent_eval.core.model.session import Listing, Session, StepKind, session_id
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import Words, phrase, sentences, words_of
@@ -163,7 +164,8 @@ class _SessionBuilder:
         times = [at for at in (*moments, *(record.timestamp for record in usage)) if at is not None]
         session.created_at = min(times, default=None)
         session.updated_at = max(times, default=None)
-        return Reading(entry=entry, session=session)
+        hints = RepositoryHints(remote_key(values.text(git.get("repository_url"))), values.text(git.get("branch")))
+        return Reading(entry=entry, session=session, repository_hints=hints)
 
     def _end_copy(self) -> None:
         self._usage_counter.is_copy = False

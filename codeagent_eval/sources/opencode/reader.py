@@ -65,12 +65,18 @@ class OpenCodeReader(Reader):
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.opencode import tables, tree
         from codeagent_eval.sources.opencode.assembly import assemble
+        from codeagent_eval.sources.opencode.records import StoredSession
 
         path = Path(entries[0].path)
+
+        def reading(entry: SourceEntry, stored: StoredSession) -> Reading:
+            session = assemble(stored, str(path), detail=detail)
+            return Reading(entry=entry, session=session, repository_hints=stored.header.repository_hints)
+
         if storage := storage_of(path):
-            yield Reading(entry=entries[0], session=assemble(tree.load(path, Path(storage)), str(path), detail=detail))
+            yield reading(entries[0], tree.load(path, Path(storage)))
             return
         by_key = {entry.key: entry for entry in entries}
         for stored in tables.load(path, list(by_key)):
             tree.add_messages(stored, path.parent / "storage")
-            yield Reading(entry=by_key[stored.id], session=assemble(stored, str(path), detail=detail))
+            yield reading(by_key[stored.id], stored)

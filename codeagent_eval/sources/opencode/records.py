@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from codeagent_eval.core.model.places import RepositoryHints
 from codeagent_eval.core.text.i18n import mark_plural
 from codeagent_eval.core.text.phrases import Words, phrase
 from codeagent_eval.sources import jsonl
@@ -19,6 +20,8 @@ _OBJECT = msgspec.json.Decoder(Json)
 class Header(Struct, kw_only=True):
     title: str = ""
     directory: str = ""
+    project_folder: str = ""
+    """This is the main working tree of the repository that `directory` is in, or "/" if it is in none."""
     parent: str = ""
     version: str = ""
     created: int | None = None
@@ -26,6 +29,10 @@ class Header(Struct, kw_only=True):
     archived: bool = False
     revert: Json = {}
     """It says where the user undid the conversation to. The rest is deleted only at the next prompt."""
+
+    @property
+    def repository_hints(self) -> RepositoryHints:
+        return RepositoryHints(worktree=self.directory, main=self.project_folder)
 
 
 class Message(Struct, kw_only=True, gc=False):

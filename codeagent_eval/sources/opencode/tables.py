@@ -6,10 +6,10 @@ from pathlib import Path
 
 from codeagent_eval.sources.opencode.listing import headers
 from codeagent_eval.sources.opencode.records import Header, Message, StoredSession, objects
-from codeagent_eval.sources.sqlite import Row, snapshot
+from codeagent_eval.sources.sqlite import HostDatabase, Row, placeholders, snapshot
 from codeagent_eval.sources.values import mapping, moment, text
 
-# table: (columns, order). No other table is read: credentials are in the same file.
+# table: (columns, order). Only these, the sessions and the projects are read: credentials are in the same file.
 _TABLES = {
     "session_message": ("id type time_created data", "seq"),
     "session_part": ("message_id type call_id data", "ordinal"),
@@ -21,16 +21,26 @@ _TABLES = {
 def load(path: Path, ids: list[str]) -> Iterator[StoredSession]:
     with snapshot(path) as database:  # ended before parsing, so that the agent's log can be checkpointed
         found = headers(database, ids)
+        project_folders = _project_folders(database, ids)
         tables = {name: database.by_session(name, wanted, ids, order=by) for name, (wanted, by) in _TABLES.items()}
     for key, header in found.items():
         stored = StoredSession(key)
         stored.header = _header(stored, header)
+        stored.header.project_folder = project_folders.get(key, "")
         rows = {name: grouped.pop(key, []) for name, grouped in tables.items()}
         newest = stored.add_generation(_messages(stored, rows["session_message"]))
         _add_parts(stored, newest, rows["session_part"])
         older = sorted(_messages(stored, rows["message"]), key=lambda message: message.created or 0)
         _add_parts(stored, stored.add_generation(older), rows["part"])
         yield stored
+
+
+def _project_folders(database: HostDatabase, ids: list[str]) -> dict[str, str]:
+    """Returns the folder of each session's project, by session id."""
+    folders = {row["id"]: text(row["worktree"]) for row in database.rows("project", "id worktree")}
+    clauses = f"WHERE id IN ({placeholders(ids)})"
+    tables = (database.rows(table, "id project_id", clauses, ids) for table in ("session", "session_v2"))
+    return {str(row["id"]): folders.get(row["project_id"], "") for rows in tables for row in rows}
 
 
 def _header(stored: StoredSession, row: Row) -> Header:

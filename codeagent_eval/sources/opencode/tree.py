@@ -20,6 +20,7 @@ def load(path: Path, storage: Path) -> StoredSession:
     stored.header = Header(
         title=text(data.get("title")),
         directory=text(data.get("directory")),
+        project_folder=_project_folder(storage, text(data.get("projectID"))),
         parent=text(data.get("parentID")),
         version=text(data.get("version")),
         created=moment(times.get("created")),
@@ -29,6 +30,17 @@ def load(path: Path, storage: Path) -> StoredSession:
     )
     add_messages(stored, storage)
     return stored
+
+
+def _project_folder(storage: Path, project_id: str) -> str:
+    """Returns "" if the project's file is missing or damaged, which costs the session nothing."""
+    if not _PLAIN_ID.fullmatch(project_id):
+        return ""
+    try:
+        raw = _contents(storage / "project" / f"{project_id}.json")
+    except OSError:
+        return ""
+    return text(mapping(StoredSession(project_id).parse(raw, project_id)).get("worktree"))
 
 
 def add_messages(stored: StoredSession, storage: Path) -> None:
