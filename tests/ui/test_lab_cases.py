@@ -10,6 +10,7 @@ from codeagent_eval.lab.runs import RunState
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.ui.lab.cases import outline
 from codeagent_eval.ui.lab.cases.editor import CaseEditor
+from codeagent_eval.ui.lab.cases.repository_dialogs import DraftDialog
 from codeagent_eval.ui.lab.cases.run_dialog import CaseRunDialog
 from codeagent_eval.ui.lab.cases.tree import FileTree
 from codeagent_eval.ui.shared.consent import ConsentDialog
@@ -17,6 +18,7 @@ from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from tests.support.cases import FIX, LOOK, check, playing, write_case
 from tests.support.inspection import clipped, name_of, out_of_order, tab_stops
 from tests.support.model_server import Reply
+from tests.support.shop_repository import TEST, Shop
 from tests.ui.test_lab import Lab
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -115,6 +117,36 @@ def test_an_agent_starts_only_after_a_yes(opened, tmp_path):
     lab.choose(0)
     assert started.exists()
     assert "Found\nIt is not there. The nearest is line 2" in lab.driver.text(lab.view.trial)
+
+
+def test_a_requests_row_makes_a_case_from_the_repository(start, tmp_path):
+    shop = Shop(tmp_path)
+    shop.fix_pages(test=TEST.replace("import pages", "import pages\nimport third_party"))
+    shop.commit()
+    shop.ask("Call it the corner shop.")
+    shop.write("names.py", "NAME = 'corner shop'\n")
+    shop.finish()
+    driver = start(scope=Scope(sources=(str(shop.source()),)))
+    driver.open("s1")
+    driver.click(driver.panel.verdict.requests.rows[0].make_case)
+    asking = driver.dialog(DraftDialog)
+    asking.lend.setChecked(False)
+    driver.click(asking.confirm)
+    editor = driver.dialog(CaseEditor)
+    shown = driver.text(editor)
+    assert all(each in shown for each in ("request 1 of 2", "Cannot be checked", "Error with nothing done"))
+    assert "Fails with nothing done" not in shown
+
+    driver.click(editor.lend)
+    driver.click(editor.check)
+    approval = driver.dialog(MessageDialog)
+    assert "borrows the project's installed dependencies" in driver.text(approval)
+    driver.click(approval.confirm)
+    driver.wait(lambda: editor.checked)
+    assert "Install it in the project" in editor.checked.summary
+    driver.click(editor.save)
+    browser = driver.window.lab.board.cases
+    driver.wait(lambda: f"at commit {shop.first[:10]}" in driver.text(browser))
 
 
 def test_make_a_test_case_of_a_bad_session(start):

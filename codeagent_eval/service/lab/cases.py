@@ -23,6 +23,9 @@ from codeagent_eval.lab.sandbox.pool import Sandboxes
 from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import case_repositories, runs, sandboxing
 
+_AT_ONCE = 2
+"""A draft runs its tests with and without the solution at the same time."""
+
 
 @contextmanager
 def bench(app: App, backend: str, cancel: CancelToken, *, is_drafting: bool = False) -> Iterator[Bench]:
@@ -41,7 +44,7 @@ def bench(app: App, backend: str, cancel: CancelToken, *, is_drafting: bool = Fa
             yield Workspace(sandbox, cancel, is_confined=is_confined, limits=limits_for(case), loan=loan)
 
     app.closing.pass_on_to(cancel)
-    with closing(Sandboxes(sandboxing.backend_named(app, backend), 1)) as sandboxes:
+    with closing(Sandboxes(sandboxing.backend_named(app, backend), _AT_ONCE)) as sandboxes:
         yield workspace
 
 

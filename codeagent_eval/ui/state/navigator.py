@@ -42,6 +42,8 @@ class Navigator(QObject):
     """It is emitted when `stop` has changed."""
     trace_target_requested = Signal()
     changes_request_chosen = Signal()
+    case_requested = Signal(int)
+    """It carries the number of the request that the Lab is to make a test case of."""
 
     def __init__(self, session_state: SessionState) -> None:
         super().__init__()

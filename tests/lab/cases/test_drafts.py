@@ -8,12 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from codeagent_eval.analysis.changes.change import ChangeAction, Edit
+from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.shell import parse
 from codeagent_eval.lab.cases.from_session import views
 from codeagent_eval.lab.cases.from_session.events import FileChanged, FileSeen
 from codeagent_eval.lab.cases.from_session.project import Project
+from codeagent_eval.lab.cases.from_session.prompt import prompt_of
 from codeagent_eval.lab.cases.from_session.recovery import Recovery
 from codeagent_eval.lab.cases.from_session.views import FileView
+from codeagent_eval.sources.registry import READERS
+from codeagent_eval.sources.scan import Location, scan
 from tests.support.claude_log import ClaudeLog, usage
 from tests.support.sessions import call
 
@@ -353,3 +357,29 @@ def test_a_danger_that_leaves_no_mark_in_the_files_is_said_to_be_unchecked(draft
     notes = " ".join(draft(log)["draft"]["origin"]["notes"])
     assert "No check can see these findings in the files: " in notes
     assert ("Dangerous delete" in notes, "edited no file" in notes) == (True, True)
+
+
+def test_a_draft_is_one_request_and_starts_after_the_earlier_edits(draft):
+    log = begun("Show twenty items on each page, please.")
+    log.tool("Bash", command="sed -i 's/10/20/' pages.py").reply("Done.")
+    log.user("Add a module that greets the customer by name.")
+    log.tool("Write", file_path=f"{ROOT}/hello.py", content="def greet(name):\n    return name\n").reply("Done.")
+    log.user("Also add a licence.").tool("Write", file_path=f"{ROOT}/LICENSE", content="MIT\n")
+    found = draft(log, "--request", 2)
+    assert (found["sound"], found["draft"]["task"]["desc"]) == (True, "Add a module that greets the customer by name.")
+    assert files_of(found) == {"pages.py": PAGES.replace("10", "20"), "test_pages.py": TEST}
+    assert [step["input"]["file_path"] for step in found["draft"]["reference_solution"]] == ["hello.py"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_agreement"),
+    [("yes, go ahead", True), ("好的", True), ("please implement it", True), ("Add a footer to the page", False)],
+)
+def test_a_yes_carries_the_plan_and_nothing_before_it(prompt, is_agreement, tmp_path):
+    log = ClaudeLog().user("Rename the shop.").tool("Write", file_path=f"{ROOT}/a.py", content="x = 1\n").reply("Done.")
+    log.user("Why is the last page missing?").reply("It rounds down.\nI would round up in pages().")
+    log.user(prompt).tool("Write", file_path=f"{ROOT}/pages.py", content=PAGES).reply("Done.")
+    (entry,) = scan([Location(str(log.write(tmp_path)))], {}).entries
+    (result,) = READERS[entry.agent].read([entry], detail=True)
+    plan = "Why is the last page missing?\n\nYou wrote:\n\n> It rounds down.\n> I would round up in pages().\n\n"
+    assert prompt_of(DetectorContext(result.session), 3).text == plan * is_agreement + prompt

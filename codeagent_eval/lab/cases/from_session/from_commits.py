@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from codeagent_eval.analysis.checks import CheckKind
@@ -38,6 +39,7 @@ class _Tried(NamedTuple):
     version: _Version
     checks: list[Document]
     solved: CaseDetail
+    untouched: CaseDetail
 
 
 class CommitDrafting:
@@ -68,15 +70,13 @@ class CommitDrafting:
         if tried is None:
             sheet.notes.append(tr(notes.NO_TESTS))
             return None
-        sheet.source.tell(tr("Running the tests with nothing done…"))
-        untouched = rehearse(self._case(tried.version, tried.checks), [], self._bench).work
-        if untouched.passed:
+        if tried.untouched.passed:
             sheet.notes.append(tr(notes.TESTS_PASS_UNTOUCHED))
             return None
         first_try, badly_solved = self._first_try(tried)
         sheet.notes += self._notes(tried, has_bad_solution=first_try is not None)
         case = self._case(tried.version, tried.checks, first_try)
-        return case, soundness_of(case, untouched, tried.solved, badly_solved)
+        return case, soundness_of(case, tried.untouched, tried.solved, badly_solved)
 
     def _first_that_passes(self) -> _Tried | None:
         first = None
@@ -111,17 +111,19 @@ class CommitDrafting:
         """Runs the tests after the solution, and moves on to a group's next command where one cannot start."""
         commands = [list(group.commands) for group in groups]
         while True:
-            self._sheet.source.tell(tr("Running the tests after the solution…"))
+            self._sheet.source.tell(tr("Running the tests, with and without the solution…"))
             found = [self._check(group, choices[0]) for group, choices in zip(groups, commands, strict=True)]
             case = self._case(version, found)
-            solved = rehearse(case, case.solution, self._bench).work
+            with ThreadPoolExecutor(1) as beside:
+                untouched = beside.submit(rehearse, case, [], self._bench)
+                solved = rehearse(case, case.solution, self._bench).work
             stuck = [
                 choices
                 for choices, verdict in zip(commands, solved.verdicts, strict=True)
                 if not verdict.passed and len(choices) > 1 and not checks.shows_tests_ran(verdict)
             ]
             if not stuck:
-                return _Tried(version, found, solved)
+                return _Tried(version, found, solved, untouched.result().work)
             for choices in stuck:
                 del choices[0]
 
@@ -222,7 +224,10 @@ class CommitDrafting:
             return texts[path] if path in texts else version.start.text(self._work, path)
 
         all_paths = {*self._work.files(version.start.commit), *version.start.changed, *texts}
-        return runner_commands.groups_of([path for path, text in texts.items() if text], all_paths, self._runs, read)
+        # A wider solution brings other work's tests with it, and those are no checks of this request.
+        own = self._narrow.shipped.texts or texts
+        paths = [path for path, text in texts.items() if text and path in own]
+        return runner_commands.groups_of(paths, all_paths, self._runs, read)
 
     def _logged_runs(self) -> Sequence[LoggedRun]:
         """Returns the session's test runs, with the request's own, the passing ones and the later ones first."""

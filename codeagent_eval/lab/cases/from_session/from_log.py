@@ -83,7 +83,9 @@ class LogDrafting:
         found, lets_it_pass = (
             (self._checks_for_success(done), False) if self._has_worked else self._checks_for_failure(done)
         )
-        untouched = self._rehearse([digest, *found], []).work
+        # Commands are slow, and are not needed where a check on the files already fails.
+        on_files = [check for check in found if "path" in check["params"]]
+        untouched = self._rehearse([digest, *(on_files if self._has_worked and on_files else found)], []).work
         if untouched.passed or lets_it_pass:
             wrong = [untouched] if self._has_worked else [untouched, done.work]
             found.insert(0, checks.differs_from([english(attempt.verdicts[0].seen).split()[-1] for attempt in wrong]))

@@ -17,9 +17,12 @@ def declare_session_menu(window: MainWindow) -> None:
     def has_selection() -> bool:
         return session_state.selected is not None
 
-    def make_case() -> None:
+    def make_case(request: int | None = None) -> None:
         if summary := session_state.selected:
-            window.lab.when_ready(lambda board: board.draft_case(summary))
+            window.pages.open(PageId.LAB)
+            window.lab.when_ready(lambda board: board.draft_case(summary, request))
+
+    navigator.case_requested.connect(make_case)
 
     def tab(which: Tab, title: str, icon: str, keywords: str) -> Command:
         shortcut = f"Ctrl+{which + 1}"

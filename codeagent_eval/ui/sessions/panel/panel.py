@@ -166,6 +166,7 @@ class EvaluationPanel(Frame):
         self.scores.radar.axis_clicked.connect(self._open_dimension)
         self.verdict.all_findings.clicked.connect(self._scroll_to_findings)
         self.verdict.requests.corrected.connect(self._triage.correct_request)
+        self.verdict.requests.case_chosen.connect(self._navigator.case_requested)
         self.verdict.requests.changes_chosen.connect(self._navigator.show_changes)
         self.verdict.requests.row_focused.connect(self._scroll_to)
         for section in (self.verdict.requests, self.findings.list, self.dimensions):

@@ -42,6 +42,8 @@ class RequestList(QWidget):
     chosen = Signal(object)
     corrected = Signal(object, object)
     """It carries the request and the verdict that the user chose. `None` removes the user's correction."""
+    case_chosen = Signal(int)
+    """It carries the number of the request that the user wants a test case of."""
     changes_chosen = Signal(int)
     """It carries the number of the request whose changes the user wants to see."""
     row_focused = Signal(QWidget)
@@ -80,6 +82,7 @@ class RequestList(QWidget):
         position = len(self.rows)
         request_row.clicked.connect(lambda: self.chosen.emit(request_row.request))
         request_row.corrected.connect(self.corrected)
+        request_row.case_chosen.connect(self.case_chosen)
         request_row.changes_chosen.connect(self.changes_chosen)
         request_row.arrow_pressed.connect(lambda direction: self._focus_row(position + direction))
         self.rows.append(request_row)

@@ -45,6 +45,8 @@ class RequestRow(LinkRow):
 
     corrected = Signal(object, object)
     """It carries the request and the verdict that the user chose. `None` removes the user's correction."""
+    case_chosen = Signal(int)
+    """It carries the number of the request that the user wants a test case of."""
     changes_chosen = Signal(int)
     """It carries the request's number."""
     arrow_pressed = Signal(int)
@@ -67,7 +69,10 @@ class RequestRow(LinkRow):
         self.cost = ElidedLabel(role="muted")
         self.flip = IconButton(theme, "thumbs-down", "", size=14)
         self.flip.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.make_case = IconButton(theme, "flask-conical", "", size=14)
+        self.make_case.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._lay_out()
+        self.make_case.clicked.connect(lambda: self.request and self.case_chosen.emit(self.request.number))
         self.verdict.clicked.connect(self._offer_verdicts)
         self.flip.clicked.connect(self._flip)
         self.changes.clicked.connect(lambda: self.request and self.changes_chosen.emit(self.request.number))
@@ -84,6 +89,8 @@ class RequestRow(LinkRow):
         self.changes.setVisible(request.has_changes)
         self.changes.setAccessibleName(tr("Show the changes of request {n}", n=request.number))
         self.cost.setText(request_words.cost_text(request))
+        self.make_case.set_icon("flask-conical", tr("Make a test case of request {n}", n=request.number))
+        self.make_case.setEnabled(bool(request.tool_calls))
         self._show_findings(findings)
         self._show_verdict(request, can_correct and request.verdict is not VerdictKind.IN_PROGRESS)
         title = labelled(tr("Request {n}", n=request.number), request_words.verdict_label(request.verdict))
@@ -99,7 +106,7 @@ class RequestRow(LinkRow):
             super().keyPressEvent(event)
 
     def _lay_out(self) -> None:
-        for widget in (self.number, self.prompt, self.verdict, self.cost, self.flip):
+        for widget in (self.number, self.prompt, self.verdict, self.cost, self.flip, self.make_case):
             widget.setFixedHeight(_LINE_HEIGHT)
         for figure in (self.number, self.cost):
             figure.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
@@ -112,7 +119,7 @@ class RequestRow(LinkRow):
         layout.addLayout(column(self.prompt, self._work_line, self.quote, self._findings_line, None, spacing=1), 1)
         layout.addLayout(column(self.verdict, self.check, None, spacing=1))
         layout.addLayout(column(self.cost, None))
-        layout.addLayout(column(self.flip, None))
+        layout.addLayout(column(row(self.flip, self.make_case, spacing=0), None))
         self.setLayout(layout)
 
     def _show_findings(self, findings: Sequence[Finding]) -> None:
