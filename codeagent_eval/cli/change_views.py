@@ -8,7 +8,7 @@ from codeagent_eval.core.model.changes import DiffHunk, Fate, FileChange, Sessio
 from codeagent_eval.core.text.cleaning import one_line, printable
 from codeagent_eval.core.text.formatting import labelled, local_time, with_parenthetical
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.wording import change_words, fate_words
+from codeagent_eval.core.wording import change_words
 
 _FATE_COLOURS = {Fate.SHIPPED: "green", Fate.COMMITTED: "cyan", Fate.REVERTED: "red", Fate.DISCARDED: "yellow"}
 _SIGN_COLOURS = {"+": "green", "-": "red"}
@@ -22,7 +22,7 @@ def changes(found: SessionChanges, *, with_diff: bool) -> str:
 
 
 def _heading(found: SessionChanges) -> str:
-    fate = click.style(fate_words.name(found.fate), fg=_FATE_COLOURS.get(found.fate), bold=True)
+    fate = click.style(change_words.fate_heading(found.fate), fg=_FATE_COLOURS.get(found.fate), bold=True)
     pushed = change_words.push_targets(found.pushes)
     push_steps = change_words.steps(sorted({push.step for push in found.pushes}))
     facts = [

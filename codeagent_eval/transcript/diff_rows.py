@@ -12,7 +12,7 @@ from codeagent_eval.core.model.changes import DiffHunk, FileChange
 from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.text.cleaning import clip_middle, one_line, printable
 from codeagent_eval.core.text.formatting import labelled, listed
-from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording import change_words
 from codeagent_eval.transcript.passages import Passage
 from codeagent_eval.transcript.quotes import Style
@@ -27,10 +27,10 @@ _BREAKS = str.maketrans(dict.fromkeys("\n\ufdd0\ufdd1", " "))
 class RowKind(Enum):
     FILE = auto()
     HUNK = auto()
-    """It heads a hunk or a note, and links to its steps."""
+    """It heads a hunk, and links to its steps."""
     LINE = auto()
     NOTE = auto()
-    """It says what the log does not show."""
+    """It says what the log does not show, after a link to its steps."""
     SPACE = auto()
 
 
@@ -50,6 +50,8 @@ class DiffRow(Struct, gc=False):
     """This is the line that it replaced, or that replaced it."""
     request: str = ""
     """In a hunk's heading, this names the request that led to it."""
+    link: str = ""
+    """In a note, this is the start of the text, which names the steps."""
 
 
 class DiffRows(Struct):
@@ -66,19 +68,16 @@ def diff_rows(files: list[FileChange], requests: Sequence[RequestVerdict]) -> Di
     first_steps = [request.step for request in requests]
     rows: list[DiffRow] = []
 
-    def add_heading(position: int, steps: list[int]) -> None:
-        indexes = dict.fromkeys(bisect_right(first_steps, step) - 1 for step in steps)
-        named = _request_names([requests[index] for index in indexes if index >= 0])
-        rows.append(DiffRow(RowKind.HUNK, change_words.steps(steps), position, steps, request=named))
-
     for position, file in enumerate(files):
         rows.append(DiffRow(RowKind.FILE, one_line(file.path, _LONGEST_LINE).translate(_BREAKS), position, file.steps))
-        for sentence, steps in change_words.file_notes(file):
-            if steps:
-                add_heading(position, steps)
-            rows.append(DiffRow(RowKind.NOTE, _shown(sentence), position, steps or file.steps))
+        rows += [_note_row(sentence, steps, position) for sentence, steps in change_words.file_notes(file)]
+        previous: list[RequestVerdict] = []
         for hunk in file.hunks:
-            add_heading(position, hunk.steps)
+            indexes = dict.fromkeys(bisect_right(first_steps, step) - 1 for step in hunk.steps)
+            causes = [requests[index] for index in indexes if index >= 0]
+            named = _request_names(causes, with_prompt=causes != previous)
+            previous = causes
+            rows.append(DiffRow(RowKind.HUNK, change_words.steps(hunk.steps), position, hunk.steps, request=named))
             rows += _line_rows(hunk, position, file.path)
         rows.append(DiffRow(RowKind.SPACE, "", position))
     return DiffRows(
@@ -102,9 +101,16 @@ def changed_span(row: DiffRow) -> slice | None:
     return slice(start, end) if is_similar and start < end else None
 
 
-def _request_names(requests: list[RequestVerdict]) -> str:
+def _note_row(sentence: str, steps: list[int], position: int) -> DiffRow:
+    link = tr("Step {n}", n=steps[0]) if len(steps) == 1 else trn("{n} step", "{n} steps", len(steps))
+    link = link if steps else ""
+    return DiffRow(RowKind.NOTE, _shown(f"{link}   {sentence}".lstrip()), position, steps, link=link)
+
+
+def _request_names(requests: list[RequestVerdict], *, with_prompt: bool) -> str:
     if len(requests) == 1:
-        return labelled(tr("Request {n}", n=requests[0].number), requests[0].prompt or tr("(no text)"))
+        name = tr("Request {n}", n=requests[0].number)
+        return labelled(name, requests[0].prompt) if with_prompt and requests[0].prompt else name
     numbers = [str(request.number) for request in requests[:_REQUESTS_NAMED]]
     ending = ["…"] if len(requests) > _REQUESTS_NAMED else []
     return tr("Requests {numbers}", numbers=listed([*numbers, *ending])) if requests else ""

@@ -15,6 +15,7 @@ from tests.support import comparing
 from tests.support.cases import FIX, playing, write_case
 from tests.support.collector import Collector
 from tests.support.lab import solve, write_answers, write_suite
+from tests.support.shop import Shop
 
 LISTINGS = Path(__file__).with_name("surface")
 # The keys of these objects are data: names of models, tools or sources, or another format's fields.
@@ -146,6 +147,15 @@ def test_the_json_of_sessions(cli, holds, tmp_path):
     run("forget", best)
     shapes.run("launcher")
     holds("json-sessions", shapes)
+
+
+def test_the_json_of_changes(cli, holds, projects, tmp_path):
+    shapes, shop = Shapes(cli), Shop(tmp_path, projects)
+    shop.draft.user("Tidy up").tool("Bash", command="sed -i s/a/b/ src/discount.py")
+    shop.draft.tool("Bash", command="ruff format .").write(projects)
+    shapes.run("changes", "tax")
+    shapes.run("changes", "draft")
+    holds("json-changes", shapes)
 
 
 def test_the_json_of_judges(cli, holds, judge):

@@ -49,14 +49,12 @@ def test_a_heading_names_the_requests_of_its_steps():
     assert named == ["", "Request 1: Do 1", "Request 2: Do 2", "Requests 1, 2"]
 
 
-def test_what_the_log_lacks_is_said_under_its_steps():
+def test_what_the_log_lacks_is_said_with_its_steps():
     gaps = [Gap(4, GapCause.FORMATTER), Gap(9, GapCause.FORMATTER)]
     files = [FileChange(path="a.py", complete=False, gaps=gaps), FileChange(path=".env", withheld=True, steps=[2])]
     assert [row.text for row in diff_rows(files, []).rows if row.text] == [
         "a.py",
-        "steps 4, 9",
-        "A formatter ran, and the log does not show what it changed.",
+        "2 steps   A formatter ran, and the log does not show what it changed.",
         ".env",
-        "step 2",
-        "The diff is left out, because this kind of file holds secrets.",
+        "Step 2   The diff is left out, because this kind of file holds secrets.",
     ]

@@ -31,6 +31,10 @@ def listed_fate(fate: Fate | None) -> str:
     return "" if fate is None or fate in (Fate.UNKNOWN, Fate.NO_CHANGES) else fate_words.name(fate)
 
 
+def fate_heading(fate: Fate) -> str:
+    return tr("Fate unknown") if fate is Fate.UNKNOWN else fate_words.name(fate)
+
+
 def short_hash(commit_hash: str) -> str:
     return one_line(commit_hash)[:_SHORT_HASH]
 

@@ -35,7 +35,10 @@ class DiffColours:
         text_format = QTextCharFormat()
         if row.kind is RowKind.NOTE:
             text_format.setFont(font(12))
-            return [_range(0, utf16_length(row.text), text_format)]
+            link_format = QTextCharFormat()
+            link_format.setFont(font(12, bold=True))
+            link_format.setForeground(self._theme.color("accent_text"))
+            return [_range(0, utf16_length(row.text), text_format), _range(0, utf16_length(row.link), link_format)]
         if row.passage is None:
             return []
         ranges = []

@@ -106,20 +106,28 @@ class DiffPainter:
         painter.drawText(line, _LEFT, path)
 
     def links(self, area: QRect, row: DiffRow) -> list[tuple[QRect, str, int]]:
-        """Returns the place, the text and the step of each link in a hunk's heading."""
-        if row.kind is not RowKind.HUNK:
-            return []
-        named = [(tr("Step {n}", n=step), step) for step in row.steps[:_STEPS_LINKED]]
-        if others := row.steps[_STEPS_LINKED:]:
-            named.append((tr("{n} more", n=len(others)), others[0]))
+        """Returns the place, the text and the step of each link in a hunk's heading or a note."""
+        named = []
+        if row.link:
+            named.append((row.link, row.steps[0]))
+        elif row.kind is RowKind.HUNK:
+            named += [(tr("Step {n}", n=step), step) for step in row.steps[:_STEPS_LINKED]]
+            if others := row.steps[_STEPS_LINKED:]:
+                named.append((tr("{n} more", n=len(others)), others[0]))
         metrics = QFontMetrics(self._link_font)
-        left = self.gutter_width
+        left = self.gutter_width - 1
         links = []
         for text, step in named:
             width = metrics.horizontalAdvance(text) + 2 * XS
             links.append((QRect(left, area.top(), width, area.height()), text, step))
             left += width + XS
         return links
+
+    def paint_focus(self, painter: QPainter, area: QRect, row: DiffRow) -> None:
+        """Outlines the link that Enter would follow in a hunk's heading, where the text cursor is covered."""
+        if row.kind is RowKind.HUNK and (links := self.links(area, row)):
+            painter.setPen(self._theme.color("accent_text"))
+            painter.drawRoundedRect(links[0][0].adjusted(0, 3, -1, -4), XS, XS)
 
     def _paint_hunk(self, painter: QPainter, area: QRect, row: DiffRow) -> None:
         theme = self._theme

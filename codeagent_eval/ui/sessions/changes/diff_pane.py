@@ -2,10 +2,11 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QComboBox, QSplitter
+from PySide6.QtWidgets import QSplitter
 
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.transcript.diff_rows import DiffRows
+from codeagent_eval.ui.sessions.changes.chooser import Chooser
 from codeagent_eval.ui.sessions.changes.diff_view import DiffView
 from codeagent_eval.ui.sessions.changes.file_list import FileModel, file_list
 from codeagent_eval.ui.shared.typesetter import Typesetter
@@ -15,16 +16,6 @@ from codeagent_eval.ui.widgets.theme import XS, Theme
 _LIST_WIDTH = 240
 _NARROWEST_LIST = 160
 _WIDTH_FOR_LIST = 820
-_CHOICES_IN_VIEW = 15
-
-
-def chooser(name: str) -> QComboBox:
-    """Returns a slim drop-down whose width does not depend on its choices."""
-    box = QComboBox(minimumContentsLength=10, maxVisibleItems=_CHOICES_IN_VIEW)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setObjectName("pager")
-    box.setAccessibleName(name)
-    return box
 
 
 class DiffPane(QSplitter):
@@ -36,10 +27,9 @@ class DiffPane(QSplitter):
         self.model = FileModel()
         self.files = file_list(self.model, theme)
         self.view = DiffView(typesetter, theme)
-        self.file_chooser = chooser(tr("Changed files"))
+        self.file_chooser = Chooser(tr("Changed files"), Qt.TextElideMode.ElideLeft)
         """The page places it above the pane."""
         self.file_chooser.setModel(self.model)
-        self.file_chooser.view().setTextElideMode(Qt.TextElideMode.ElideLeft)
         self._side = Frame("sidebar", column(self.files, margins=(0, XS, 0, 0)))
         self._side.setMinimumWidth(_NARROWEST_LIST)
         self.addWidget(self._side)

@@ -130,9 +130,11 @@ class DiffView(QPlainTextEdit):
         is_on_screen = self.viewport().rect().intersects(self.cursorRect())
         here = (self.textCursor().block() if is_on_screen else self.firstVisibleBlock()).blockNumber()
         position = bisect_right(starts, here) if by > 0 else bisect_left(starts, here) - 1
-        start = starts[position % len(starts)]
+        position %= len(starts)
+        start = starts[position]
         file_start = self.diff.file_starts[self.diff.rows[start].file]
-        self._go_to(start, max(file_start, start - _ROWS_UNDER_PINNED_HEADING))
+        is_first_in_file = position == 0 or starts[position - 1] < file_start
+        self._go_to(start, file_start if is_first_in_file else start - _ROWS_UNDER_PINNED_HEADING)
 
     def open_current_step(self) -> None:
         if (row := self.current_row) and row.steps:
@@ -237,6 +239,8 @@ class DiffView(QPlainTextEdit):
         """Paints the headings, and pins that of the first file on screen until the next one pushes it out."""
         for _, area, row in rows:
             self._painter.paint_over(painter, area, row)
+            if self.hasFocus() and row is self.current_row:
+                self._painter.paint_focus(painter, area, row)
         if not rows:
             return
         _, first_area, first_row = rows[0]
@@ -265,6 +269,7 @@ class DiffView(QPlainTextEdit):
 
     def _on_cursor_moved(self) -> None:
         """Scrolls the cursor out from under the pinned heading."""
+        self.viewport().update()  # The outline of the focus may have moved.
         row = self.current_row
         if row and row.kind is not RowKind.FILE and 0 <= self.cursorRect().top() < FILE_HEIGHT - _PADDING:
             bar = self.verticalScrollBar()

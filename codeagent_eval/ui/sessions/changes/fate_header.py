@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QScrollArea
 from codeagent_eval.core.model.changes import SessionChanges, SessionCommit, UnknownCause
 from codeagent_eval.core.text.cleaning import clip_middle, one_line
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.wording import change_words, fate_words
+from codeagent_eval.core.wording import change_words
 from codeagent_eval.ui.sessions.changes.commit_row import ROW_HEIGHT, CommitRow
 from codeagent_eval.ui.shared.status_icons import FATE_ICONS
 from codeagent_eval.ui.widgets.basics import (
@@ -82,7 +82,7 @@ class FateHeader(Frame):
         self._changes = changes
         icon, tone = FATE_ICONS[changes.fate]
         self._icon.set_icon(icon, tone)
-        self.fate.setText(fate_words.name(changes.fate))
+        self.fate.setText(change_words.fate_heading(changes.fate))
         set_tone(self.fate, tone)
         self.reason.setText(one_line(changes.reason))
         self.locate.setVisible(is_located or changes.cause in _CAUSES_OF_A_MOVE)
@@ -132,7 +132,8 @@ class FateHeader(Frame):
         self.pull_requests.setVisible(bool(urls))
 
     def _show_commits(self) -> None:
-        commits = self._changes.commits
+        # The commits that the repository has come first. The others were mostly replaced by a rebase or a squash.
+        commits = sorted(self._changes.commits, key=lambda commit: not commit.in_repository)
         folded_count, rows_in_view = (1, 5) if self._is_short else (3, 9)
         has_more = len(commits) > folded_count + 1
         shown = commits[:folded_count] if has_more and not self._shows_all_commits else commits

@@ -11,14 +11,15 @@ from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording import change_words
 from codeagent_eval.transcript.citations import Citation
 from codeagent_eval.transcript.diff_rows import DiffRow, DiffRows
-from codeagent_eval.ui.sessions.changes.diff_pane import DiffPane, chooser
+from codeagent_eval.ui.sessions.changes.chooser import Chooser
+from codeagent_eval.ui.sessions.changes.diff_pane import DiffPane
 from codeagent_eval.ui.sessions.changes.fate_header import FateHeader
 from codeagent_eval.ui.sessions.changes.loader import ChangesLoader
 from codeagent_eval.ui.shared.typesetter import Typesetter
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.state.navigator import Navigator, Tab
 from codeagent_eval.ui.state.session_state import SessionState
-from codeagent_eval.ui.widgets.basics import Button, Frame, Icon, column, label, row
+from codeagent_eval.ui.widgets.basics import Button, Frame, Icon, column, label, plain_tip, row
 from codeagent_eval.ui.widgets.dialogs import ask_for_paths
 from codeagent_eval.ui.widgets.empty import EmptyState
 from codeagent_eval.ui.widgets.tab_order import order_tabs
@@ -36,6 +37,7 @@ class _UnlistedLine(Frame):
     def __init__(self, theme: Theme) -> None:
         super().__init__("")
         self.steps: list[int] = []
+        self.causes = ""
         self.message = label(role="caption", wrap=True)
         self.link = Button("", "step")
         self.link.setProperty("inline", True)
@@ -44,9 +46,13 @@ class _UnlistedLine(Frame):
             layout.addWidget(widget, 1 if widget is self.message else 0, Qt.AlignmentFlag.AlignTop)
         self.setLayout(layout)
 
-    def show_gaps(self, gaps: list[Gap]) -> None:
+    def show_gaps(self, gaps: list[Gap], *, has_files: bool) -> None:
+        """Shows the gaps. Above a diff the causes go in the tooltip, since its files often give the same ones."""
         self.steps = sorted({gap.step for gap in gaps})
-        self.message.setText(join_sentences(*(sentence for sentence, _ in change_words.gap_notes(gaps))))
+        self.causes = join_sentences(*(sentence for sentence, _ in change_words.gap_notes(gaps)))
+        others = tr("Other files may have changed too, which the log does not name.")
+        self.message.setText(others if has_files else self.causes)
+        self.message.setToolTip(plain_tip(self.causes) if has_files else "")
         self.link.setText(trn("Show the step", "Show the {n} steps", len(self.steps)))
         self.setVisible(bool(gaps))
 
@@ -72,7 +78,7 @@ class ChangesPage(Frame):
         self.changes: SessionChanges | None = None
         """This is what is shown. It is `None` while another session or request is being read."""
         self.header = FateHeader(theme)
-        self.requests = chooser(tr("Whose changes to show"))
+        self.requests = Chooser(tr("Whose changes to show"), Qt.TextElideMode.ElideRight)
         self.totals = label(role="caption")
         self.unlisted = _UnlistedLine(theme)
         self.pane = DiffPane(Typesetter(session_state, workers, theme), theme)
@@ -206,7 +212,7 @@ class ChangesPage(Frame):
         self._top.setVisible(has_activity or has_controls)
         totals = [change_words.file_count(files), change_words.counts(files)] if files else []
         self.totals.setText(" · ".join(filter(None, totals)))
-        self.unlisted.show_gaps(changes.unlisted)
+        self.unlisted.show_gaps(changes.unlisted, has_files=bool(files))
 
     def _show_files(self, changes: SessionChanges, diff: DiffRows, before: SessionChanges | None) -> None:
         if not changes.files:
@@ -266,9 +272,9 @@ class ChangesPage(Frame):
         self._navigator.follow(Citation(title, detail, steps))
 
     def _cite_unlisted(self) -> None:
-        self._cite(tr("Not in the diff"), self.unlisted.message.text(), self.unlisted.steps)
+        self._cite(tr("Not in the diff"), self.unlisted.causes, self.unlisted.steps)
 
     def _cite_hunk(self, diff_row: DiffRow, step: int) -> None:
         path = self.view.diff.files[diff_row.file].path
         steps = list(diff_row.steps)
-        self._navigator.follow(Citation(tr("Change"), path, steps, subject=file_name(path)), steps.index(step))
+        self._navigator.follow(Citation(tr("Changed file"), path, steps, subject=file_name(path)), steps.index(step))
