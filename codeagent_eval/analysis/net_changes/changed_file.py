@@ -41,6 +41,7 @@ class ChangedFile:
         self._first_path = tracked.path
         self._standing: list[_Entry] = []
         self._history: list[_Entry | _Restore] = []
+        self._last_restored = 0, FileState(tracked.path)
 
     @property
     def is_in_git(self) -> bool:
@@ -70,7 +71,7 @@ class ChangedFile:
         del self._standing[kept:]
         self._history.append(_Restore(step, kept))
         self.staged = min(self.staged, kept)
-        self.state = self._replayed(self._standing)
+        self.state = self._state_after_restore()
         self.tracked.path = self.state.path
         if not kept:
             return [Change(step, order, self.tracked, ChangeAction.REVERT, "", "", True)]
@@ -95,6 +96,16 @@ class ChangedFile:
         for entry in after[shared:]:
             state.apply(entry.event, entry.step)
         return state
+
+    def _state_after_restore(self) -> FileState:
+        """Replays the standing events, going on from the last restore if this one goes back no further."""
+        count, state = self._last_restored
+        if count > len(self._standing):
+            count, state = 0, FileState(self._first_path)
+        for entry in self._standing[count:]:
+            state.apply(entry.event, entry.step)
+        self._last_restored = len(self._standing), state
+        return state.copy()
 
     def _replayed(self, entries: list[_Entry], after: list[_Entry] | None = None) -> FileState:
         state = self._replayed(after) if after else FileState(self._first_path)

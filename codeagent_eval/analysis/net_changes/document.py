@@ -1,5 +1,6 @@
 """Follows a file line by line, where the log gives its whole text or the line numbers of its edits."""
 
+import copy
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -34,6 +35,14 @@ class Document:
         if self._text is None:
             self._text = "".join(self._lines)
         return self._text
+
+    def copy(self) -> "Document":
+        other = copy.copy(self)
+        other._lines = self._lines.copy()
+        other._steps = self._steps.copy()
+        other._removed = self._removed.copy()
+        other._written = self._written.copy()
+        return other
 
     def forget_changes(self) -> None:
         """Makes the present text the original."""

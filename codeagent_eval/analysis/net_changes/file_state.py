@@ -1,5 +1,6 @@
 """Replays the events of one file, and keeps the net of its changes."""
 
+import copy
 import re
 
 from codeagent_eval.analysis.net_changes.document import Document
@@ -59,6 +60,15 @@ class FileState:
         if not self.has_original:
             passages = [Passage(passage.rows) for passage in passages]
         return self._set_aside + passages
+
+    def copy(self) -> "FileState":
+        other = copy.copy(self)
+        other.steps = self.steps.copy()
+        other._gaps = self._gaps.copy()
+        other._open_gaps = self._open_gaps.copy()
+        other._body = self._body.copy()
+        other._set_aside = self._set_aside.copy()
+        return other
 
     def inverse(self) -> list[Event]:
         """Returns the events that would take back the changes."""

@@ -13,7 +13,7 @@ _DISTINCTIVE_LENGTH = 8
 _OVERLAPS_TRIED = 20
 
 
-class Fragment(Struct, eq=False):
+class Fragment(Struct):
     """Holds a piece of a file before and after the session's edits of it. It may begin or end within a line."""
 
     before: str
@@ -31,14 +31,23 @@ class Fragments:
     """Holds a file's fragments. An edit joins those that share a line with it, or are among the latest."""
 
     def __init__(self, passages: Iterable[Passage] = ()) -> None:
-        self._fragments: dict[Fragment, None] = {}
-        self._by_line: dict[str, Fragment] = {}
+        self._fragments: dict[int, Fragment] = {}
+        self._by_line: dict[str, int] = {}
+        self._successors: list[int] = []
+        """It holds, by number, the fragment that took each one in, or else its own number."""
         for passage in passages:
             before, after = "".join(passage.old_lines), "".join(passage.new_lines)
-            self._keep(Fragment(before, after, tuple(passage.steps), passage.new_start))
+            self._keep(Fragment(before, after, tuple(passage.steps), passage.new_start), after)
 
     def __iter__(self) -> Iterator[Fragment]:
-        return (fragment for fragment in self._fragments if fragment.before != fragment.after)
+        return (fragment for fragment in self._fragments.values() if fragment.before != fragment.after)
+
+    def copy(self) -> "Fragments":
+        other = Fragments()
+        other._fragments = self._fragments.copy()
+        other._by_line = self._by_line.copy()
+        other._successors = self._successors.copy()
+        return other
 
     def forget_changes(self) -> None:
         self._fragments.clear()
@@ -47,29 +56,40 @@ class Fragments:
         return [fragment.passage() for fragment in sorted(self, key=lambda fragment: fragment.start or 0)]
 
     def replace_everywhere(self, old: str, new: str, steps: Steps) -> None:
-        holders = [fragment for fragment in self._fragments if old in fragment.after]
-        for fragment in holders:
-            fragment.after = fragment.after.replace(old, new)
-            fragment.steps = joined_steps([fragment.steps, steps])
-            self._keep(fragment)
+        holders = [number for number, fragment in self._fragments.items() if old in fragment.after]
+        for number in holders:
+            held = self._fragments.pop(number)
+            after = held.after.replace(old, new)
+            self._keep(Fragment(held.before, after, joined_steps([held.steps, steps]), held.start), after)
         if not holders:
-            self._keep(Fragment(old, new, steps))
+            self._keep(Fragment(old, new, steps), new)
 
     def replace(self, old: str, new: str, steps: Steps, start: int | None) -> None:
         edit = Fragment(old, new, steps, start)
-        for earlier in self._candidates(old) if old.strip() else ():
-            if _absorb(edit, earlier):
-                del self._fragments[earlier]
-        self._keep(edit)
+        for number in self._candidates(old) if old.strip() else ():
+            if _absorb(edit, self._fragments[number]):
+                del self._fragments[number]
+                self._successors[number] = len(self._successors)
+        self._keep(edit, new)
 
-    def _candidates(self, old: str) -> list[Fragment]:
-        sharing = filter(None, map(self._by_line.get, map(str.strip, old.split("\n"))))
+    def _candidates(self, old: str) -> list[int]:
+        lines = map(str.strip, old.split("\n"))
+        sharing = [self._latest(self._by_line[line]) for line in lines if line in self._by_line]
         recent = islice(reversed(self._fragments), _RECENT_SEARCHED)
-        return [fragment for fragment in dict.fromkeys((*recent, *sharing)) if fragment in self._fragments]
+        return [number for number in dict.fromkeys((*recent, *sharing)) if number in self._fragments]
 
-    def _keep(self, fragment: Fragment) -> None:
-        self._fragments[fragment] = None
-        self._by_line.update(dict.fromkeys(filter(None, map(str.strip, fragment.after.split("\n"))), fragment))
+    def _latest(self, number: int) -> int:
+        """Returns the number of the fragment that now covers this one, and shortens the way there."""
+        while (successor := self._successors[number]) != number:
+            self._successors[number] = self._successors[successor]
+            number = successor
+        return number
+
+    def _keep(self, fragment: Fragment, new_text: str) -> None:
+        number = len(self._successors)
+        self._successors.append(number)
+        self._fragments[number] = fragment
+        self._by_line.update(dict.fromkeys(filter(None, map(str.strip, new_text.split("\n"))), number))
 
 
 def _absorb(edit: Fragment, earlier: Fragment) -> bool:

@@ -1,11 +1,14 @@
-"""Works out what a session's edits add up to in each file, leaving out what was later undone."""
+"""Shows a judge what a session's edits add up to in each file."""
 
-import difflib
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
 from functools import partial
-from typing import NamedTuple
 
-from codeagent_eval.analysis.changes import Change, ChangeAction, Role, TrackedFile
+from codeagent_eval.analysis.changes import Change, Role, TrackedFile
+from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.net_changes.file_state import FileState
+from codeagent_eval.analysis.net_changes.rendering import file_change
+from codeagent_eval.analysis.net_changes.work import replay
+from codeagent_eval.core.model.changes import FileAction
 from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.core.redaction.secret_files import is_secrets_file
 from codeagent_eval.core.text.cleaning import one_line
@@ -13,99 +16,56 @@ from codeagent_eval.grading.digest.entries import DigestEntry
 
 _STEPS_NAMED = 4
 _PATH_LENGTH = 80
-_HUNKS_JOINED = 100
-_LINES_COMPARED = 1500  # The time that difflib takes grows with the square of this.
 _ROLES = (Role.CODE, Role.TEST, Role.OTHER)
+_VERBS = {
+    FileAction.ADDED: "WROTE",
+    FileAction.MODIFIED: "EDITED",
+    FileAction.DELETED: "DELETED",
+    FileAction.RENAMED: "RENAMED",
+}
 
 
-class _Hunk(NamedTuple):
-    old: str
-    new: str
-    is_exact: bool = True
-
-
-def changed_files(work: Sequence[Change], scrubber: Scrubber) -> list[DigestEntry]:
+def changed_files(context: DetectorContext, scrubber: Scrubber) -> list[DigestEntry]:
     """Returns an entry for each changed file: code, then tests, then the rest, with the latest first in each group."""
-    by_file: dict[TrackedFile, list[Change]] = {}
-    for change in work:
-        if change.action is ChangeAction.REVERT:
-            by_file.pop(change.file, None)
-        else:
-            by_file.setdefault(change.file, []).append(change)
+    work = context.shared(replay)
+    changes: dict[TrackedFile, list[Change]] = defaultdict(list)
+    for change in work.changes:
+        changes[change.file].append(change)
+    states = {file.tracked: file.state for file in work.files if file_change(file.state, None)}
 
     def rank(file: TrackedFile) -> tuple[int, int]:
-        last_change = by_file[file][-1]
+        last_order = changes[file][-1].order if changes[file] else 0
         # The file that was changed last ranks as code, whatever it is.
-        role_rank = 0 if last_change is work[-1] else _ROLES.index(file.role)
-        return role_rank, -last_change.order
+        is_last = bool(work.changes) and file is work.changes[-1].file
+        return 0 if is_last else _ROLES.index(file.role), -last_order
 
     entries = []
-    for file in sorted(by_file, key=rank):
-        changes = by_file[file]
-        is_deleted = changes[-1].action is ChangeAction.DELETE
-        hunks = _hunks(changes)
-        if is_deleted or hunks:
-            steps = list(dict.fromkeys(change.step for change in changes))[-_STEPS_NAMED:]
-            head = f"{_verb(file, is_deleted)} {one_line(scrubber.text(file.path))[-_PATH_LENGTH:]}"
-            entries.append(DigestEntry(steps, head, partial(_read, file, hunks, scrubber)))
+    for file in sorted(states, key=rank):
+        state = states[file]
+        head = f"{_VERBS[state.action]} {_short(state.path, scrubber)}"
+        entries.append(
+            DigestEntry(sorted(state.steps)[-_STEPS_NAMED:], head, partial(_read, state, changes[file], scrubber))
+        )
     return entries
 
 
-def _verb(file: TrackedFile, is_deleted: bool) -> str:
-    if is_deleted:
-        return "DELETED"
-    return "WROTE" if file.is_own else "EDITED"
+def _short(path: str, scrubber: Scrubber) -> str:
+    return one_line(scrubber.text(path))[-_PATH_LENGTH:]
 
 
-def _hunks(changes: list[Change]) -> list[_Hunk]:
-    hunks: list[_Hunk] = []
-    for change in changes:
-        hunk = _Hunk(change.old, change.new, change.is_exact)
-        if change.action is ChangeAction.DELETE:
-            hunks = []
-            continue
-        for position in reversed(range(len(hunks))[-_HUNKS_JOINED:]):
-            if joined := _joined(hunks[position], hunk):
-                hunks[position] = hunk = joined
-                break
-        else:
-            hunks.append(hunk)
-        if change.action is ChangeAction.WRITE:
-            hunks = [hunk]
-    return [hunk for hunk in dict.fromkeys(hunks) if hunk.old != hunk.new or not hunk.is_exact]
-
-
-def _joined(first: _Hunk, second: _Hunk) -> _Hunk | None:
-    """Returns the two hunks as one if the second changes what the first wrote, and otherwise `None`."""
-    if not (first.is_exact and second.is_exact and first.new.strip() and second.old.strip()):
-        return None
-    if second.old in first.new:
-        return _Hunk(first.old, first.new.replace(second.old, second.new, 1))
-    return _Hunk(second.old.replace(first.new, first.old, 1), second.new) if first.new in second.old else None
-
-
-def _read(file: TrackedFile, hunks: list[_Hunk], scrubber: Scrubber) -> tuple[str, str]:
-    if not hunks:
+def _read(state: FileState, changes: list[Change], scrubber: Scrubber) -> tuple[str, str]:
+    if state.action is FileAction.DELETED:
         return "the whole file", ""
-    if is_secrets_file(file.path):
+    if is_secrets_file(state.path) or is_secrets_file(state.first_path):
         return "(contents withheld)", ""
-    if file.is_own and file.text is not None:
-        return f"in the end it held\n{scrubber.text(file.text)}", ""
-    lines = (line for hunk in hunks for line in _lines(scrubber.text(hunk.old), scrubber.text(hunk.new), hunk.is_exact))
-    return "\n".join(lines), ""
-
-
-def _lines(old: str, new: str, is_exact: bool) -> Iterator[str]:
-    if not is_exact:
-        yield f"@@ by a script\n{new}" if new else "@@ in a way that the log does not show"
-        return
-    before = old.splitlines()
-    after = new.splitlines()
-    if max(len(before), len(after)) > _LINES_COMPARED:
-        old_lines = set(before)
-        new_lines = set(after)
-        yield from ["@@", *(f"-{line}" for line in before if line not in new_lines)]
-        yield from (f"+{line}" for line in after if line not in old_lines)
-        return
-    for line in list(difflib.unified_diff(before, after, lineterm="", n=2))[2:]:
-        yield "@@" if line.startswith("@@") else line  # The diff's line numbers are not the file's.
+    if state.action is FileAction.ADDED and state.text is not None and not state.gaps:
+        return f"in the end it held\n{scrubber.text(state.text)}", ""
+    net = file_change(state, scrubber)
+    parts = [f"from {_short(state.first_path, scrubber)}"] if state.action is FileAction.RENAMED else []
+    for hunk in net.hunks if net else ():
+        lines = scrubber.text(hunk.text).splitlines()[1:]  # A judge cites steps, and has no use for line numbers.
+        parts += ["@@", *lines]
+    unshown = {gap.step for gap in state.gaps}
+    for script in dict.fromkeys(change.new for change in changes if change.step in unshown and not change.is_exact):
+        parts.append(f"@@ by a script\n{scrubber.text(script)}" if script else "@@ in a way that the log does not show")
+    return "\n".join(parts), ""

@@ -55,7 +55,7 @@ class DigestSource:
         todo_lists = {entry for pairs in self._calls.values() for call, entry in pairs if "todo" in call.name.lower()}
         self.rest = sorted(self.timeline, key=lambda entry: entry not in todo_lists)[::-1]
         """This is the whole timeline, latest first, but with the agent's to-do lists last."""
-        self.files = changed_files(analysis.context.work_log.work, scrubber)
+        self.files = changed_files(analysis.context, scrubber)
         prompt_groups = list(filter(None, map(self._prompts_of, analysis.context.requests)))
         self.request = [entry for group in (prompt_groups[:1] + prompt_groups[-1:]) for entry in (group[0], group[-1])]
         """These are the prompts of the first request and of the last."""
