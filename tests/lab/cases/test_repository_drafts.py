@@ -119,6 +119,16 @@ def test_a_squash_onto_later_work_starts_where_the_request_did_in_a_moved_clone(
     assert "LATER_WORK" not in json.dumps(found)
 
 
+def test_an_earlier_edit_that_the_log_lacks_is_found_by_undoing_the_request(draft, tmp_path):
+    shop = Shop(tmp_path, {"pages.py": "def pages(items):\n    raise NotImplementedError\n"})
+    shop.repository.write({"pages.py": PAGES})
+    shop.fix_pages()
+    shop.commit()
+    found = draft(shop)
+    assert (found["sound"], found["draft"]["environment"]) == (True, [{"path": "pages.py", "content": PAGES}])
+    assert "do not fit" not in " ".join(found["notes"])
+
+
 def test_work_without_tests_and_work_that_did_not_ship_are_said_to_be_so(draft, cli, tmp_path):
     shop = Shop(tmp_path)
     shop.ask(ASK)

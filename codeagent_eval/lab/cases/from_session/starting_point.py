@@ -6,7 +6,7 @@ from typing import NamedTuple
 from codeagent_eval.git import ancestry
 from codeagent_eval.git.disk import is_folder, local_path
 from codeagent_eval.git.locating import locate
-from codeagent_eval.lab.cases.from_session.logged_edits import LoggedEdit, Text, applied, not_yet_in
+from codeagent_eval.lab.cases.from_session.logged_edits import LoggedEdit, Text, applied, not_yet_in, undone
 from codeagent_eval.lab.cases.from_session.repository_work import RepositoryWork
 
 
@@ -40,7 +40,7 @@ def find_start(work: RepositoryWork, commits: Sequence[str]) -> StartingPoint | 
             best = start
         if _faults(best) == (0, 0):
             break
-    return best
+    return _with_unlogged_edits(work, best, commits[0]) if best and commits else best
 
 
 def start_at(work: RepositoryWork, commit: str) -> StartingPoint:
@@ -56,6 +56,24 @@ def start_at(work: RepositoryWork, commit: str) -> StartingPoint:
             if text != committed:
                 start.changed[path] = text
         misfits += applied(text, [edit for edit in work.own(path) if edit.is_exact]).misses
+    return start._replace(misfits=misfits)
+
+
+def _with_unlogged_edits(work: RepositoryWork, start: StartingPoint, shipped: str) -> StartingPoint:
+    """Mends each file that a script, a sub-agent or the person had changed, by undoing the request in its commit."""
+    misfits = 0
+    for path in work.edits:
+        own = work.own(path)
+        misses = applied(start.text(work, path), [edit for edit in own if edit.is_exact]).misses
+        if (misses or path in start.unfollowed) and (text := work.text(shipped, path)) is not None:
+            later = [edit for edit in work.edits[path] if edit.request > work.number]
+            first = undone(undone(text, later).text or "", own)
+            if not first.misses:
+                start.changed[path] = first.text
+                start.pending.pop(path, None)
+                start.unfollowed[:] = [other for other in start.unfollowed if other != path]
+                continue
+        misfits += misses
     return start._replace(misfits=misfits)
 
 

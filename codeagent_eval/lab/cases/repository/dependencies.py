@@ -25,10 +25,13 @@ def loan_for(case: Case) -> Loan:
     loan = Loan(hidden=[top, Path(checkout.repository), Path(checkout.git_dir)])
     if not case.repository.lends_dependencies:
         return loan
-    paths = [posixpath.split(path) for path in export(case.repository).files]
+    files = export(case.repository).files
+    paths = [posixpath.split(path) for path in files]
+    manifests = {folder: files[posixpath.join(folder, name)].data for folder, name in paths if name == "package.json"}
     try:
-        for folder in sorted({"", *(folder for folder, name in paths if name == "package.json")}):
+        for folder in sorted({"", *manifests}):
             node_modules.lend(loan, top, folder)
+        node_modules.link_own_packages(loan, manifests)
         for folder in sorted({"", *(folder for folder, name in paths if name in _PYTHON_MANIFESTS)}):
             virtualenvs.lend(loan, top, folder)
         toolchains.lend(loan, {name for _, name in paths})
