@@ -25,7 +25,8 @@ def list_commits(work: SessionWork, holdings: list[Holding], logged_commits: Log
     for holding in holdings:
         listed = entry(holding.revision.commit)
         listed.lines += sum(line.rewritten_by is None for line in holding.lines)
-        listed.requests = sorted({*listed.requests, *(edit.request for edit in holding.edits)})
+        requests = [edit.request for edit in holding.edits] or [line.request for line in holding.lines]
+        listed.requests = sorted({*listed.requests, *requests})
     lacking = []
     for logged in work.activity.commits:
         same = logged_commits.same(logged)

@@ -1,7 +1,7 @@
 """Finds the commits that hold a session's edits, by the lines that they add and remove."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from msgspec import Struct
@@ -18,7 +18,7 @@ _SOON_MS = 2 * 3_600_000
 _REVISIONS_AFTER = 30
 """A file's revisions after the session are read this far, and further only if its lines turn up at the tip."""
 _COMMITS_AFTER = 30
-"""A new file is looked for under another name in this many commits after the session."""
+"""Lines are looked for in other files in this many commits after the session."""
 _MOST = 0.5
 _TELLING_CHARACTERS = 80
 """Lines of this length in all are unlikely to be written again by chance."""
@@ -39,31 +39,33 @@ def find_holdings(files: list[FileWork], versions: Versions, *, on_default: bool
     """Returns what the commits on the default branch, or on the other branches, hold of the files' edits."""
     end = max(edit.time for file in files for edit in file.edits)
     found: list[Holding] = []
-    unseen: list[FileWork] = []
     for file in files:
         revisions = versions.lineage(file.path, on_default=on_default, since=file.edits[0].time - CLOCK_SKEW_MS)
         holdings = _FileSearch(file, versions, end).through(revisions)
-        found += holdings
         if not holdings and _length(file.final_lines) >= _TELLING_CHARACTERS:
-            unseen.append(file)
-    for file in unseen:
-        found += _under_another_name(file, versions, end, on_default)
+            holdings = _FileSearch(file, versions, end).through(_in_other_files(file, versions, end, on_default))
+        found += holdings
     return found
 
 
-def _under_another_name(file: FileWork, versions: Versions, end: int, on_default: bool) -> list[Holding]:
-    """Finds a file that was renamed or moved before it was first committed."""
-    if versions.history.revisions_of(file.path) or not file.is_new:
-        return []
+def _in_other_files(file: FileWork, versions: Versions, end: int, on_default: bool) -> Iterator[Revision]:
+    """Yields the revisions that took in a file's lines before it was committed, by a rename or by moving the lines."""
     commits = versions.history.commits
     start = bisect_left(commits, file.edits[0].time - CLOCK_SKEW_MS, key=lambda commit: commit.committed_at)
-    later = (commit for commit in islice(commits, start, None) if commit.is_on_default is on_default)
-    lines = file.final_lines
-    for revision in versions.new_files(_until_after(later, end), like=file.path):
-        added = versions.delta(revision).added
-        if _length(line for line in lines if line.key in added) >= _MOST * _length(lines):
-            return _FileSearch(file, versions, end).through([revision])
-    return []
+    later = _until_after((commit for commit in islice(commits, start, None) if commit.is_on_default is on_default), end)
+    may_be_renamed = file.is_new and not versions.history.revisions_of(file.path)
+    chosen = later if may_be_renamed else [commit for commit in later if commit.authored_at <= end + _SOON_MS]
+    lines = {line.key: line for line in file.final_lines}.values()
+    for revision in versions.of_same_type(chosen, like=file.path):
+        is_rename = may_be_renamed and not revision.before
+        is_soon = revision.commit.authored_at <= end + _SOON_MS
+        added = versions.delta(revision).added if is_rename or is_soon else Lines(b"")
+        length = _length(line for line in lines if line.key in added.counts)
+        if is_rename and length >= _MOST * _length(lines):
+            yield revision
+            return
+        if is_soon and length >= max(_CERTAIN_CHARACTERS, _MOST * len(added.joined)):
+            yield revision
 
 
 def _until_after(commits: Iterable[Commit], end: int) -> list[Commit]:
@@ -109,13 +111,15 @@ class _FileSearch:
         held = [edit for edit in edits if self._holds(edit, found[edit], revision, delta)]
         lines = [line for edit in edits for line in found[edit]]
         length = _length({line.key: line for line in lines}.values())
-        is_whole_commit = length >= max(_TELLING_CHARACTERS, _MOST * len(delta.added.joined))
+        is_first = any(found[edit] and not self._passed[edit] for edit in edits)
+        # Work that was largely redone before it was committed leaves only some of its lines.
+        is_remnant = length >= _TELLING_CHARACTERS and (is_first or length >= _MOST * len(delta.added.joined))
         is_next = any(not self._passed[edit] for edit in held)
         is_telling = _length(line for edit in held for line in found[edit]) >= _TELLING_CHARACTERS
         is_all = bool(lines) and len(lines) >= len(self._file.final_lines) > 0 and bool(held)
         for edit in edits:
             self._passed[edit] += edit.time < revision.commit.authored_at
-        if is_next or is_telling or is_all or is_whole_commit or length >= _CERTAIN_CHARACTERS:
+        if is_next or is_telling or is_all or is_remnant or length >= _CERTAIN_CHARACTERS:
             return Holding(self._file, revision, lines, held)
         return None
 

@@ -68,14 +68,14 @@ class Versions:
             else:
                 return
 
-    def new_files(self, commits: list[Commit], like: str) -> list[Revision]:
-        """Returns the files of the same type that the commits added, with those of the same name first."""
+    def of_same_type(self, commits: list[Commit], like: str) -> list[Revision]:
+        """Returns the commits' revisions of other files of this type. Of too many, new and like-named ones are kept."""
         name = posixpath.basename(like)
         ending = posixpath.splitext(name)[1]
         revisions = self.history.revisions_in(commits)
-        added = [revision for revision in revisions if not revision.before and revision.path.endswith(ending)]
-        added.sort(key=lambda revision: posixpath.basename(revision.path) != name)
-        return added[:_MOST_RENAME_CANDIDATES]
+        others = [each for each in revisions if each.after and each.path != like and each.path.endswith(ending)]
+        others.sort(key=lambda revision: (posixpath.basename(revision.path) != name, bool(revision.before)))
+        return sorted(others[:_MOST_RENAME_CANDIDATES], key=lambda revision: revision.commit.position)
 
     def _renamed(self, deletion: Revision) -> Revision | None:
         if deletion not in self._renames:

@@ -37,6 +37,9 @@ def compare(session, row, repository, counts, is_listing):
     named = [commit for commit in shipping.commits if commit.in_repository]
     right = [commit for commit in named if commit.hash.startswith(tuple(recorded))]
     counts.update(sessions=1, found=bool(right), named=len(named), right=len(right), recorded=len(recorded))
+    counts["logged"] += sum(commit in right or commit.step is not None for commit in named)
+    if shipping.lines and shipping.lines.written:
+        counts.update(wrote=1, wrote_and_found=bool(right))
     if is_listing and (not right or len(right) < len(named)):
         print(f"{'EXTRA' if right else 'MISSED'} {row['file']} {shipping.fate} {shipping.lines} recorded {recorded}")
         for commit in named:
@@ -57,7 +60,9 @@ def main(folder, manifest, clones, *flags):
     print(f"Linked sessions: {len(rows)}, of which {counts['sessions']} could be read")
     for title, part, whole in (
         ("Sessions for which a recorded commit is found", counts["found"], len(rows)),
+        ("The same, of those that wrote a line in the repository", counts["wrote_and_found"], counts["wrote"]),
         ("Named commits that are recorded ones", counts["right"], counts["named"]),
+        ("The same, or ones that the log shows being made", counts["logged"], counts["named"]),
         ("Recorded commits that are named", counts["right"], counts["recorded"]),
     ):
         print(f"{title}: {part} of {whole} ({part / whole:.1%})")

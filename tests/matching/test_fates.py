@@ -74,6 +74,21 @@ def test_a_new_file_is_found_under_the_name_that_it_was_given_later(shop):
     assert shop.outcome() == ("shipped", [made], (6, 6, 6))
 
 
+def test_lines_that_were_moved_to_another_file_before_the_commit_are_found(shop):
+    rates = RATES + RATES.replace("RATE", "DUTY") + RATES.replace("RATE", "LEVY")
+    shop.save(shop.edit(shop.log().user("Add the rates"), OLD, OLD + rates, "src/cart.py"))
+    shop.clock = START + MINUTE
+    made = shop.commit("Rates", {TAX: BEFORE + rates})
+    assert shop.outcome() == ("shipped", [made], (18, 18, 18))
+
+
+def test_work_that_was_largely_redone_is_in_the_next_commit_of_its_file(shop):
+    shop.save(shop.edit(shop.log().user("Tax"), OLD, NEW + RATES))
+    made = shop.commit("Tax", {TAX: AFTER + RATES.replace("load_rate", "fetch")})
+    assert shop.outcome() == ("shipped", [made], (9, 3, 3))
+    assert shop.changes().reason == "Part of it reached main."
+
+
 @pytest.mark.parametrize("is_formatted_first", [True, False])
 def test_reformatting_neither_hides_nor_takes_the_lines(shop, is_formatted_first):
     shop.fix_tax()
