@@ -24,7 +24,8 @@ def changes(context: CommandContext, session: str | None, request: int | None, r
     """
     if repo is not None and not repo.strip():
         raise click.UsageError(tr("{flag} needs a path.", flag="--repo"))
-    summary = context.find(session)
+    context.refresh()
+    summary = context.sessions.find(session)
     found = changes_of(context.sessions, summary, context.cancel, request=request, repo=repo)
     context.warn(list(summary.warnings))
     if context.as_json:
