@@ -36,7 +36,7 @@ from codeagent_eval.lab.records import Records, Results
 from codeagent_eval.lab.runs import MAX_TRIALS
 from codeagent_eval.service.lab import case_drafts, case_repositories, runs
 from codeagent_eval.service.lab import cases as service
-from codeagent_eval.service.lab.sandboxing import UNCONFINED
+from codeagent_eval.service.lab.sandboxing import E2B, UNCONFINED
 
 _DEFAULTS = TrialLimits()
 _MAX_TRIALS_IN_FULL = 12
@@ -199,6 +199,8 @@ def draft(
     output = None if output == STDOUT else output
     summary = context.find(session)
     given_verdict = Verdict(verdict) if verdict else None
+    if sandbox == E2B and case_drafts.checkout_of(context.sessions, summary, repo):
+        progress.warn(tr("A copy of the repository's files is sent to E2B's cloud."))
     if sys.stderr.isatty():
         context.sessions.app.bus.subscribe(case_drafts.DraftProgress, lambda event: progress.note(event.text))
     options = case_drafts.DraftOptions(request, repo, lend, given_verdict, sandbox)

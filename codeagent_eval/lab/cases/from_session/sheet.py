@@ -61,7 +61,7 @@ class Sheet:
         check_files: Sequence[Document] = (),
     ) -> Case:
         session = self.source.session
-        title = session.title if len(self.context.requests) == 1 else ""
+        title = session.title if len(self.context.requests) == 1 or self._prompt.carries else ""
         words = re.findall(r"\w+", self.scrubber.text(title or request)[:200].lower())
         name = "-".join(words[:6])[:48] or "case"
         task: Document = {"id": name, "desc": request} | ({"tool_name": solution[-1].tool} if solution else {})
