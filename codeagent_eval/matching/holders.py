@@ -6,6 +6,7 @@ from itertools import islice
 
 from msgspec import Struct
 
+from codeagent_eval.core.base.clock import DAY_MS
 from codeagent_eval.git.history import Commit, Revision
 from codeagent_eval.matching.footprint import Edit, FileWork, Line
 from codeagent_eval.matching.lines import SHORTEST_REWRAPPED, Lines
@@ -15,6 +16,8 @@ CLOCK_SKEW_MS = 5000
 """A commit may seem this much older than an edit that it holds. With more, the previous commit could claim it."""
 _SOON_MS = 2 * 3_600_000
 """A commit that touches a file this soon after a change that the log does not show is taken to hold it."""
+_REDONE_WITHIN_MS = 3 * DAY_MS
+"""Later than this, a few shared lines are more likely the file's usual boilerplate than what is left of the work."""
 _REVISIONS_AFTER = 30
 """A file's revisions after the session are read this far, and further only if its lines turn up at the tip."""
 _COMMITS_AFTER = 30
@@ -111,7 +114,8 @@ class _FileSearch:
         held = [edit for edit in edits if self._holds(edit, found[edit], revision, delta)]
         lines = [line for edit in edits for line in found[edit]]
         length = _length({line.key: line for line in lines}.values())
-        is_first = any(found[edit] and not self._passed[edit] for edit in edits)
+        recent = (edit for edit in edits if revision.commit.authored_at - edit.time <= _REDONE_WITHIN_MS)
+        is_first = any(found[edit] and not self._passed[edit] for edit in recent)
         # Work that was largely redone before it was committed leaves only some of its lines.
         is_remnant = length >= _TELLING_CHARACTERS and (is_first or length >= _MOST * len(delta.added.joined))
         is_next = any(not self._passed[edit] for edit in held)

@@ -87,6 +87,11 @@ def test_work_that_was_largely_redone_is_in_the_next_commit_of_its_file(shop):
     made = shop.commit("Tax", {TAX: AFTER + RATES.replace("load_rate", "fetch")})
     assert shop.outcome() == ("shipped", [made], (9, 3, 3))
     assert shop.changes().reason == "Part of it reached main."
+    shop.save(shop.edit(shop.log("long-before", start=START - 10 * DAY).user("Tax"), OLD, NEW + RATES))
+    shop.git("checkout", "-q", "--orphan", "only")
+    shop.git("branch", "-q", "-M", "main")
+    shop.commit("Start again")
+    assert shop.outcome("long-before") == ("discarded", [], (9, 0, 0))
 
 
 @pytest.mark.parametrize("is_formatted_first", [True, False])
