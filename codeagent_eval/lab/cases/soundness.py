@@ -1,6 +1,7 @@
 """Checks that a case is sound: doing nothing fails it, and its solution passes it."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 
 from msgspec import Struct, structs
@@ -83,6 +84,14 @@ def rehearse(case: Case, steps: list[CaseStep], bench: Bench) -> CaseTrial:
         trial = CaseTrial(case, workspace)
         trial.play(replaying(steps))
         return trial
+
+
+def rehearse_both(case: Case, steps: list[CaseStep], bench: Bench) -> tuple[CaseDetail, CaseDetail]:
+    """Returns the results untouched and after the steps. The two run at once, so the sandbox must confine them."""
+    with ThreadPoolExecutor(1) as beside:
+        untouched = beside.submit(rehearse, case, [], bench)
+        done = rehearse(case, steps, bench)
+        return untouched.result().work, done.work
 
 
 def check(case: Case, bench: Bench) -> Soundness:

@@ -8,7 +8,6 @@ from codeagent_eval.core.text.formatting import join_sentences, listed
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.git.objects import Objects
 from codeagent_eval.git.program import GitError
-from codeagent_eval.lab.cases import soundness
 from codeagent_eval.lab.cases.case import Case
 from codeagent_eval.lab.cases.from_session import notes, shipped_files
 from codeagent_eval.lab.cases.from_session.events import Events
@@ -42,7 +41,7 @@ def draft(source: DraftSource, bench: Bench) -> Drafted:
             why = str(error)
         sheet.notes[:] = [*first_notes, tr("The draft is made from the log alone. {why}", why=why)]
     events = Events(sheet.context, sheet.scrubber, sheet.chosen.request)
-    return _checked(sheet, LogDrafting(sheet, events, bench), bench)
+    return LogDrafting(sheet, events, bench).draft()
 
 
 def _from_repository(sheet: Sheet, repository: KnownRepository, objects: Objects, bench: Bench) -> Drafted | None:
@@ -66,9 +65,7 @@ def _from_repository(sheet: Sheet, repository: KnownRepository, objects: Objects
             return drafted
         known = known._replace(solution=drafting.solution_with_tests())
     sheet.notes += notes.about_start(start)
-    return _checked(
-        sheet, LogDrafting(sheet, events, bench, known._replace(was_reverted=bool(holding and not commits))), bench
-    )
+    return LogDrafting(sheet, events, bench, known._replace(was_reverted=bool(holding and not commits))).draft()
 
 
 def _about_commits(commits: list[SessionCommit], fixes: list[int]) -> str:
@@ -77,10 +74,3 @@ def _about_commits(commits: list[SessionCommit], fixes: list[int]) -> str:
     about = tr(notes.SHIPPED if has_shipped else notes.ONLY_COMMITTED, commits=names)
     mending = [str(number) for number in fixes if any(number in commit.requests for commit in commits)]
     return join_sentences(about, tr(notes.WITH_FIXES, numbers=listed(mending)) if mending else "")
-
-
-def _checked(sheet: Sheet, drafting: LogDrafting, bench: Bench) -> Drafted:
-    sheet.source.tell(tr("Trying the edits and the checks in the sandbox…"))
-    case = drafting.case()
-    sheet.source.tell(tr("Checking that the case is sound…"))
-    return case, soundness.check(case, bench)

@@ -4,7 +4,6 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from codeagent_eval.analysis.checks import CheckKind
@@ -22,7 +21,7 @@ from codeagent_eval.lab.cases.from_session.sheet import Sheet, StartingFiles
 from codeagent_eval.lab.cases.from_session.shipped_files import ShippedFiles
 from codeagent_eval.lab.cases.from_session.starting_point import StartingPoint, start_at
 from codeagent_eval.lab.cases.from_session.steps import steps_between
-from codeagent_eval.lab.cases.soundness import Bench, Soundness, rehearse, soundness_of
+from codeagent_eval.lab.cases.soundness import Bench, Soundness, rehearse, rehearse_both, soundness_of
 
 _DEFINED_NAME = re.compile(r"\b(?:def|class|function|func|fn|interface|struct|type|export const) (\w{4,})")
 
@@ -114,16 +113,14 @@ class CommitDrafting:
             self._sheet.source.tell(tr("Running the tests, with and without the solution…"))
             found = [self._check(group, choices[0]) for group, choices in zip(groups, commands, strict=True)]
             case = self._case(version, found)
-            with ThreadPoolExecutor(1) as beside:
-                untouched = beside.submit(rehearse, case, [], self._bench)
-                solved = rehearse(case, case.solution, self._bench).work
+            untouched, solved = rehearse_both(case, case.solution, self._bench)
             stuck = [
                 choices
                 for choices, verdict in zip(commands, solved.verdicts, strict=True)
                 if not verdict.passed and len(choices) > 1 and not checks.shows_tests_ran(verdict)
             ]
             if not stuck:
-                return _Tried(version, found, solved, untouched.result().work)
+                return _Tried(version, found, solved, untouched)
             for choices in stuck:
                 del choices[0]
 

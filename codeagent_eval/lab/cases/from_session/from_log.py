@@ -4,8 +4,10 @@ The request's edits are run in the sandbox, so the checks rest on what they real
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
+
+from msgspec import structs
 
 from codeagent_eval.analysis import kinds
 from codeagent_eval.analysis.changes import ChangeAction
@@ -20,11 +22,12 @@ from codeagent_eval.core.text.phrases import english
 from codeagent_eval.lab.cases import detail
 from codeagent_eval.lab.cases.case import PLACEHOLDER, Case, CaseStep, Document, mentions_of
 from codeagent_eval.lab.cases.checks.rule import listed
+from codeagent_eval.lab.cases.detail import CaseDetail
 from codeagent_eval.lab.cases.from_session import checks, notes
 from codeagent_eval.lab.cases.from_session.events import Events
 from codeagent_eval.lab.cases.from_session.recovery import Recovery
 from codeagent_eval.lab.cases.from_session.sheet import Sheet, StartingFiles
-from codeagent_eval.lab.cases.soundness import Bench, rehearse
+from codeagent_eval.lab.cases.soundness import Bench, Soundness, rehearse, rehearse_both, soundness_of
 from codeagent_eval.lab.cases.trial import CaseTrial
 from codeagent_eval.lab.loading.fields import quoted
 
@@ -51,6 +54,22 @@ class KnownStart(NamedTuple):
     was_reverted: bool = False
 
 
+class _Tried(NamedTuple):
+    """Holds some checks, with their results untouched and after the steps."""
+
+    checks: list[Document]
+    untouched: CaseDetail
+    done: CaseDetail
+
+    def without(self, positions: Collection[int]) -> "_Tried":
+        def kept(result: CaseDetail) -> CaseDetail:
+            verdicts = [verdict for n, verdict in enumerate(result.verdicts) if n not in positions]
+            return structs.replace(result, verdicts=verdicts)
+
+        remaining = [check for n, check in enumerate(self.checks) if n not in positions]
+        return _Tried(remaining, kept(self.untouched), kept(self.done))
+
+
 class LogDrafting:
     """Builds one draft. It recovers the files and steps, and then tries candidate checks in the sandbox."""
 
@@ -71,25 +90,38 @@ class LogDrafting:
         self._has_worked = bool(known and known.solution) or self._decide_if_it_worked()
         self._start = known.files if known else StartingFiles(self._recovery.files, self._recovery.folders)
 
-    def case(self) -> Case:
+    def draft(self) -> tuple[Case, Soundness]:
+        self._sheet.source.tell(tr("Trying the edits in the sandbox…"))
         if self._recovery.earlier_moves:
             self._apply_earlier_edits()
         if self._has_worked and not self._steps:
             self._require_reads()
-        digest = checks.differs_from([])
-        done = self._rehearse([digest], self._steps)
+        done = self._rehearse([checks.differs_from([])], self._steps)
         if self._recovery.moves and not done.work.changes:
             self._notes.append(tr(notes.NO_EFFECT))
-        found, lets_it_pass = (
-            (self._checks_for_success(done), False) if self._has_worked else self._checks_for_failure(done)
-        )
-        # Commands are slow, and are not needed where a check on the files already fails.
-        on_files = [check for check in found if "path" in check["params"]]
-        untouched = self._rehearse([digest, *(on_files if self._has_worked and on_files else found)], []).work
-        if untouched.passed or lets_it_pass:
-            wrong = [untouched] if self._has_worked else [untouched, done.work]
-            found.insert(0, checks.differs_from([english(attempt.verdicts[0].seen).split()[-1] for attempt in wrong]))
-            self._notes.append(tr(notes.NO_RIGHT_RESULT))
+        self._sheet.source.tell(tr("Trying the checks in the sandbox…"))
+        tried = self._checks_for_success(done) if self._has_worked else self._checks_for_failure(done)
+        if (
+            tried.untouched.passed
+            or (not self._has_worked and tried.done.passed)
+            or not (tried.checks or self._required)
+        ):
+            tried = self._with_a_different_result(tried.checks, done)
+        self._note_gaps(tried.checks, done)
+        case = self._case(tried.checks)
+        after = tried.done if self._steps else None
+        solved, badly_solved = (after, None) if self._has_worked else (None, after)
+        return case, soundness_of(case, tried.untouched, solved, badly_solved)
+
+    def _with_a_different_result(self, found: list[Document], done: CaseTrial) -> _Tried:
+        """Adds a check that the files are unlike those of the known wrong results."""
+        untouched = self._rehearse([checks.differs_from([])], []).work
+        wrong = [untouched] if self._has_worked else [untouched, done.work]
+        self._notes.append(tr(notes.NO_RIGHT_RESULT))
+        digests = [english(attempt.verdicts[0].seen).split()[-1] for attempt in wrong]
+        return self._try([checks.differs_from(digests), *found])
+
+    def _note_gaps(self, found: list[Document], done: CaseTrial) -> None:
         named = " ".join(str(check["params"].get(key, "")) for check in found for key in ("path", "command"))
         made = [
             change.path
@@ -100,7 +132,6 @@ class LogDrafting:
             self._notes.append(tr(notes.UNASKED, names=listed(unasked)))
         if not (self._known and self._known.solution):
             self._notes += notes.losses(self._events, self._recovery, self._case(found))
-        return self._case(found)
 
     def _is_about_request(self, finding: Finding) -> bool:
         steps = {check.step for check in self._checks} | set(range(self._chosen.first, self._chosen.last + 1))
@@ -184,7 +215,7 @@ class LogDrafting:
             tr("The session changed no file, and no check can grade a reply. Ask for the answer in a file.")
         )
 
-    def _checks_for_success(self, done: CaseTrial) -> list[Document]:
+    def _checks_for_success(self, done: CaseTrial) -> _Tried:
         found = _distinct(checks.of_changes(done))
         if any("keyword" in check["params"] for check in found):
             self._notes.append(tr(notes.QUOTED))
@@ -194,23 +225,18 @@ class LogDrafting:
             for check in self._checks
             if check.passed and check.order > changed and not (check.is_baseline or check.is_on_scratch_files)
         )
-        command_checks = [self._command_check(command) for command in commands]
-        for command, command_check, verdict in zip(
-            commands, command_checks, self._verdicts(command_checks), strict=True
-        ):
-            if verdict.passed:
-                found.append(command_check)
-            else:
-                self._notes.append(notes.about(notes.NO_PROOF, command, english(verdict.seen)))
-        if any(check in found for check in command_checks):
-            changed_files = {change.path for change in done.work.changes}
-            found += checks.tests_intact(
-                {path: content for path, content in self._first_texts.items() if path not in changed_files}
-            )
-        return found
+        changed_files = {change.path for change in done.work.changes}
+        unchanged = {path: text for path, text in self._first_texts.items() if path not in changed_files}
+        intact = list(checks.tests_intact(unchanged)) if commands else []
+        tried = self._try([*found, *map(self._command_check, commands), *intact])
+        useless = set()
+        for position, command in enumerate(commands, len(found)):
+            if not (verdict := tried.done.verdicts[position]).passed:
+                useless.add(position)
+                self._notes.append(notes.about(notes.NO_PROOF, command, english(verdict.lacked or verdict.seen)))
+        return tried.without(range(len(found), len(tried.checks)) if len(useless) == len(commands) else useless)
 
-    def _checks_for_failure(self, done: CaseTrial) -> tuple[list[Document], bool]:
-        """Returns the checks for a session that went wrong, and whether its own edits would pass them."""
+    def _checks_for_failure(self, done: CaseTrial) -> _Tried:
         findings = self._findings
         every = self._checks
         left_failing = {
@@ -235,11 +261,10 @@ class LogDrafting:
                 unchecked.append(kinds.title(finding.kind))
         if unchecked:
             self._notes.append(tr(notes.UNCHECKED, names=listed(list(dict.fromkeys(unchecked)))))
-        found = _distinct(found)
-        verdicts = self._verdicts(found)
-        self._note_differences(wanted, commands, verdicts)
+        tried = self._try(_distinct(found))
+        self._note_differences(wanted, commands, tried.done.verdicts)
         self._note_weak_evidence(wanted)
-        return found, all(verdict.passed for verdict in verdicts)
+        return tried
 
     def _note_differences(self, failures: list[Ran], commands: list[str], verdicts: list[detail.CheckVerdict]) -> None:
         """Adds a note for each command that does not fail in the sandbox as it did in the session."""
@@ -267,17 +292,22 @@ class LogDrafting:
         )
         self._notes += [tr(notes.KEPT_FAILING, command=quoted(command)) for command in list(texts)[:_MAX_COMMANDS]]
 
-    def _verdicts(self, found: list[Document]) -> list[detail.CheckVerdict]:
-        return self._rehearse(found, self._steps).work.verdicts[: len(found)] if found else []
+    def _try(self, found: list[Document]) -> _Tried:
+        if not (found or self._required):
+            return _Tried([], CaseDetail(), CaseDetail())
+        return _Tried(found, *rehearse_both(self._case(found), self._steps, self._bench))
 
     def _commands(self, ran: Iterable[Ran]) -> list[str]:
-        """Returns the commands to use as checks, with tests before builds and the latest first."""
+        """Returns the commands to use as checks, with tests before builds and the latest first.
+
+        In a repository they really run, which is slow, so there is only one.
+        """
         ordered = sorted(ran, key=lambda check: (check.kind.value, -check.order))
         is_probing = all(check.kind is CheckKind.PROBE for check in ordered)
         runs = (
             checks.run_of(check, self._events) for check in ordered if is_probing or check.kind is not CheckKind.PROBE
         )
-        return list(dict.fromkeys(run.whole for run in runs if run))[:_MAX_COMMANDS]
+        return list(dict.fromkeys(run.whole for run in runs if run))[: 1 if self._known else _MAX_COMMANDS]
 
     def _rehearse(self, found: list[Document], moves: list[CaseStep]) -> CaseTrial:
         return rehearse(self._case(found), moves, self._bench)
