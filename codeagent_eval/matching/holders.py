@@ -123,9 +123,21 @@ class _FileSearch:
         is_all = bool(lines) and len(lines) >= len(self._file.final_lines) > 0 and bool(held)
         for edit in edits:
             self._passed[edit] += edit.time < revision.commit.authored_at
-        if is_next or is_telling or is_all or is_remnant or length >= _CERTAIN_CHARACTERS:
+        is_enough = is_next or is_telling or is_remnant or length >= _CERTAIN_CHARACTERS
+        if is_all or (is_enough and not self._is_boilerplate(lines, revision)):
             return Holding(self._file, revision, lines, held)
         return None
+
+    def _is_boilerplate(self, lines: list[Line], revision: Revision) -> bool:
+        """Tells whether a late commit shares only lines that the file had already, as one test does with the next."""
+        if not (lines and revision.before) or revision.commit.authored_at - self._end <= _REDONE_WITHIN_MS:
+            return False
+        before = self._versions.blob(revision.before[0])
+        new = _length(line for line in lines if line.key not in before)
+        return (
+            new < _MOST * _length(line for line in self._file.final_lines if line.key not in before)
+            and new < _CERTAIN_CHARACTERS
+        )
 
     def _found_lines(self, edits: list[Edit], added: Lines) -> dict[Edit, list[Line]]:
         """Returns each edit's lines that are among the added ones. No added line stands for two final lines."""

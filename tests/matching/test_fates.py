@@ -94,6 +94,16 @@ def test_work_that_was_largely_redone_is_in_the_next_commit_of_its_file(shop):
     assert shop.outcome("long-before") == ("discarded", [], (9, 0, 0))
 
 
+def test_a_later_commit_that_repeats_the_files_boilerplate_is_not_the_sessions(shop):
+    usual = RATES + RATES.replace("RATE", "DUTY")
+    shop.clock = START - HOUR
+    shop.commit("First test", {TAX: BEFORE + usual})
+    shop.save(shop.edit(shop.log().user("Add a test"), OLD, OLD + usual + NEW))
+    shop.clock = START + 20 * DAY
+    shop.commit("Somebody else's test", {TAX: BEFORE + usual + usual + "check_something_else(cart)\n"})
+    assert shop.outcome()[1] == []
+
+
 @pytest.mark.parametrize("is_formatted_first", [True, False])
 def test_reformatting_neither_hides_nor_takes_the_lines(shop, is_formatted_first):
     shop.fix_tax()
