@@ -10,7 +10,7 @@ from typing import NamedTuple
 from codeagent_eval.analysis.changes import Change, ChangeAction, Role, TrackedFile
 from codeagent_eval.analysis.changes.roles import role_of
 from codeagent_eval.analysis.net_changes.changed_file import ChangedFile
-from codeagent_eval.analysis.net_changes.events import Deleted, Event, Moved, Seen, Switched, Unshown, Written
+from codeagent_eval.analysis.net_changes.events import Deleted, Event, Moved, Replaced, Seen, Switched, Unshown, Written
 from codeagent_eval.analysis.net_changes.tool_events import text_read
 from codeagent_eval.analysis.security.places import Places, Zone, is_within
 from codeagent_eval.core.model.changes import Gap, GapCause
@@ -102,13 +102,8 @@ class Workspace:
             self._record(file, Switched())
         self._switches_seen[file] = self.switches
         file.checkout = location.checkout
-        read, switches = self._reads.pop(self._key(location.path), (None, 0))
-        if read and file.state.text is None and not (isinstance(event, Seen) and event.text is not None):
-            # A read is weaker evidence than an edit's report, so it is used only where the text would be lost.
-            is_needed = isinstance(event, Written | Deleted | Unshown) and switches == self.switches
-            self._record(file, Seen(text_read(read) if is_needed else None))
-            if isinstance(event, Seen):
-                self._reads[self._key(location.path)] = read, switches
+        if not (isinstance(event, Seen) and event.text is None):
+            self._use_read(file, self._reads.pop(self._key(location.path), None), event)
         self._record(file, event)
 
     def move(self, source: Location, target: Location) -> None:
@@ -134,6 +129,16 @@ class Workspace:
 
     def note_unlisted(self, cause: GapCause) -> None:
         self.unlisted.append(Gap(self.step, cause))
+
+    def _use_read(self, file: ChangedFile, read: tuple[ToolCall, int] | None, event: Event) -> None:
+        """Takes the file's text from the last read, where the event's own report does not give it or place it."""
+        if read is None or file.state.text is not None or isinstance(event, Seen):
+            return
+        call, switches = read
+        text = text_read(call) if switches == self.switches else None
+        if isinstance(event, Replaced) and (event.start is not None or event.old not in (text or "")):
+            text = None
+        self._record(file, Seen(text))
 
     def _record(self, file: ChangedFile, event: Event) -> None:
         path = file.state.path

@@ -163,6 +163,12 @@ def test_a_patch_picks_among_like_places_by_its_anchor():
     assert summary(*calls) == {"a.py": ("added", "+def f():", "+  pass", "+def g():", "+  go")}
 
 
+def test_a_read_of_the_whole_file_places_an_edit_of_every_occurrence():
+    everywhere = call("Edit", file_path="cart.py", old_string="a", new_string="z", replace_all=True)
+    (change,) = changes(read(output="1\ta\n2\tb\n3\ta\n"), everywhere)
+    assert (change.complete, change.hunks[0].text) == (True, "@@ -1,3 +1,3 @@\n-a\n+z\n b\n-a\n+z\n")
+
+
 def test_an_overwrite_is_compared_with_what_was_read():
     calls = [read(output="     1→a\n     2→b\n"), write("cart.py", "a\nc\n")]
     assert summary(*calls) == {"cart.py": ("modified", "-b", "+c")}
