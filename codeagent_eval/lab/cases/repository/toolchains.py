@@ -28,7 +28,7 @@ _NO_INSTALLING = {
 
 def lend(loan: Loan, file_names: Collection[str]) -> None:
     """Adds the toolchains of a project that has files of these names, where they are on the user's `PATH`."""
-    loan.environment |= _NO_INSTALLING
+    loan.environment |= _NO_INSTALLING | {"NO_COLOR": "1"}
     for name, signs in _PROGRAMS.items():
         if any(sign in file_names for sign in signs) and (found := shutil.which(name)):
             program = Path(os.path.realpath(found))
