@@ -71,7 +71,10 @@ def test_the_tab_shows_the_fate_above_the_diff_in_the_smallest_window(start, sho
     ui = start()
     ui.window.resize(1024, 640)
     assert ui.panel.changes is None
-    page = open_changes(ui, "tax")
+    ui.open("tax")
+    ui.press("D", control=True)  # "Reviewed" makes the line of tabs as full as it gets.
+    ui.press("4", control=True)
+    page = loaded(ui)
     header = page.header
     (commit,) = header.commit_rows
     assert (header.fate.text(), header.branch.text()) == ("Shipped", "main")

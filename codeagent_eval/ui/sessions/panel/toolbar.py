@@ -69,8 +69,10 @@ class Toolbar(QWidget):
     def _name_buttons(self) -> None:
         """Gives each button its title, where there is room for more than its icon."""
         commands = self._commands.commands
+        # "Reviewed" always shows, or only the icon's colour would say it.
+        review = (tr("Reviewed"), 0) if self._is_reviewed else (tr("Mark as reviewed"), _WIDTH_FOR_REVIEW)
         for button, title, width in (
-            (self.review, tr("Reviewed") if self._is_reviewed else tr("Mark as reviewed"), _WIDTH_FOR_REVIEW),
+            (self.review, *review),
             (self.resume, commands["resume"].title, _WIDTH_FOR_WORDS),
             (self.project, commands["project"].title, _WIDTH_FOR_WORDS),
         ):
