@@ -87,3 +87,10 @@ def test_a_secret_in_a_subject_is_masked(shop):
     secret = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
     shop.commit(f"Use {secret}", {TAX: AFTER})
     assert secret not in shop.changes().commits[0].subject
+
+
+def test_a_secret_that_only_the_session_reveals_is_masked_in_a_subject(shop):
+    log = shop.log().user("Tax").tool("Bash", "DB_PASSWORD=tangerine-otter-41", command="cat .env")
+    shop.save(shop.edit(log))
+    shop.commit("Try tangerine-otter-41", {TAX: AFTER})
+    assert shop.changes().commits[0].subject == "Try [REDACTED]"

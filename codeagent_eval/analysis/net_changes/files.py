@@ -20,7 +20,7 @@ def net_changes(context: DetectorContext, request: int | None = None, *, redacte
     files = context.shared(replay).files
     steps = _steps_of(context, request)
     states = [file.state if request is None else file.between(steps.start, steps.stop - 1) for file in files]
-    scrubber = context.shared(_scrubber) if redacted and any(states) else None
+    scrubber = context.shared(scrubber_of) if redacted and any(states) else None
     return [change for state in states if state and (change := file_change(state, scrubber))]
 
 
@@ -55,5 +55,5 @@ def _steps_of(context: DetectorContext, request: int | None) -> range:
     return range(context.requests[request - 1].first, context.requests[request - 1].last + 1)
 
 
-def _scrubber(context: DetectorContext) -> Scrubber:
+def scrubber_of(context: DetectorContext) -> Scrubber:
     return Scrubber(context.session)

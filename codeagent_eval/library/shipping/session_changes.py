@@ -1,10 +1,11 @@
 """Reads one session's changes, and matches them afresh. It can run in a child process."""
 
+from msgspec import structs
+
 from codeagent_eval.analysis.context import DetectorContext
-from codeagent_eval.analysis.net_changes.files import net_changes, unlisted_changes
+from codeagent_eval.analysis.net_changes.files import net_changes, scrubber_of, unlisted_changes
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.changes import SessionChanges, UnknownCause
-from codeagent_eval.core.redaction import redact
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording import fate_words
 from codeagent_eval.library.ref import LibraryRef
@@ -35,15 +36,16 @@ def session_changes(library_ref: LibraryRef, session_id: str, request: int | Non
         git_dir = pending.target.git_dir if isinstance(pending.target, Target) else ""
         (shipping,) = link_and_save(library_ref, git_dir, {pending: work})
     activity = work.activity
+    clean = context.shared(scrubber_of).text
     changes = SessionChanges(
         repository=repo or (pending and pending.repository),
-        branch=activity.branch and redact(activity.branch),
+        branch=activity.branch and clean(activity.branch),
         default_branch=shipping.default_branch,
         fate=shipping.fate,
         cause=shipping.cause,
         files=net_changes(context, request),
         unlisted=unlisted_changes(context, request),
-        commits=shipping.commits,
+        commits=[structs.replace(commit, subject=clean(commit.subject)) for commit in shipping.commits],
         pushes=activity.pushes,
         pull_requests=activity.pull_requests,
         lines=shipping.lines,
