@@ -35,6 +35,10 @@ class JudgeInput(Struct, frozen=True, kw_only=True):
     depth: Depth | None = None
     digests: dict[Dimension | None, list[Digest]] = {}
     """It holds digests of shrinking sizes for each reviewer's concern, and under `None` for the single judge."""
+    parts: list[list[Digest]] = []
+    """These further digests, each at shrinking sizes, cover in order the requests that the task analyst's does not."""
+    single_parts: list[list[Digest]] = []
+    """These do the same for the single judge's digest."""
 
 
 def build_judge_input(

@@ -45,6 +45,8 @@ class Digest(Struct, frozen=True):
     text: str
     steps: dict[int, str]
     """It maps the number of each step that is shown to the step's id."""
+    requests: tuple[int, ...] = ()
+    """These are the numbers of the requests whose prompt, last reply and next prompt are all shown."""
 
 
 def digest(source: DigestSource, budget: DigestSize, concern: Dimension | None = None) -> Digest:
@@ -74,7 +76,8 @@ def _fitted(
     if source.files:
         parts.append("\n".join([_FILES, *allocation.lines(source.files)]))
     shown = sorted({number for entry in allocation.sizes for number in entry.steps})
-    return Digest("\n\n".join(filter(None, parts)), {number: source.step_id(number) for number in shown})
+    ids = {number: source.step_id(number) for number in shown}
+    return Digest("\n\n".join(filter(None, parts)), ids, source.requests_among(ids.keys()))
 
 
 def _allocate_essentials(

@@ -1,7 +1,7 @@
 """Turns a session into digest entries, and groups them by the part that they play."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import partial
 from itertools import zip_longest
 
@@ -11,6 +11,7 @@ from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.session_analysis import SessionAnalysis
 from codeagent_eval.analysis.step_calls import StepCall
+from codeagent_eval.analysis.verdicts.feedback import prompt_step
 from codeagent_eval.analysis.work_log import only_looks
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
@@ -67,6 +68,16 @@ class DigestSource:
 
     def step_id(self, number: int) -> str:
         return self._context.session.steps[number - 1].id
+
+    def requests_among(self, steps: Set[int]) -> tuple[int, ...]:
+        """Returns the numbers of the requests that can be read from these steps."""
+        requests = self._context.requests
+        prompts = [prompt_step(request) for request in requests]
+        return tuple(
+            number
+            for number, request in enumerate(requests, 1)
+            if {*prompts[number - 1 : number + 1], request.last_reply} - {0} <= steps
+        )
 
     def serious_evidence(self) -> list[DigestEntry]:
         """Returns the entries behind the major and critical findings."""
