@@ -14,6 +14,8 @@ class Moves(NamedTuple):
     subjects: list[str]
     """These and `file_names` are of the commits that appeared, vanished or reached the default branch."""
     file_names: set[str]
+    earliest: int = 0
+    """This is the time of the oldest of those commits."""
 
 
 def moves_between(git_dir: str, old: Branches, new: Branches) -> Moves:
@@ -27,13 +29,17 @@ def moves_between(git_dir: str, old: Branches, new: Branches) -> Moves:
         return Moves(False, [], set())
     options = ("--stdin", "-r", "-z", "-c", "--root", "--name-only", "--no-commit-id", "--no-renames")
     paths = os.fsdecode(run_git(git_dir, "diff-tree", *options, given="".join(f"{name}\n" for name in moved).encode()))
-    return Moves(False, list(moved.values()), set(map(posixpath.basename, paths.split("\0"))))
+    times, subjects = zip(*moved.values(), strict=True)
+    return Moves(False, list(subjects), set(map(posixpath.basename, paths.split("\0"))), min(times))
 
 
-def _only_in(git_dir: str, tips: list[str], others: list[str]) -> dict[str, str]:
-    """Returns the subjects, by hash, of the commits that only `tips` lead to. Raises `GitError` if one is gone."""
+def _only_in(git_dir: str, tips: list[str], others: list[str]) -> dict[str, tuple[int, str]]:
+    """Returns the time and subject of each commit that only `tips` lead to. Raises `GitError` if it is gone."""
     if set(tips) <= set(others):
         return {}
     given = "".join([*(f"{tip}\n" for tip in tips), *(f"^{tip}\n" for tip in others)]).encode()
-    printed = run_git(git_dir, "rev-list", "--format=oneline", "--stdin", "--", given=given).decode(errors="replace")
-    return dict(line.partition(" ")[::2] for line in printed.split("\n")[:-1])
+    printed = run_git(git_dir, "rev-list", "--format=oneline", "--timestamp", "--stdin", "--", given=given).decode(
+        errors="replace"
+    )
+    rows = (line.split(" ", 2) for line in printed.split("\n")[:-1])
+    return {name: (int(seconds) * 1000, "".join(subject)) for seconds, name, *subject in rows}

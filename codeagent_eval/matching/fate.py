@@ -5,6 +5,7 @@ from codeagent_eval.core.model.changes import Fate, GitEvidence, LineCounts, Ses
 from codeagent_eval.git.history import Commit
 from codeagent_eval.matching.commits import from_log, list_commits
 from codeagent_eval.matching.footprint import FileWork, Line
+from codeagent_eval.matching.fragments import complete_fragments
 from codeagent_eval.matching.holders import Holding, find_holdings
 from codeagent_eval.matching.paths import absolute_path
 from codeagent_eval.matching.repository import Repository
@@ -26,6 +27,9 @@ def without_repository(work: SessionWork, cause: UnknownCause) -> Shipping:
 
 def decide_fate(work: SessionWork, files: list[FileWork], repository: Repository) -> Shipping:
     """Matches the session's `files`, which are those of its work that are in the repository. Raises `GitError`."""
+    tip = next(iter(repository.branches.default_tips), "HEAD")
+    for file in files:
+        complete_fragments(file, repository.versions, tip)
     return _Decider(work, files, repository).shipping()
 
 
@@ -80,7 +84,20 @@ class _Decider:
             for request in {line.request for line in holding.lines} | {edit.request for edit in holding.edits}:
                 by_request.setdefault(request, []).append(holding)
         found = {request: self._survival.revert_of(holdings, request) for request, holdings in by_request.items()}
+        with_lines = {line.request for line in self._committed}
+        for request, commit in self._named_reverts().items():
+            if request not in with_lines:
+                found[request] = found.get(request) or commit
         return {request: commit for request, commit in found.items() if commit}
+
+    def _named_reverts(self) -> dict[int, Commit]:
+        """Returns a revert for each request whose commits were all reverted by name. It needs none of their lines."""
+        by_request: dict[int, list[Commit | None]] = {}
+        for listed in self._commits:
+            if commit := self._repository.history.by_hash.get(listed.hash):
+                for request in listed.requests:
+                    by_request.setdefault(request, []).append(self._repository.logged.revert_of(commit))
+        return {request: reverts[0] for request, reverts in by_request.items() if reverts[0] and all(reverts)}
 
     def _evidence(self) -> GitEvidence:
         ids = self._work.request_ids
@@ -127,19 +144,24 @@ class _Decider:
         project = self._work.project
         if not counts.written and any(copies.has_removal(f, absolute_path(f.logged_path, project)) for f in removals):
             return Fate.UNCOMMITTED, None
-        if self._length_of_news() < _FEWEST_CHARACTERS:
+        if self._length_of_new_lines() < _FEWEST_CHARACTERS:
             return Fate.UNKNOWN, UnknownCause.TOO_LITTLE
         if not copies.trees:
             return Fate.UNKNOWN, UnknownCause.NO_WORKING_TREE
         if now_ms() - self._work.ended_at < MAY_STILL_BE_COMMITTED_MS:
             return Fate.UNCOMMITTED, None
+        if self._repository.has_broken_branch:
+            return Fate.UNKNOWN, UnknownCause.DAMAGED
         return Fate.DISCARDED, None
 
-    def _length_of_news(self) -> int:
+    def _length_of_new_lines(self) -> int:
         """Measures the session's lines that the default branch lacks. The others may have got there unnoticed."""
+        versions, default_tips = self._repository.versions, self._repository.branches.default_tips
         length = 0
         for file in self._files:
-            tips = [self._repository.versions.at(tip, file.path) for tip in self._repository.branches.default_tips]
+            if any(versions.is_too_large(tip, file.path) for tip in default_tips):
+                continue
+            tips = [versions.at(tip, file.path) for tip in default_tips]
             length += sum(
                 len(line.key) for line in file.final_lines if not any(tip and line.key in tip for tip in tips)
             )
@@ -171,6 +193,7 @@ def _not_on_default(elsewhere: list[Holding], on_default: list[Holding]) -> list
 
 
 def _fate_of_commits(commits: list[SessionCommit]) -> Fate:
-    if all(commit.reverted_by for commit in commits):
+    reverts = {commit.reverted_by for commit in commits}
+    if all(commit.reverted_by or commit.hash in reverts for commit in commits):
         return Fate.REVERTED
     return Fate.SHIPPED if any(commit.on_default_branch for commit in commits) else Fate.COMMITTED

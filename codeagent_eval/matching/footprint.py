@@ -29,6 +29,8 @@ class Edit(Struct, eq=False, gc=False):
     deletes_file: bool = False
     is_opaque: bool = False
     """This is true if the log does not show the change, or if it changed only trivial lines."""
+    fragment: tuple[bytes, bytes] | None = None
+    """These are the old and new text of an edit within one line, of which the log may show only a part."""
 
 
 class FileWork(Struct, eq=False, gc=False):
@@ -93,6 +95,8 @@ class _Replay:
             if change.action is ChangeAction.WRITE and not change.old:
                 self._take_out_all()
             self._apply(change, edit)
+            if change.action is not ChangeAction.WRITE and change.old and "\n" not in change.old + change.new:
+                edit.fragment = (change.old.encode(errors="replace"), change.new.encode(errors="replace"))
             edit.is_opaque = not (edit.added or edit.removed) and change.old != change.new
         else:
             edit.is_opaque = True

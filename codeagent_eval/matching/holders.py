@@ -121,8 +121,9 @@ class _FileSearch:
         is_next = any(not self._passed[edit] for edit in held)
         is_telling = _length(line for edit in held for line in found[edit]) >= _TELLING_CHARACTERS
         is_all = bool(lines) and len(lines) >= len(self._file.final_lines) > 0 and bool(held)
-        for edit in edits:
-            self._passed[edit] += edit.time < revision.commit.authored_at
+        if revision.before or self._file.is_new:  # The commit that first adds an older file passes over no edit.
+            for edit in edits:
+                self._passed[edit] += edit.time < revision.commit.authored_at
         is_enough = is_next or is_telling or is_remnant or length >= _CERTAIN_CHARACTERS
         if is_all or (is_enough and not self._is_boilerplate(lines, revision)):
             return Holding(self._file, revision, lines, held)

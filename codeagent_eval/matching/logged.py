@@ -8,6 +8,7 @@ from codeagent_eval.analysis.net_changes.git_activity import LoggedCommit
 from codeagent_eval.core.base.clock import DAY_MS
 from codeagent_eval.git.history import Commit, History
 from codeagent_eval.matching.holders import CLOCK_SKEW_MS
+from codeagent_eval.matching.reverts import reverted_hashes
 
 _PREFIX = 7
 _LONGEST_COMMAND_MS = 30 * 60_000
@@ -15,12 +16,12 @@ _LONGEST_COMMAND_MS = 30 * 60_000
 _SQUASH_WINDOW_MS = 30 * DAY_MS
 _SHORTEST_SUBJECT = 16
 """A shorter subject, such as "fix tests", says nothing about which commit it was."""
-_PULL_REQUEST = re.compile(r" \([#!](\d+)\)$")
+_PULL_REQUEST = re.compile(r" \([#!]\d+\)$")
 _LISTED_SUBJECT = re.compile(r"^(?:\* |    )(\S.*?)\s*$", re.MULTILINE)
 
 
 class LoggedCommits:
-    """Indexes a history by hash, subject and pull request. The sessions of one repository share it."""
+    """Indexes a history by hash and subject. The sessions of one repository share it."""
 
     def __init__(self, history: History) -> None:
         self._history = history
@@ -44,9 +45,20 @@ class LoggedCommits:
                 yield commit
                 return
 
-    def squash_of(self, pull_request: str) -> Commit | None:
-        """Returns the single commit in which a pull request was merged, going by the number in its subject."""
-        return self._by_pull_request.get(pull_request.rstrip("/").rpartition("/")[2])
+    def revert_of(self, commit: Commit) -> Commit | None:
+        """Returns the commit that names this one as reverted, unless that has been reverted in its turn."""
+        reverts = self._reverts_by_prefix.get(commit.hash[:_PREFIX], [])
+        later = (each for each in reverts if each.position > commit.position)
+        counted = (each for each in later if each.is_on_default or not commit.is_on_default)
+        return next((each for each in counted if self.revert_of(each) is None), None)
+
+    @cached_property
+    def _reverts_by_prefix(self) -> dict[str, list[Commit]]:
+        found: dict[str, list[Commit]] = {}
+        for commit in self._history.commits:
+            for name in reverted_hashes(commit.message):
+                found.setdefault(name[:_PREFIX], []).append(commit)
+        return found
 
     @cached_property
     def _by_prefix(self) -> dict[str, list[Commit]]:
@@ -66,11 +78,6 @@ class LoggedCommits:
             for subject in subjects:
                 found.setdefault(subject, []).append(commit)
         return found
-
-    @cached_property
-    def _by_pull_request(self) -> dict[str, Commit]:
-        merged = (commit for commit in reversed(self._history.commits) if commit.is_on_default)
-        return {found[1]: commit for commit in merged if (found := _PULL_REQUEST.search(commit.subject))}
 
 
 def _is_squash(commit: Commit) -> bool:

@@ -3,7 +3,7 @@
 import posixpath
 
 from codeagent_eval.core.text.folders import folder_key, is_windows_path, is_within, with_slashes
-from codeagent_eval.git.disk import is_folder, local_path
+from codeagent_eval.git.disk import is_file, is_folder, local_path
 from codeagent_eval.git.layouts import worktree_of
 from codeagent_eval.git.locating import locate
 from codeagent_eval.matching.footprint import FileWork
@@ -31,7 +31,7 @@ class Placing:
 
     def place_files(self, files: list[FileWork], project: str | None, top: str | None) -> list[FileWork]:
         """Sets the `path` of each file that is in the repository, and returns those files."""
-        paths = {file: absolute_path(file.logged_path, project) for file in files}
+        paths = {file: self._through_links(absolute_path(file.logged_path, project)) for file in files}
         known = {file: self._known_top(posixpath.dirname(path)) for file, path in paths.items()}
         usual = with_slashes(top or "")
         # A file that was there before the session says the most, since it must be in the repository.
@@ -50,6 +50,14 @@ class Placing:
             elif not project and not path.startswith(("/", "~")):
                 file.path = path
         return [file for file in files if file.path and not file.path.startswith((".git/", "../"))]
+
+    def _through_links(self, path: str) -> str:
+        """Returns the file of the repository that a path leads to by symbolic links, or else the path as it is."""
+        local = local_path(path)
+        if local is None or not is_file(local):
+            return path
+        real = with_slashes(str(local))
+        return real if self._known_top(posixpath.dirname(real)) else path
 
     def _known_top(self, folder: str) -> str | None:
         """Asks the disk. It returns "" for a folder of another repository, and `None` if the disk cannot tell."""

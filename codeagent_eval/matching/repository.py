@@ -3,9 +3,10 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from codeagent_eval.core.model.changes import UnknownCause
-from codeagent_eval.git.branches import read_branches
+from codeagent_eval.git.branches import has_broken_branch, read_branches
 from codeagent_eval.git.history import History
 from codeagent_eval.git.objects import Objects
 from codeagent_eval.git.program import GitError, run_git
@@ -41,6 +42,10 @@ class Repository:
         nearby = [commit.hash for commit in commits[max(at - 1, 0) : at + 1]]
         placing = Placing(self.git_dir, self.versions, [*nearby, *self.branches.default_tips[:1]] or ["HEAD"])
         return placing.place_files(work.files, work.project, top)
+
+    @cached_property
+    def has_broken_branch(self) -> bool:
+        return has_broken_branch(self.git_dir)
 
     def missing_cause(self) -> UnknownCause:
         """Says why some file could not be read."""

@@ -27,7 +27,8 @@ class Survival:
         kept = []
         for line in holding.lines:
             used[line.key] += line.rewritten_by is None
-            if line.rewritten_by is None and line.key in tip and used[line.key] <= tip.counts.get(line.key, 1):
+            is_there = line.rewritten_by is None and self._has(tip, line.key, holding)
+            if is_there and used[line.key] <= tip.counts.get(line.key, 1):
                 kept.append(line)
         return kept
 
@@ -52,15 +53,17 @@ class Survival:
         keys = {line.key for line in holding.lines if line.request == request and line.rewritten_by is None}
         if keys and holding.revision.before:
             before = self._versions.blob(holding.revision.before[0])
-            return {key for key in keys if key not in before}
+            return {key for key in keys if not self._has(before, key, holding)}
         return keys
 
     def _remover(self, holding: Holding, keys: set[bytes]) -> Revision | None:
         """Returns the revision at which the lines went, if the tip lacks them."""
-        if not _lacks(self._at_tip(holding), keys):
+        if not self._lacks(self._at_tip(holding), keys, holding):
             return None
         later = self._later_revisions(holding)
-        at = bisect_left(later, True, key=lambda revision: _lacks(self._versions.blob(revision.after), keys))
+        at = bisect_left(
+            later, True, key=lambda revision: self._lacks(self._versions.blob(revision.after), keys, holding)
+        )
         return later[at] if at < len(later) else None
 
     def _is_revert(self, commit: Commit, undone: list[tuple[Holding, Revision]]) -> bool:
@@ -90,6 +93,18 @@ class Survival:
                 reverts.append(undoing.commit)
         return reverts[0] if reverts else None
 
+    def _has(self, lines: Lines, key: bytes, holding: Holding) -> bool:
+        """Tells whether a version has a line. One that was cut from a longer line counts only if it stands alone."""
+        if key in lines.counts:
+            return True
+        if key not in lines:
+            return False
+        delta = self._versions.delta(holding.revision)
+        return not (key in delta.added.counts and key in delta.removed)
+
+    def _lacks(self, lines: Lines, keys: set[bytes], holding: Holding) -> bool:
+        return sum(not self._has(lines, key, holding) for key in keys) >= _NEARLY_ALL * len(keys)
+
     def _at_tip(self, holding: Holding) -> Lines:
         tip = holding.revision.commit.tip
         lines = self._versions.at(tip, holding.revision.path)
@@ -103,10 +118,6 @@ class Survival:
             lineage = self._versions.lineage(holding.revision.path, on_default=made.is_on_default, after=made.position)
             self._later[holding] = [each for each in lineage if made.is_on_default or each.commit.tip == made.tip]
         return self._later[holding]
-
-
-def _lacks(lines: Lines, keys: set[bytes]) -> bool:
-    return sum(key not in lines for key in keys) >= _NEARLY_ALL * len(keys)
 
 
 def _keys(lines: Lines) -> set[bytes]:

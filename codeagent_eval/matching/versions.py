@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from codeagent_eval.git.history import Commit, History, Revision
 from codeagent_eval.git.objects import Objects
-from codeagent_eval.matching.lines import Lines, gained, split_lines
+from codeagent_eval.matching.lines import Lines, as_utf8, gained, split_lines
 
 _BLOBS_REMEMBERED = 64
 _DELTAS_REMEMBERED = 4096
@@ -46,9 +46,18 @@ class Versions:
 
     def blob(self, name: str | None) -> Lines:
         """Returns the lines of a blob, which are none if it cannot be read."""
-        found = self._objects.read(name) if name else None
-        self.failed_reads += bool(name) and found is None
-        return Lines(found.data or b"" if found else b"")
+        text = self.text(name) if name else b""
+        self.failed_reads += text is None
+        return Lines(text or b"")
+
+    def text(self, name: str) -> bytes | None:
+        """Returns the file with this hash, or at `COMMIT:PATH`, in UTF-8. It is `None` if there is no such file."""
+        found = self._objects.read(name)
+        return as_utf8(found.data or b"") if found and found.kind == "blob" else None
+
+    def is_too_large(self, commit: str, path: str) -> bool:
+        found = self._objects.read(f"{commit}:{path}")
+        return found is not None and found.data is None
 
     def lineage(self, path: str, *, on_default: bool, since: int = 0, after: int = -1) -> Iterator[Revision]:
         """Yields a file's revisions on the default branch or on the others, under whatever name it has by then.
@@ -101,15 +110,15 @@ class Versions:
 
     def _read_at(self, commit: str, path: str) -> Lines | None:
         """Returns a file's lines in a commit, or `None` if the commit has no such file."""
-        found = self._objects.read(f"{commit}:{path}")
-        return Lines(found.data or b"") if found and found.kind == "blob" else None
+        text = self.text(f"{commit}:{path}")
+        return None if text is None else Lines(text)
 
     def _read_counts(self, name: str | None) -> Counter[bytes] | None:
         """Counts a blob's lines, in the order of their first occurrence. It is `None` if the blob is missing."""
         if name is None:
             return Counter()
         found = self._objects.read(name)
-        return found and Counter(split_lines(found.data or b""))
+        return found and Counter(split_lines(as_utf8(found.data or b"")))
 
     def _compare(self, before: tuple[str, ...], after: str | None) -> tuple[Delta, bool]:
         """Returns the delta, and whether it could be read. A merge changes only what differs from every parent."""

@@ -7,8 +7,10 @@ from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.core.model.changes import Shipping, UnknownCause
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.git.branches import Branches
+from codeagent_eval.git.objects import Objects
 from codeagent_eval.git.program import GitError
 from codeagent_eval.library.shipping.targets import Target, target_of
+from codeagent_eval.matching.clocks import align_clock
 from codeagent_eval.matching.fate import decide_fate, without_repository
 from codeagent_eval.matching.footprint import FileWork
 from codeagent_eval.matching.repository import Repository, open_repository
@@ -35,6 +37,9 @@ def link(work: SessionWork, target: Target | UnknownCause) -> Shipping:
 def link_all(git_dir: str, sessions: Sequence[tuple[SessionWork, str | None]]) -> Linked:
     """Matches sessions, each with the top of its working tree, and reads their repository's history only once."""
     try:
+        with Objects(git_dir) as objects:
+            for work, _ in sessions:
+                align_clock(work, objects)
         with open_repository(git_dir, since=min(work.started_at for work, _ in sessions)) as repository:
             placed = [repository.place_files(work, top) for work, top in sessions]
             repository.history.load({file.path for files in placed for file in files})

@@ -112,9 +112,10 @@ def _affected(
 
 
 def _may_change(basis: Basis, is_touched: bool, moves: Moves) -> bool:
+    delay = moves.earliest - basis.last_event_at
     if basis.fate == Fate.SHIPPED:
-        return is_touched and now_ms() - basis.last_event_at < 2 * SILENT_REVERT_MS
+        return is_touched and delay <= SILENT_REVERT_MS
     if basis.fate in (Fate.COMMITTED, Fate.UNKNOWN):
         # Work that the log does not show can still be recognised by its commit's subject.
-        return is_touched or (bool(moves.subjects) and now_ms() - basis.last_event_at < SILENT_REVERT_MS)
+        return is_touched or (bool(moves.subjects) and delay <= SILENT_REVERT_MS)
     return is_touched or basis.fate == Fate.UNCOMMITTED
