@@ -1,4 +1,7 @@
-"""Writes the Markdown report, sized for a pull request comment. All text from a session or a model is escaped."""
+"""Writes the Markdown report for a pull request: one screen of conclusions, with the detail folded below it.
+
+All text from a session or a model is escaped.
+"""
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +9,7 @@ from itertools import islice
 
 from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.evaluation import DimensionScore, Evaluation, Review, SubMetric
-from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.cleaning import one_line, utf16_length
@@ -19,6 +22,9 @@ from codeagent_eval.transcript.quotes import Evidence, Quote, QuoteBlock, Style
 
 COMMENT_LIMIT = 65_536
 _SHORTENED_TEXT = 1000
+_PROBLEMS_SHOWN = 4
+_PROBLEM_LENGTH = 200
+_SUMMARY_LENGTH = 400
 
 
 def to_markdown(result: Evaluation, evidence: Evidence) -> str:
@@ -29,7 +35,7 @@ def to_markdown(result: Evaluation, evidence: Evidence) -> str:
         max_quotes = max_quotes * 4 // 5
         report = _Report(result, evidence, max_quotes).text()
     while utf16_length(report) >= COMMENT_LIMIT:  # No quotes are left, so this cannot cut a code fence.
-        report = report[: report.rindex("\n", 0, len(report) * 9 // 10) + 1]
+        report = report[: report.rindex("\n", 0, len(report) * 9 // 10) + 1] + "\n</details>\n"
     return report
 
 
@@ -44,61 +50,74 @@ class _Report:
         self._anchor = f"step-{zlib.crc32(result.id.encode()):08x}"
 
     def text(self) -> str:
-        return (
-            "\n\n".join(filter(None, [*self._overview(), *self._details(), *self._evidence(), self._footer()])) + "\n"
-        )
+        return "\n\n".join(filter(None, [*self._overview(), *self._details()])) + "\n"
 
     def _overview(self) -> Iterator[str]:
         result = self._result
-        yield f"# {self._escaped(contents.title(result))}"
-        yield f"**{escape(result_words.overall(result))}** · {self._escaped(result_words.method(result))}"
-        yield escape(contents.headline(result))
-        ending = escape(join_sentences(*kinds.ending(result.outcome, result.capped_by)))
-        yield self._with_steps(ending, [result.outcome.step] if result.outcome and result.outcome.step else [])
-        yield self._escaped(result.ai_summary or result.unscored_reason or "")
-        shortened_note = (
-            []
-            if self._max_quotes is None
-            else [tr("This report is shortened to fit a comment. The HTML report is complete.")]
-        )
-        yield self._bullets(map(self._escaped, [*shortened_note, *contents.notes(result)]))
         figures = contents.statistics(result)
-        yield _table(list(figures), [[escape(value) for value in figures.values()]])
-        yield f"## {tr('Scores')}"
-        yield _table(
-            [tr("Dimension"), tr("Score"), tr("Weight"), tr("Scored by")],
-            [
-                [
-                    self._escaped(result_words.dimension(metric.dimension)),
-                    formatting.number(metric.score),
-                    f"{metric.weight:.0%}",
-                    result_words.tier(metric.source),
-                ]
-                for metric in result.metrics
-            ],
-        )
+        yield f"# {escape(one_line(contents.title(result), _PROBLEM_LENGTH))}"
+        facts = [escape(one_line(result_words.method(result), _PROBLEM_LENGTH))]
+        facts += [escape(result_words.consensus(result.consensus))] if result.consensus else []
+        facts += [escape(labelled(name, figures[name])) for name in (tr("Duration"), tr("Cost"))]
+        yield " · ".join([f"**{escape(result_words.overall(result))}**", *facts])
+        ending = escape(join_sentences(contents.headline(result), *kinds.ending(result.outcome, result.capped_by)))
+        yield self._with_steps(ending, [result.outcome.step] if result.outcome and result.outcome.step else [])
+        yield escape(one_line(result.ai_summary or result.unscored_reason or "", _SUMMARY_LENGTH))
+        problems = self._problems()
+        more = len(problems) - _PROBLEMS_SHOWN
+        shown = [*problems[:_PROBLEMS_SHOWN], *([tr("…and {n} more", n=more)] if more > 0 else [])]
+        yield "\n".join(f"- {line}" for line in shown)
+        names = [self._escaped(result_words.dimension(metric.dimension)) for metric in result.metrics]
+        yield _table(names, [[formatting.number(metric.score) for metric in result.metrics]]) if names else ""
+        yield "".join(f"*{escape(one_line(note, _SUMMARY_LENGTH))}*" for note in result_words.fallbacks(result)[:1])
+
+    def _problems(self) -> list[str]:
+        """Returns a line for each problem: serious findings, then the reviewers' concerns, then minor findings."""
+        serious: list[str] = []
+        minor: list[str] = []
+        for finding in self._result.counted_findings:
+            if finding.severity is not Severity.INFO and not finding.dismissed:
+                line = self._problem(kinds.title(finding.kind), kinds.message(finding), finding.steps)
+                (minor if finding.severity is Severity.MINOR else serious).append(line)
+        concerns = [
+            self._problem(review.name, remark.text, remark.steps)
+            for review in self._result.reviewers
+            for remark in review.concerns
+        ]
+        return [*serious, *concerns, *minor]
+
+    def _problem(self, name: str, words: str, steps: list[int]) -> str:
+        line = labelled(f"**{self._escaped(name)}**", escape(one_line(words, _PROBLEM_LENGTH)))
+        return self._with_steps(line, steps[:2])
 
     def _details(self) -> Iterator[str]:
         result = self._result
-        if result.requests:
-            yield f"## {tr('Requests')}"
-            yield self._bullets(map(self._request, result.requests))
-        if result.findings:
-            yield f"## {tr('Findings')}"
-            yield self._bullets(map(self._finding, result.counted_findings))
-        if suggestions := contents.suggestions(result):
-            yield f"## {tr('Suggestions')}"
-            yield self._bullets(map(self._escaped, suggestions))
-        if result.reviewers:
-            yield f"## {tr('Reviewers')}"
-            yield result_words.consensus(result.consensus) if result.consensus else ""
-            for review in result.reviewers:
-                yield from self._review(review)
-        if dimensions := [block for metric in result.metrics for block in self._dimension(metric)]:
-            yield from [f"## {tr('Dimensions')}", *dimensions]
+        findings = result.counted_findings
+        reviews = [block for review in result.reviewers for block in self._review(review)]
+        yield from _folded(tr("Requests"), [self._bullets(map(self._request, result.requests))], len(result.requests))
+        yield from _folded(tr("Findings"), [self._bullets(map(self._finding, findings))], len(findings))
+        yield from _folded(tr("Suggestions"), [self._bullets(map(self._escaped, contents.suggestions(result)))])
+        yield from _folded(tr("Reviewers"), reviews, len(result.reviewers))
+        yield from _folded(tr("Scores"), self._scores())
+        yield from _folded(tr("Evidence"), self._evidence())
+        yield from _folded(tr("About this report"), self._about())
+
+    def _scores(self) -> Iterator[str]:
+        result = self._result
+        rows = [
+            [
+                self._escaped(result_words.dimension(metric.dimension)),
+                formatting.number(metric.score),
+                f"{metric.weight:.0%}",
+                result_words.tier(metric.source),
+            ]
+            for metric in result.metrics
+        ]
+        yield _table([tr("Dimension"), tr("Score"), tr("Weight"), tr("Scored by")], rows)
+        for metric in result.metrics:
+            yield from self._dimension(metric)
         if result.code_check:
-            yield f"## {tr('Code check')}"
-            yield result_words.code_check_totals(result.code_check)
+            yield labelled(f"**{tr('Code check')}**", result_words.code_check_totals(result.code_check))
             yield self._bullets(map(self._escaped, contents.syntax_errors(result.code_check)))
 
     def _request(self, request: RequestVerdict) -> str:
@@ -136,28 +155,29 @@ class _Report:
         return self._with_steps(self._escaped(labelled(part.name, contents.value_and_score(part))), part.steps)
 
     def _evidence(self) -> Iterator[str]:
-        if self._quotes or self._notes:
-            yield f"## {tr('Evidence')}"
         yield from map(escape, self._notes)
         for step, quote in sorted(self._quotes.items()):
             yield from self._quote(step, quote)
 
     def _quote(self, step: int, quote: Quote) -> Iterator[str]:
-        # The blank lines between these make the summary Markdown, which is what `escape` is for.
-        state = " open" if contents.starts_expanded(self._result, step) else ""
         yield f'<a id="{self._anchor}-{step}"></a>'
-        yield f"<details{state}><summary>"
-        yield f"**{tr('Step {n}', n=step)}** · {self._escaped(listed(contents.cited_by(self._result, step)))}"
-        yield "</summary>"
+        yield f"### {tr('Step {n}', n=step)} · {self._escaped(listed(contents.cited_by(self._result, step)))}"
         for part in quote.parts:
             yield f"**{escape(part.heading)}**"
             yield from map(_block, part.blocks)
         yield escape(quote.note)
-        yield "</details>"
 
-    def _footer(self) -> str:
-        lines = (f"- {labelled(name, code(value[:200]))}" for name, value in contents.provenance(self._result).items())
-        return "---\n\n" + "\n".join(lines)
+    def _about(self) -> Iterator[str]:
+        result = self._result
+        if self._max_quotes is not None:
+            yield tr("This report is shortened to fit a comment. The HTML report is complete.")
+        if len(result.ai_summary or "") > _SUMMARY_LENGTH:
+            yield self._escaped(result.ai_summary or "")
+        figures = contents.statistics(result)
+        yield _table(list(figures), [[escape(value) for value in figures.values()]])
+        origins = (labelled(name, code(value[:200])) for name, value in contents.provenance(result).items())
+        yield self._bullets(map(self._escaped, contents.notes(result)))
+        yield "\n".join(f"- {line}" for line in origins)
 
     def _escaped(self, text: str) -> str:
         return escape(text if self._max_quotes is None else one_line(text, _SHORTENED_TEXT))
@@ -173,6 +193,13 @@ class _Report:
         kept = all_lines if self._max_quotes is None else all_lines[: 3 * self._max_quotes + 5]
         more = [tr("…and {n} more", n=len(all_lines) - len(kept))] if len(kept) < len(all_lines) else []
         return "\n".join(f"- {line}" for line in [*kept, *more])
+
+
+def _folded(title: str, blocks: Iterable[str], count: int | None = None) -> list[str]:
+    """Returns a section that is closed until it is clicked, or nothing if it would be empty."""
+    body = list(filter(None, blocks))
+    heading = with_parenthetical(title, formatting.number(count)) if count else title
+    return [f"<details><summary>{heading}</summary>", *body, "</details>"] if body else []
 
 
 def _block(block: QuoteBlock) -> str:

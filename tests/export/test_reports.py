@@ -258,3 +258,15 @@ def test_the_format_follows_the_file_name(cli, projects, tmp_path):
     assert msgspec.json.decode((tmp_path / "r.json").read_bytes(), type=Evaluation).id == result["id"]
     assert cli.json("export", result["id"], "--format", "HTML")["report"].startswith("<!doctype")
     assert "Cannot write" in cli.error("export", result["id"], "--output", tmp_path / "no" / "r.md", status=1)
+
+
+@pytest.mark.parametrize("words", ["Wrong.", "A long complaint. " * 200], ids=["short", "long"])
+def test_markdown_shows_one_screen_and_folds_the_rest(words):
+    made = session(user(), *(agent("", call("Bash", "failed", "boom\n" * 50, command=f"make {n}")) for n in range(30)))
+    report = report_of(judged(made, *([n] for n in range(2, 30)), words=words), made, "md")
+    shown, _, folded = report.partition("<details>")
+    assert len(shown.splitlines()) <= 20
+    assert len(Page(shown, "md").text) < 1800
+    assert "Task analyst" in shown
+    assert "boom" in folded
+    assert not re.sub(r"(?s)<details>.*?</details>", "", f"<details>{folded}").strip()

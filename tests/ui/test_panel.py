@@ -5,6 +5,8 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QFileDialog, QLabel, QToolTip
 
+from codeagent_eval.ui.settings.dialog import SettingsDialog
+from codeagent_eval.ui.shared.consent import ConsentDialog
 from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.host_db import HostDb
 from tests.support.model_server import Reply, review
@@ -138,12 +140,26 @@ def test_only_the_last_of_quick_selections_is_shown(start):
     assert set(shown) == {"bad"}
 
 
-def test_with_no_judge_the_rules_answer_and_say_why(start):
+def test_with_no_judge_deep_evaluate_opens_the_set_up_and_saves_nothing(start, cli):
     ui = start()
-    ui.evaluate()
-    assert "No judge is set up" in ui.text(ui.panel.verdict)
-    assert ui.panel.verdict.set_up.isVisible()
-    assert len(ui.panel.history.table.rows) == 1
+    ui.click(ui.panel.header.evaluate)
+    dialog = ui.dialog(SettingsDialog)
+    assert dialog.tabs.currentWidget() is dialog.judge
+    assert "needs a judge" in ui.text(dialog.reason)
+    ui.click(dialog.save)
+    ui.settle()
+    assert ui.qapp.activeModalWidget() is None
+    assert cli.json("history", "good") == []
+
+
+def test_the_evaluation_goes_on_once_a_judge_is_saved(start, server):
+    ui = start()
+    ui.click(ui.panel.header.evaluate)
+    dialog = ui.dialog(SettingsDialog)
+    dialog.judge.provider.setCurrentIndex(dialog.judge.provider.findData("local"))
+    dialog.judge.api_base.setText(server.url)
+    ui.click(dialog.save)
+    assert server.host in ui.text(ui.dialog(ConsentDialog))
 
 
 def test_the_radar_paints_the_scores_and_the_previous_outline(start, judge, qapp):

@@ -160,9 +160,6 @@ class Desktop(QObject):
             self.window.toast.warn(reason, lambda: self.window.commands.run("judge"), tr("Judge settings…"))
         elif not selected or selected.id != run.summary.id:
             self.window.toast.inform(labelled(title, grade))
-        elif result.fallbacks and not self._app.settings.judge.is_set_up:
-            message = tr("A deep evaluation needs a judge, so the rules' grade was saved.")
-            self.window.toast.offer(message, tr("Set up a judge…"), lambda: self.window.commands.run("judge"))
 
     def _on_failed(self, reason: str, announce: bool) -> None:
         self.window.toast.warn(reason)

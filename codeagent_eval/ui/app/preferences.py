@@ -1,5 +1,7 @@
 """Changes the settings, and makes the running app follow them."""
 
+from collections.abc import Callable
+
 from msgspec import structs
 from PySide6.QtCore import QObject, Signal
 
@@ -27,8 +29,20 @@ class Preferences(QObject):
         """Returns the global shortcut, or an empty string if it is not in effect."""
         return self._app.settings.global_shortcut if self.shortcut.is_bound else ""
 
-    def edit(self, tab: str) -> None:
-        """Opens the settings dialog on the given tab."""
+    def with_judge(self, action: Callable[[], None]) -> None:
+        """Runs the action if a judge is set up. Otherwise opens the set-up, and runs it once one has been saved."""
+
+        def resume() -> None:
+            if self._app.settings.judge.is_set_up:
+                action()
+
+        if self._app.settings.judge.is_set_up:
+            action()
+        else:
+            self.edit("judge", tr("A deep evaluation needs a judge. Choose one, and it goes on once you save."), resume)
+
+    def edit(self, tab: str, reason: str = "", then: Callable[[], None] | None = None) -> None:
+        """Opens the settings dialog on the given tab. It shows the `reason`, and calls `then` once it has saved."""
         from codeagent_eval.ui.settings.dialog import SettingsDialog
 
         language = self._app.settings.language
@@ -44,8 +58,11 @@ class Preferences(QObject):
         def closed() -> None:
             if self._app.settings.language != language:
                 self._offer_to_reopen()
+            if then:
+                then()
 
         dialog = SettingsDialog(self._shell, self.shortcut, tab)
+        dialog.reason.show_message(reason)
         dialog.saved.connect(saved)
         dialog.accepted.connect(closed)
         dialog.open()

@@ -79,6 +79,8 @@ class SettingsDialog(QDialog):
         tabs.addTab(self.prices, tr("Prices"))
         pages = {"general": self.general, "sources": self.sources, "judge": self.judge, "budgets": self.budgets}
         tabs.setCurrentWidget(pages[tab])
+        self.reason = Callout(theme)
+        """This says why the dialog opened, if the user did not ask for it."""
         self.problem = Callout(theme, "triangle-alert")
         self.save = Button(tr("Save"), "primary")
         cancel = Button(tr("Cancel"))
@@ -86,7 +88,9 @@ class SettingsDialog(QDialog):
         self.save.clicked.connect(self._save)
         cancel.clicked.connect(self.reject)
         self.finished.connect(self._stop_work)
-        self.setLayout(column(tabs, self.problem, row(None, cancel, self.save), spacing=M, margins=(XL, L, XL, XL)))
+        self.setLayout(
+            column(self.reason, tabs, self.problem, row(None, cancel, self.save), spacing=M, margins=(XL, L, XL, XL))
+        )
         self.resize(760, 600)
         if tab == "judge":  # users who return to this tab usually want to change the key
             (self.judge.key if app.settings.judge.is_set_up else self.judge.provider).setFocus()

@@ -46,7 +46,7 @@ def declare_evaluation_menu(window: MainWindow) -> None:
             Command(
                 "evaluate",
                 tr("Deep evaluate"),
-                operations.evaluate_selected,
+                lambda: window.preferences.with_judge(operations.evaluate_selected),
                 "cheese",
                 shortcut="Ctrl+E",
                 keywords="judge review grade",
