@@ -1,11 +1,11 @@
 """Defines what a grade depends on, apart from the session itself."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
 from codeagent_eval.core.model.changes import GitEvidence
-from codeagent_eval.core.model.requests import RequestCorrection
+from codeagent_eval.core.model.requests import RequestCorrection, RequestReading
 
 
 class Conditions(Struct, frozen=True, kw_only=True):
@@ -15,6 +15,8 @@ class Conditions(Struct, frozen=True, kw_only=True):
     """These are the ids of the findings that the user has dismissed. They are listed, and cost nothing."""
     corrections: Mapping[str, RequestCorrection] = {}
     """These are the user's corrections of reactions and verdicts, by the id of the request's step."""
+    readings: Sequence[RequestReading] = ()
+    """These are a judge's readings of the requests. They replace the rules', and yield to the corrections."""
     git: GitEvidence = GitEvidence()
     """This says which requests were committed or reverted, where the repository is known."""
     check_syntax: bool = True

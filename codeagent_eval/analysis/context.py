@@ -3,7 +3,7 @@
 import weakref
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -13,7 +13,7 @@ from codeagent_eval.analysis.requests import UserRequest, requests_of
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.analysis.work_log import WorkLog
 from codeagent_eval.core.model.changes import GitEvidence
-from codeagent_eval.core.model.requests import RequestCorrection
+from codeagent_eval.core.model.requests import RequestCorrection, RequestReading
 from codeagent_eval.core.model.session import Session, StepKind, ToolCall
 
 _Result = TypeVar("_Result")
@@ -28,10 +28,12 @@ class DetectorContext:
         *,
         is_running: bool = False,
         corrections: Mapping[str, RequestCorrection] | None = None,
+        readings: Sequence[RequestReading] = (),
         git: GitEvidence | None = None,
     ) -> None:
         self.session = session
         self.corrections = corrections or {}
+        self.readings = readings
         self.git = git or GitEvidence()
         self.is_running = is_running
         """This is true while the agent is still at work, so that its last request cannot be judged yet."""

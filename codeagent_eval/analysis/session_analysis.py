@@ -40,7 +40,13 @@ class SessionAnalysis(Struct, gc=False):
 def analyse(session: Session, conditions: Conditions) -> SessionAnalysis:
     """Returns the findings and the outcome of a session."""
     is_running = _is_running(session, conditions)
-    context = DetectorContext(session, is_running=is_running, corrections=conditions.corrections, git=conditions.git)
+    context = DetectorContext(
+        session,
+        is_running=is_running,
+        corrections=conditions.corrections,
+        readings=conditions.readings,
+        git=conditions.git,
+    )
     has_code = any(change.file.text or (change.is_code and change.new) for change in context.work_log.work)
     findings = run_detectors(context, read_code=has_code and conditions.check_syntax)
 

@@ -21,7 +21,7 @@ Score = Annotated[float, Meta(ge=0, le=100)]
 Sentence = Annotated[str, Meta(extra_json_schema={"maxLength": 400})]
 Shape = TypeVar("Shape", bound=Struct)
 _NOT_LETTERS = re.compile(r"\\[nrt]|[\W_]")
-_MAX_REPLY_CHARACTERS = 50_000
+_MAX_REPLY_CHARACTERS = 100_000
 _MAX_REMARK_LENGTH = 600
 
 

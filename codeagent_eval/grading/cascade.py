@@ -14,7 +14,7 @@ from codeagent_eval.core.model.judge_events import TierFallback
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.phrases import Words, wordings, words_of
 from codeagent_eval.core.wording.result_words import tier as tier_name
-from codeagent_eval.grading import panel, single
+from codeagent_eval.grading import panel, parts, single
 from codeagent_eval.grading.judge_input import JudgeInput
 from codeagent_eval.grading.judging import Judged
 from codeagent_eval.llm.messages import ModelError, no_judge
@@ -27,7 +27,7 @@ def run_cascade(
 ) -> Evaluation:
     """Returns the result of the first of the `tiers` that answers, or raises `ModelError` if none does.
 
-    `model_session` is `None` if no judge is set up.
+    `model_session` is `None` if no judge is set up. If the result has readings, `regrading.regraded` applies them.
     """
     if judge_input.rules.overall_score is None:
         return judge_input.rules
@@ -61,7 +61,8 @@ def first_questions(judge_input: JudgeInput, tiers: Sequence[Tier]) -> Sequence[
     """Returns the questions that the cascade asks if its first tier answers."""
     if not judge_input.digests or tiers[0] is Tier.RULES:
         return []
-    return [single.single_question(judge_input)] if tiers[0] is Tier.SINGLE else panel.panel_questions(judge_input)
+    reviews = [single.single_question(judge_input)] if tiers[0] is Tier.SINGLE else panel.panel_questions(judge_input)
+    return [*reviews, *parts.part_questions(judge_input, tiers[0])]
 
 
 def _final_result(
@@ -71,17 +72,29 @@ def _final_result(
     fallbacks: list[Fallback],
     reasons: list[Words],
 ) -> Evaluation:
-    """Returns a tier's result with the record of the model calls, and of the tiers that failed before it."""
+    """Returns a tier's result with the readings of any further parts, and the record of the calls and failed tiers."""
     judging = model_session.judging_summary() if model_session else None
+    readings = judged.result.readings
+    if model_session and judging and judged.result.tier is not Tier.RULES:
+        read = parts.read_parts(judge_input, judged, model_session)
+        readings = read.readings
+        model_session.notes += read.notes
+        # The cost covers the parts, but the prompts that are recorded are those that gave the scores.
+        judging = structs.replace(
+            model_session.judging_summary() or judging,
+            prompt_hash=judging.prompt_hash,
+            prompt_version=judging.prompt_version,
+            dropped_citations=judged.dropped_citations + read.dropped_citations,
+        )
     if judging:
         judging.depth = judge_input.depth
-        judging.dropped_citations = judged.dropped_citations
     notes = model_session.notes if model_session else ()
     all_wordings = [*judged.result.wordings, *wordings([*reasons, *notes])]
     requests = with_judge_verdict(judged.result.requests, judged.result.judge_verdict)
     return structs.replace(
         judged.result,
         requests=requests,
+        readings=readings,
         timestamp=now_ms(),
         fallbacks=fallbacks,
         judging=judging,

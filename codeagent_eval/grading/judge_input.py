@@ -6,8 +6,10 @@ from codeagent_eval.analysis.code_check import check_code
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.rewording import reworded
 from codeagent_eval.analysis.session_analysis import analyse
+from codeagent_eval.analysis.verdicts.places import places_of
 from codeagent_eval.core.config.settings import Depth
 from codeagent_eval.core.model.evaluation import CodeStatus, Dimension, Evaluation
+from codeagent_eval.core.model.requests import RequestPlace
 from codeagent_eval.core.model.session import CallStatus, Session, ToolKind
 from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.redaction.scrubbing import Scrubber
@@ -39,6 +41,8 @@ class JudgeInput(Struct, frozen=True, kw_only=True):
     """These further digests, each at shrinking sizes, cover in order the requests that the task analyst's does not."""
     single_parts: list[list[Digest]] = []
     """These do the same for the single judge's digest."""
+    places: list[RequestPlace] = []
+    """There is one for each request, in order."""
 
 
 def build_judge_input(
@@ -59,6 +63,7 @@ def build_judge_input(
         rules=scrubber.result(rules),
         has_code=bool(rules.code_check or source.files) or edits_files,
         depth=depth,
+        places=places_of(analysis.context),
         digests={
             concern: shrinking_digests(source, THOROUGH_BUDGET if depth is Depth.THOROUGH else budget, concern)
             for concern, budget in budgets.items()

@@ -18,16 +18,17 @@ from codeagent_eval.core.model.evaluation import (
     SubMetric,
     Tier,
 )
+from codeagent_eval.core.model.requests import RequestReading
 from codeagent_eval.core.text.grades import to_score, weighted_score
 from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.core.text.phrases import Phrase, Words, phrase, sentences, wordings, words_of
 from codeagent_eval.core.wording.sub_metrics import REVIEWER_NAMES, sub_metric
 from codeagent_eval.grading.answers import Score, Sentence, at_most
 from codeagent_eval.grading.citations import Citations, Cited
-from codeagent_eval.grading.digest import Digest
 from codeagent_eval.grading.judge_input import JudgeInput
 from codeagent_eval.grading.judging import Judged, judged_result, session_question
-from codeagent_eval.grading.reviewers import REVIEWERS, SCORES, Reviewer
+from codeagent_eval.grading.readings import Entries, accepted_readings
+from codeagent_eval.grading.reviewers import REVIEWERS, SCORES, TASK_ANALYST, Reviewer
 from codeagent_eval.llm.messages import ModelError
 from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.questions import Answer, Question
@@ -54,15 +55,20 @@ class _Answer(Struct, kw_only=True):
     summary: Sentence = ""
 
 
+class _AnalystAnswer(_Answer, kw_only=True):
+    requests: Entries = None
+
+
 def panel_questions(judge_input: JudgeInput) -> list[Question[_Answer]]:
     return [
         session_question(
             tr(reviewer.name),
             "reviewer",
-            _Answer,
+            _AnalystAnswer if reviewer is TASK_ANALYST else _Answer,
             judge_input.digests[reviewer.speciality],
             MAX_REPLY_TOKENS,
             reviewer.id,
+            judge_input.places if reviewer is TASK_ANALYST else (),
         )
         for reviewer in REVIEWERS
     ]
@@ -73,6 +79,7 @@ def run_panel(judge_input: JudgeInput, model_session: ModelSession, on_review: C
     questions = panel_questions(judge_input)
     by_position = dict[int, Review]()
     errors = list[ModelError]()
+    readings = list[RequestReading]()
     for position, outcome in model_session.ask(questions):
         reviewer = REVIEWERS[position]
         if isinstance(outcome, ModelError):
@@ -80,14 +87,16 @@ def run_panel(judge_input: JudgeInput, model_session: ModelSession, on_review: C
             model = model_session.model_set.of(questions[position]).model
             by_position[position] = Review(id=reviewer.id, name=tr(reviewer.name), model=model, error=str(outcome))
         else:
-            by_position[position] = _review(
-                reviewer, outcome, judge_input.digests[reviewer.speciality][outcome.position]
-            )
+            citations = Citations(judge_input.digests[reviewer.speciality][outcome.position])
+            if isinstance(outcome.value, _AnalystAnswer):
+                readings = accepted_readings(outcome.value.requests, citations, judge_input.places)
+            by_position[position] = _review(reviewer, outcome, citations)
         on_review(by_position[position])
     if len(REVIEWERS) - len(errors) < QUORUM:
         raise _no_quorum(errors)
     reviews = [by_position[position] for position in sorted(by_position)]
     result = _combine(judge_input.rules, reviews)
+    result.readings = readings
     result.wordings += wordings(map(words_of, errors))
     return Judged(result, sum(review.dropped_citations for review in reviews))
 
@@ -132,9 +141,8 @@ def _no_quorum(errors: list[ModelError]) -> ModelError:
     return ModelError(sentences(shortfall, words_of(most_common)), most_common.fault) if answered else most_common
 
 
-def _review(reviewer: Reviewer, answer: Answer[_Answer], digest: Digest) -> Review:
+def _review(reviewer: Reviewer, answer: Answer[_Answer], citations: Citations) -> Review:
     reply = answer.value
-    citations = Citations(digest)
     scores = dict(zip(SCORES, map(to_score, structs.astuple(reply.scores)), strict=True))
     return Review(
         id=reviewer.id,

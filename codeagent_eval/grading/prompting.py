@@ -31,7 +31,7 @@ def question(
     template: str,
     shape: type[Shape],
     data: Sequence[str],
-    max_tokens: int,
+    max_tokens: int | Sequence[int],
     *,
     role: str = "",
     check: Callable[[Shape], object] = lambda _: None,
@@ -40,23 +40,25 @@ def question(
 ) -> Question[Shape]:
     """Builds a question from a template. `data` is the scrubbed text to judge, at shrinking sizes.
 
+    `max_tokens` may give a limit for each size.
     `check` raises `ModelError` to have the model correct its answer. Set `is_enclosed` if the data mixes the user's
     instructions with untrusted parts that have already been through `enclosed`.
     """
     version = _VERSION.match(prompt_text(template))
     assert version, f"{template} has no version"
     system = Template(prompt_text(template)[version.end() :]).substitute(values, language=language(), fence=FENCE)
-    schema = {"name": template, "strict": True, "schema": _strict_schema(shape)}
+    schema = {"name": template, "strict": True, "schema": strict_schema(shape)}
+    limits = [max_tokens] * len(data) if isinstance(max_tokens, int) else max_tokens
     prompts = [
         Prompt(
             messages=[
                 {"role": "system", "content": system},
                 {"role": "user", "content": text if is_enclosed else fenced(text)},
             ],
-            max_tokens=max_tokens,
+            max_tokens=limit,
             response_format={"type": "json_schema", "json_schema": schema},
         )
-        for text in data
+        for text, limit in zip(data, limits, strict=True)
     ]
 
     def read(reply: str) -> Shape:
@@ -67,9 +69,9 @@ def question(
     return Question(name, prompts, read, role, int(version[1]))
 
 
-def fenced(text: str) -> str:
-    """Returns the enclosed text, followed by the reminder that it is only data."""
-    return f"{enclosed(text)}\n\n{prompt_text('after_data')}"
+def fenced(text: str, own_words: str = "") -> str:
+    """Returns the enclosed text, the reminder that it is only data, and any words of our own about it."""
+    return "\n\n".join(filter(None, [enclosed(text), prompt_text("after_data"), own_words]))
 
 
 def enclosed(text: str) -> str:
@@ -86,16 +88,20 @@ def prompt_text(name: str) -> str:
     return resource("prompts", f"{name}.md").read_text(encoding="utf-8").strip()
 
 
-def _strict_schema(shape: type[Struct]) -> dict[str, Any]:
+def strict_schema(shape: type[Struct]) -> dict[str, Any]:
     """Returns a JSON schema that providers' strict modes accept: no references or unions, and every key required."""
     (root,), definitions = msgspec.json.schema_components([shape], ref_template="{name}")
 
     def inline(schema: dict[str, Any]) -> dict[str, Any]:
-        schema = next((option for option in schema.get("anyOf", []) if "$ref" in option), schema)
+        # Of a union, a model is asked for the object if there is one, and never for null.
+        options = [option for option in schema.get("anyOf", []) if option.get("type") != "null"]
+        schema = next((option for option in options if "$ref" in option), options[0] if options else schema)
         schema = definitions[schema["$ref"]] if "$ref" in schema else schema
         schema = {key: value for key, value in schema.items() if key not in ("title", "default", "description")}
         if schema.get("type") == "number":  # llama.cpp enforces bounds only on integers.
             schema["type"] = "integer"
+        if "enum" in schema:
+            schema = {"type": "string", "enum": [value for value in schema["enum"] if value is not None]}
         if "items" in schema:
             schema["items"] = inline(schema["items"])
         if "properties" in schema:

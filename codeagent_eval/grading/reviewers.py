@@ -19,8 +19,10 @@ class Reviewer(NamedTuple):
         return REVIEWER_NAMES[self.id]
 
 
+TASK_ANALYST = Reviewer("task_analyst", Dimension.TASK)
+"""This reviewer also reads each request."""
 REVIEWERS = (
-    Reviewer("task_analyst", Dimension.TASK),
+    TASK_ANALYST,
     Reviewer("code_reviewer", Dimension.CODE),
     Reviewer("security_auditor", Dimension.SECURITY),
     Reviewer("ux_expert", Dimension.DIALOG),

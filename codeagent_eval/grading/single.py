@@ -13,6 +13,7 @@ from codeagent_eval.grading.answers import Score, Sentence, at_most
 from codeagent_eval.grading.citations import Citations, Steps
 from codeagent_eval.grading.judge_input import JudgeInput
 from codeagent_eval.grading.judging import Judged, judged_result, session_question
+from codeagent_eval.grading.readings import Entries, accepted_readings
 from codeagent_eval.llm.messages import ModelError
 from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.questions import Question
@@ -23,6 +24,7 @@ _NO_CODE = phrase(mark("There is no code to judge, so this is fixed at 80."))
 
 
 class _Rating(Struct, kw_only=True):
+    quote: Sentence | None = ""
     reason: Sentence = ""
     steps: Steps = []
     score: Score
@@ -36,10 +38,14 @@ class _Answer(Struct, kw_only=True, rename="camel"):
     communication: _Rating
     suggestions: Annotated[list[Sentence], at_most(5)] = []
     summary: Sentence = ""
+    requests: Entries = None
 
 
 def single_question(judge_input: JudgeInput) -> Question[_Answer]:
-    return session_question(tr("Single judge"), "single_judge", _Answer, judge_input.digests[None], MAX_REPLY_TOKENS)
+    digests = judge_input.digests[None]
+    return session_question(
+        tr("Single judge"), "single_judge", _Answer, digests, MAX_REPLY_TOKENS, places=judge_input.places
+    )
 
 
 def judge(judge_input: JudgeInput, model_session: ModelSession) -> Judged:
@@ -64,17 +70,19 @@ def judge(judge_input: JudgeInput, model_session: ModelSession) -> Judged:
     summary = citations.remark(answer.summary).text
     phrases = [] if judge_input.has_code else [_NO_CODE]
     result = judged_result(judge_input.rules, Tier.SINGLE, judged, suggestions, summary, phrases)
+    result.readings = accepted_readings(answer.requests, citations, judge_input.places)
     return Judged(result, citations.dropped)
 
 
 def _dimension(dimension: Dimension, parts: list[tuple[str, _Rating, float]], citations: Citations) -> DimensionScore:
-    reasons = [citations.remark(rating.reason, rating.steps) for _, rating, _ in parts]
+    reasons = [citations.remark(rating.reason, rating.steps, rating.quote or "") for _, rating, _ in parts]
     return DimensionScore(
         dimension=dimension.value,
         score=weighted_score((rating.score, weight) for _, rating, weight in parts),
         weight=round(sum(weight for _, _, weight in parts), 2),
         source=Tier.SINGLE,
         reasons=[reason.text for reason in reasons if reason.text],
+        remarks=[reason for reason in reasons if reason.text and (reason.quote or reason.quote_dropped)],
         sub_metrics=[
             sub_metric(key, to_score(rating.score), score=to_score(rating.score), steps=reason.steps)
             for (key, rating, _), reason in zip(parts, reasons, strict=True)

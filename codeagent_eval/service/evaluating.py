@@ -18,6 +18,7 @@ from codeagent_eval.core.text.i18n import in_english, mark
 from codeagent_eval.core.text.phrases import phrase, words_of
 from codeagent_eval.grading.cascade import first_questions, run_cascade
 from codeagent_eval.grading.judge_input import JudgeInput
+from codeagent_eval.grading.regrading import regraded_from_packed
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library import history
@@ -51,6 +52,7 @@ class PreparedEvaluation:
     options: EvaluationOptions
     judges: Judges | None
     judge_input: JudgeInput
+    snapshot: bytes
     transcript: Packed | None
     plan: SendPlan
 
@@ -69,11 +71,11 @@ def prepare(
 ) -> PreparedEvaluation:
     """Reads the session and works out what would be sent. It sends nothing."""
     depth = judges.depth if judges else None
-    judge_input, transcript = sessions.app.background.call(
+    judge_input, snapshot, transcript = sessions.app.background.call(
         cancel, inspection.judge_input, sessions.library_ref, summary.id, options.rubric, depth, options.save
     )
     plan = judges.plan(first_questions(judge_input, options.tiers)) if judges else SendPlan()
-    return PreparedEvaluation(summary, options, judges, judge_input, transcript, plan)
+    return PreparedEvaluation(summary, options, judges, judge_input, snapshot, transcript, plan)
 
 
 def evaluate(
@@ -95,6 +97,8 @@ def _evaluate(sessions: Sessions, prepared: PreparedEvaluation, cancel: CancelTo
     options = prepared.options
     model_session = prepared.judges.model_session(summary.id, [summary.id], cancel) if prepared.judges else None
     graded = run_cascade(prepared.judge_input, options.tiers, model_session, EventBus() if quiet else app.bus)
+    if graded.readings:
+        graded = app.background.call(cancel, regraded_from_packed, graded, prepared.snapshot)
     result = Scrubber().result(graded)  # With no session, it masks by patterns and by the app's own keys.
     cancel.check()
     if options.save and result.overall_score is not None:

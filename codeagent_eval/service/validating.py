@@ -22,6 +22,7 @@ from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.grading.cascade import first_questions, run_cascade
 from codeagent_eval.grading.judge_input import JudgeInput, build_judge_input
+from codeagent_eval.grading.regrading import Snapshot, regraded
 from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.views import inspection
@@ -183,6 +184,7 @@ def _grade(
         model_session = judges.model_session(sample.name, [session.id], cancel)
         with operation(app.bus, "evaluation", app.paths.library, session.id):
             result = run_cascade(_judge_input(app, session, options, judges), options.tiers, model_session, EventBus())
+        result = regraded(result, Snapshot(session, spend, FINISHED))
     if result.overall_score is None or outcome is None or classic is None:
         raise InputError(result.unscored_reason or tr("It could not be scored."))
     return _Graded(sample.truth, result, outcome, result.overall_score, classic, _steps(session))

@@ -7,7 +7,7 @@ from msgspec import Struct
 from codeagent_eval.core.model.changes import GitEvidence
 from codeagent_eval.core.model.findings import Mark, Verdict
 from codeagent_eval.core.model.reactions import Reaction
-from codeagent_eval.core.model.requests import RequestCorrection, VerdictKind
+from codeagent_eval.core.model.requests import RequestCorrection, RequestReading, VerdictKind
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.store import evaluations, shipping
 from codeagent_eval.store.database import Store, listed
@@ -37,6 +37,8 @@ class Labels(Struct):
     """The keys are the ids of the requests' steps."""
     mark: Verdict | None = None
     judged: JudgedPoint | None = None
+    readings: list[RequestReading] = []
+    """These are from the latest result that a judge gave."""
     git: GitEvidence = GitEvidence()
 
     def judge_verdict(self, session: Session) -> Verdict | None:
@@ -66,6 +68,7 @@ def of_sessions(store: Store, session_ids: Collection[str]) -> dict[str, Labels]
     for session_id, verdict in store.rows(marked):
         found[session_id].mark = Verdict(verdict)
     for session_id, result in evaluations.latest_judged_results(store, session_ids).items():
+        found[session_id].readings = result.readings
         if result.judge_verdict and result.coverage:
             found[session_id].judged = JudgedPoint(result.judge_verdict, result.coverage.last_step_id)
     for session_id, evidence in shipping.evidence(store, session_ids).items():

@@ -1,6 +1,7 @@
 """Decides the verdict of each request."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Literal
 
 from codeagent_eval.analysis.checks import Check, CheckKind
@@ -9,7 +10,7 @@ from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.verdicts.feedback import Feedback, commits, feedback_of
 from codeagent_eval.core.model.findings import Finding, Severity, Status
 from codeagent_eval.core.model.reactions import Reaction
-from codeagent_eval.core.model.requests import RequestVerdict, VerdictCause, VerdictKind, VerdictSource
+from codeagent_eval.core.model.requests import RequestReading, RequestVerdict, VerdictCause, VerdictKind, VerdictSource
 
 FAILURE_CAUSES = {
     "cut_off": VerdictCause.CUT_OFF,
@@ -17,6 +18,8 @@ FAILURE_CAUSES = {
     "failing_check": VerdictCause.CHECK_FAILING,
 }
 """A finding of one of these kinds means that its request failed, unless the user overruled it and so made it a note."""
+_FACTS = (VerdictCause.RUNNING, VerdictCause.REVERTED)
+"""A judge cannot overrule these."""
 _CheckResult = Literal["passed", "failed"] | None
 _LacksChange = Callable[[UserRequest], object]
 """This tells whether a request asked for a change, and got none."""
@@ -54,10 +57,19 @@ class _Decider:
         feedback = self._feedback[position]
         check = self._check_result(position)
         verdict, cause, reason_step = self._decide(position, check)
+        judged = self._deciding_reading(position, cause)
+        if judged and not feedback.reports and judged.verdict is not verdict and _fits(judged.verdict, feedback, check):
+            verdict, cause, reason_step = judged.verdict, VerdictCause.SET_BY_JUDGE, None
         correction = feedback.correction
         if correction.verdict and correction.verdict is not verdict:
             verdict, cause, reason_step = correction.verdict, VerdictCause.SET_BY_USER, None
         is_corrected = bool(correction.verdict or correction.reaction)
+        source = VerdictSource.JUDGE if judged else VerdictSource.RULES
+        if is_corrected or self._is_reported_by_user(feedback):
+            source = VerdictSource.USER
+        # A reason that argues for a fault is no explanation of a verdict that finds none.
+        if source is not VerdictSource.JUDGE or (judged and judged.verdict.went_wrong and not verdict.went_wrong):
+            judged = None
         reaction_step = self._feedback[position + 1].step if feedback.reaction else None
         return RequestVerdict(
             number=position + 1,
@@ -71,13 +83,34 @@ class _Decider:
             reaction=feedback.reaction,
             reaction_at=steps[reaction_step - 1].timestamp if reaction_step else None,
             reaction_step=reaction_step,
-            source=VerdictSource.USER if is_corrected or self._is_reported_by_user(feedback) else VerdictSource.RULES,
+            source=source,
+            judge_reason=judged.reason if judged else "",
+            judge_steps=self._cited_steps(judged) if judged else [],
             correction=correction if is_corrected else None,
             check=check,
             has_changes=request.has_changes,
             only_prose=request.has_changes and request.has_only_prose_changes,
             is_rework=feedback.fixes is not None,
         )
+
+    def _deciding_reading(self, position: int, cause: VerdictCause) -> RequestReading | None:
+        """Returns the judge's reading that decides a request. For a defect, that may be the reading of its report."""
+        feedback = self._feedback[position]
+        if cause in _FACTS:
+            return None
+        if not feedback.reports:
+            return feedback.judged
+        of_reports = (self._feedback[report - 1].judged for report in feedback.reports)
+        of_report = next(filter(None, of_reports), None)
+        agrees = feedback.judged and feedback.judged.verdict is VerdictKind.NEEDED_FIX
+        return feedback.judged if of_report and agrees else of_report
+
+    def _cited_steps(self, reading: RequestReading) -> list[int]:
+        return [self._step_numbers[step_id] for step_id in reading.step_ids if step_id in self._step_numbers]
+
+    @cached_property
+    def _step_numbers(self) -> dict[str, int]:
+        return {step.id: number for number, step in enumerate(self._context.session.steps, 1)}
 
     def _is_reported_by_user(self, feedback: Feedback) -> bool:
         return any(self._feedback[report - 1].correction.reaction for report in feedback.reports)
@@ -93,7 +126,8 @@ class _Decider:
         step_id = self._context.session.steps[feedback.step - 1].id
         if step_id in self._context.git.reverts:
             return VerdictKind.NEEDED_FIX, VerdictCause.REVERTED, None
-        if failure := self._failures.get(request.first):
+        is_cleared = feedback.judged and not feedback.judged.verdict.went_wrong
+        if not is_cleared and (failure := self._failures.get(request.first)):
             return VerdictKind.FAILED, FAILURE_CAUSES[failure.kind], failure.steps[0]
         if feedback.reaction is Reaction.REDIRECT:
             return VerdictKind.REDIRECTED, VerdictCause.REDIRECTED, self._feedback[position + 1].step
@@ -138,6 +172,17 @@ class _Decider:
                     break
                 checks += requests[later].checks
         return checks
+
+
+def _fits(verdict: VerdictKind, feedback: Feedback, check: _CheckResult) -> bool:
+    """Tells whether a judge's verdict on a request with no reported defect can stand beside its reaction and check."""
+    if verdict is VerdictKind.FAILED:
+        return True
+    if verdict is VerdictKind.NEEDED_FIX or (verdict is VerdictKind.VERIFIED and check == "failed"):
+        return False
+    if feedback.reaction is Reaction.REDIRECT or verdict is VerdictKind.REDIRECTED:
+        return feedback.reaction is Reaction.REDIRECT and verdict is VerdictKind.REDIRECTED
+    return feedback.reaction is not Reaction.NONE or verdict in (VerdictKind.ANSWERED, VerdictKind.ACCEPTED)
 
 
 def _last_decided(checks: list[Check], request: UserRequest) -> Check | None:

@@ -7,8 +7,9 @@ from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.reactions import read_reactions
 from codeagent_eval.analysis.requests import UserRequest
+from codeagent_eval.analysis.verdicts.extents import extent_of
 from codeagent_eval.core.model.reactions import Reaction
-from codeagent_eval.core.model.requests import RequestCorrection, VerdictKind
+from codeagent_eval.core.model.requests import RequestCorrection, RequestReading, VerdictKind
 from codeagent_eval.core.model.session import CallStatus, StepKind
 
 _NO_CORRECTION = RequestCorrection()
@@ -25,11 +26,13 @@ _SOMETHING_FAILS = (
 
 
 class Feedback(Struct, gc=False):
-    """Holds what the person said about one request, after the user's corrections."""
+    """Holds what the person said about one request, after a judge's reading and the user's corrections."""
 
     step: int
     """This is the step of the request's prompt."""
     correction: RequestCorrection
+    judged: RequestReading | None = None
+    """This is a judge's reading, unless the request has had more work or a reaction since."""
     reaction: Reaction | None = None
     quote: str = ""
     """These are the words in the next message that object."""
@@ -42,14 +45,28 @@ class Feedback(Struct, gc=False):
 def feedback_of(context: DetectorContext) -> list[Feedback]:
     """Returns the feedback on each of the context's requests. Get it from `context.shared`."""
     feedback = []
-    for request in context.requests:
+    positions: dict[str | None, int] = {}
+    readings = {reading.step_id: reading for reading in context.readings}
+    for position, request in enumerate(context.requests):
         step = prompt_step(request)
-        feedback.append(Feedback(step, context.corrections.get(context.session.steps[step - 1].id, _NO_CORRECTION)))
+        step_id = context.session.steps[step - 1].id
+        positions[step_id] = position
+        judged = readings.get(step_id)
+        if judged and judged.extent != extent_of(context, position):
+            judged = None
+        feedback.append(Feedback(step, context.corrections.get(step_id, _NO_CORRECTION), judged))
     if len(feedback) > 1:
-        for earlier, reading in zip(feedback, read_reactions(context)[1:], strict=False):
-            earlier.reaction = earlier.correction.reaction or (reading.reaction if reading else Reaction.NONE)
-            earlier.quote = reading.quote if reading else ""
-        _assign_reports(context.requests, feedback)
+        for earlier, reading, following in zip(
+            feedback, read_reactions(context)[1:], context.requests[1:], strict=False
+        ):
+            if earlier.judged:
+                earlier.reaction = earlier.judged.reaction
+                earlier.quote = _objecting_words(earlier.judged, following.prompt)
+            else:
+                earlier.reaction = reading.reaction if reading else Reaction.NONE
+                earlier.quote = reading.quote if reading else ""
+            earlier.reaction = earlier.correction.reaction or earlier.reaction
+        _assign_reports(context.requests, feedback, positions)
     return feedback
 
 
@@ -72,8 +89,16 @@ def prompt_step(request: UserRequest) -> int:
     return command or request.first
 
 
-def _assign_reports(requests: list[UserRequest], feedback: list[Feedback]) -> None:
-    """Links each defect report to the request that it is about. A verdict that the user set overrules the reports."""
+def _objecting_words(reading: RequestReading, message: str) -> str:
+    """Returns the judge's quote if it is from the person's message, since it is shown as their words."""
+    return reading.quote if " ".join(reading.quote.split()) in " ".join(message.split()) else ""
+
+
+def _assign_reports(requests: list[UserRequest], feedback: list[Feedback], positions: dict[str | None, int]) -> None:
+    """Links each defect report to the request that it is about. A verdict that the user set overrules the reports.
+
+    `positions` maps the id of each request's step to the request's position.
+    """
     last_work: int | None = None
     for position, previous in enumerate(feedback[:-1]):
         if requests[position].has_changes:
@@ -82,6 +107,8 @@ def _assign_reports(requests: list[UserRequest], feedback: list[Feedback]) -> No
             continue
         is_about_previous = last_work in (None, position) or _is_disputed(requests[position], requests[position + 1])
         subject = position if is_about_previous or last_work is None else last_work
+        if previous.judged:
+            subject = positions.get(previous.judged.about_step_id, subject)
         verdict = feedback[subject].correction.verdict
         if verdict is None or verdict.went_wrong:
             feedback[subject].reports.append(position + 1)

@@ -6,7 +6,7 @@ from msgspec import UNSET, Struct, structs
 
 from codeagent_eval.core.model.costs import Cost, PriceEstimate
 from codeagent_eval.core.model.findings import Finding, Outcome, Verdict
-from codeagent_eval.core.model.requests import RequestVerdict
+from codeagent_eval.core.model.requests import RequestReading, RequestVerdict
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.phrases import Wording
 
@@ -51,6 +51,18 @@ class SubMetric(_Part, kw_only=True):
     """These are the steps that it is based on."""
 
 
+class Remark(_Part, kw_only=True):
+    """Holds something that a judge said, with the steps that it cited among those that it was shown."""
+
+    text: str
+    steps: list[int] = []
+    step_ids: list[str] = []
+    quote: str = ""
+    """This is the line that shows a defect. It occurs in what the judge was shown."""
+    quote_dropped: bool = False
+    """This is true if the judge quoted a line that it was not shown."""
+
+
 class DimensionScore(_Part, kw_only=True):
     dimension: str
     """It is a `Dimension`, or one of the further ids that Code Agent's results may hold."""
@@ -60,6 +72,8 @@ class DimensionScore(_Part, kw_only=True):
     reasons: list[str] = []
     sub_metrics: list[SubMetric] = []
     suggestions: list[str] = []
+    remarks: list[Remark] = []
+    """These are those of a single judge's reasons for which it gave a quote."""
 
 
 class Statistics(_Part, kw_only=True):
@@ -80,14 +94,6 @@ class Statistics(_Part, kw_only=True):
     @property
     def cost(self) -> Cost:
         return Cost.of(self.total_cost, self.known_cost_usd, self.cost_is_estimate)
-
-
-class Remark(_Part, kw_only=True):
-    """Holds something that a reviewer said, with the steps that it cited among those that it was shown."""
-
-    text: str
-    steps: list[int] = []
-    step_ids: list[str] = []
 
 
 class Review(_Part, kw_only=True):
@@ -213,6 +219,8 @@ class Evaluation(_Part, kw_only=True):
     coverage: Coverage | None = None
     outcome: Outcome | None = None
     requests: list[RequestVerdict] = []
+    readings: list[RequestReading] = []
+    """These are the judge's readings of the requests, which go on applying when the session is graded again."""
     findings: list[Finding] = []
     capped_by: str | None = None
     """This is the kind of finding that limits the grade."""

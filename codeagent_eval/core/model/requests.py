@@ -62,6 +62,44 @@ class RequestCorrection(Struct, frozen=True, kw_only=True, gc=False):
     verdict: VerdictKind | None = None
 
 
+class RequestExtent(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
+    """Records how far a request had got. A judge's reading of it holds for as long as this stays the same."""
+
+    last_step_id: str | None
+    """This is the agent's last reply."""
+    finished_calls: int
+    step_ids: tuple[str, ...]
+    """These are the steps of the person's next message, if there is one."""
+
+
+class RequestPlace(Struct, frozen=True, kw_only=True, gc=False):
+    """Says where a request is in its session."""
+
+    number: int
+    step: int
+    step_id: str
+    next_step: int | None
+    """This is the step of the person's next message."""
+    is_running: bool
+    extent: RequestExtent
+
+
+class RequestReading(Struct, frozen=True, kw_only=True, rename="camel", gc=False):
+    """Holds what a judge said of one request. It names steps by their ids, since a session can be renumbered."""
+
+    step_id: str
+    extent: RequestExtent
+    reaction: Reaction | None
+    about_step_id: str | None = None
+    """If the reaction reports a defect, this names the request whose work is at fault."""
+    verdict: VerdictKind
+    reason: str = ""
+    quote: str = ""
+    """These are the words in the next message that object."""
+    step_ids: list[str] = []
+    """These are the steps that the judge cited."""
+
+
 class RequestVerdict(Struct, kw_only=True, rename="camel", gc=False):
     """Describes one request: what was asked, what became of it, and what it cost."""
 
@@ -86,6 +124,9 @@ class RequestVerdict(Struct, kw_only=True, rename="camel", gc=False):
     reaction_step: int | None = None
     """The reaction's time and step are those of the person's next message."""
     source: VerdictSource = VerdictSource.RULES
+    judge_reason: str = ""
+    judge_steps: list[int] = []
+    """Where a judge read the request, these are its own reason and the steps that it cited."""
     correction: RequestCorrection | None = None
     check: Literal["passed", "failed"] | None = None
     """This is the result of the checks that followed its last change."""

@@ -64,7 +64,7 @@ def check_label(request: RequestVerdict) -> str:
 
 
 def reason(request: RequestVerdict) -> str:
-    return tr(_REASONS[request.cause], step=request.reason_step)
+    return request.judge_reason or tr(_REASONS[request.cause], step=request.reason_step)
 
 
 def explanation(request: RequestVerdict) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from codeagent_eval.analysis.conditions import Conditions
-from codeagent_eval.analysis.verdicts.judged import with_judge_verdict
+from codeagent_eval.analysis.verdicts.judged import with_judge_verdict, with_rules_scores
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.changes import Fate
 from codeagent_eval.core.model.findings import BAD_ENDINGS, Mark, Severity, Status, Verdict
@@ -36,9 +36,14 @@ def grade_row(
     conditions = Conditions(
         dismissed=labels.dismissed, corrections=labels.corrections, git=labels.git, check_syntax=check_syntax
     )
-    found = rules_grade(session, conditions, spend, worded=is_long)
-    summary.score = found.score
-    summary.grade = grade_of(found.score)
+    found = by_rules = rules_grade(session, conditions, spend, worded=is_long)
+    if labels.readings:
+        found = rules_grade(
+            session, msgspec.structs.replace(conditions, readings=labels.readings), spend, worded=is_long
+        )
+    # The grade ignores a judge's readings, so that rows are comparable. All else in the row follows them.
+    summary.score = by_rules.score
+    summary.grade = grade_of(by_rules.score)
     summary.outcome = found.outcome
     summary.finding_kinds = found.kinds
     summary.severity = found.severity
@@ -54,7 +59,10 @@ def grade_row(
     state = GradeState(session.steps[-1].id if session.steps else None, due_at, found.awaits_syntax_check)
     if not is_long:
         return state, None
-    preview = analysis_of(session, spend, result_of(session, spend, found.appraisal))
+    rules = result_of(session, spend, by_rules.appraisal)
+    if labels.readings:
+        rules = with_rules_scores(result_of(session, spend, found.appraisal), rules)
+    preview = analysis_of(session, spend, rules)
     preview.rules.requests = requests
     return state, msgspec.json.encode(preview).decode()
 

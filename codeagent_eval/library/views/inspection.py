@@ -6,7 +6,8 @@ import msgspec
 
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.rewording import reworded
-from codeagent_eval.analysis.verdicts.judged import with_judge_verdict
+from codeagent_eval.analysis.verdicts.judged import with_judge_verdict, with_rules_scores
+from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.base.errors import InputError, LockedError
 from codeagent_eval.core.config.settings import Depth
 from codeagent_eval.core.model.evaluation import CodeCheck
@@ -30,7 +31,11 @@ if TYPE_CHECKING:
 def analyse(library_ref: LibraryRef, session_id: str, scrub: bool = False) -> SessionDetails:
     session, spend = load(library_ref, session_id)
     user_labels = _labels_of(library_ref, session_id)
-    rules = grade_by_rules(session, spend, conditions=_conditions(user_labels))
+    conditions = _conditions(user_labels)
+    rules = grade_by_rules(session, spend, conditions=conditions)
+    if user_labels.readings:
+        with_readings = msgspec.structs.replace(conditions, readings=user_labels.readings)
+        rules = with_rules_scores(grade_by_rules(session, spend, conditions=with_readings), rules)
     rules.requests = with_judge_verdict(rules.requests, user_labels.judge_verdict(session))
     analysis = analysis_of(session, spend, rules)
     analysis = msgspec.structs.replace(analysis, classic=grade_by_rules(session, spend, "classic"))
@@ -58,14 +63,17 @@ def code_checks(library_ref: LibraryRef, session_id: str) -> list[CodeCheck]:
 
 def judge_input(
     library_ref: LibraryRef, session_id: str, rubric: str, depth: Depth | None, pack: bool
-) -> tuple["JudgeInput", transcripts.Packed | None]:
-    """Returns what the judges are given and, with `pack`, a copy of the session to save with their result."""
+) -> tuple["JudgeInput", bytes, transcripts.Packed | None]:
+    """Returns what the judges are given, a snapshot to regrade from and, with `pack`, a copy of the session to save."""
     from codeagent_eval.grading.judge_input import build_judge_input
+    from codeagent_eval.grading.regrading import Snapshot
 
     whole, inherited, is_copy = _read(library_ref, session_id)
     packed = transcripts.pack(whole) if pack and not is_copy else None
     own, spend = priced_share(whole, inherited, library_ref.price_book())
-    return build_judge_input(own, spend, rubric, depth, conditions_of(library_ref, session_id)), packed
+    conditions = msgspec.structs.replace(conditions_of(library_ref, session_id), now=now_ms())
+    snapshot = Snapshot(own, spend, conditions).packed() if depth else b""
+    return build_judge_input(own, spend, rubric, depth, conditions), snapshot, packed
 
 
 def load(library_ref: LibraryRef, session_id: str) -> tuple[Session, Spend]:

@@ -30,7 +30,7 @@ from codeagent_eval.core.text.phrases import Wording
 _NOT_TEXT = frozenset(
     {"id", "sessionId", "lastStepId", "stepIds", "promptHash", "kind", "dimension", "severity", "status", "band"}
     | {"tier", "source", "rubric", "grade", "cappedBy", "depth", "how", "state", "cause"}
-    | {"stepId", "verdict", "reaction"}
+    | {"stepId", "aboutStepId", "verdict", "reaction"}
 )
 
 
