@@ -30,7 +30,7 @@ _FLAGS = [
         "--model",
         metavar="MODEL",
         help="A litellm model, as provider/name, in place of the judge in Settings. Its key comes from the keyring or "
-        "the provider's variable.",
+        "the provider's variable. cli/claude and cli/codex run your installed agent.",
     ),
     click.option(
         "--api-base", metavar="URL", help="The address of the model's server, if not its provider's usual one."

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.config.settings import Settings
 from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS, Summary
+from codeagent_eval.llm.installed.programs import allows_automatic_judging
 from codeagent_eval.service import bulk
 from codeagent_eval.service.sessions import Sessions
 
@@ -23,7 +24,7 @@ class AutoEvaluation:
     def take_due(self, sessions: Sessions, summaries: Sequence[Summary]) -> list[Summary]:
         """Returns the sessions that have newly ended badly. It returns each ending once, and never blocks."""
         settings = sessions.app.settings
-        if not (settings.auto_evaluate and settings.judge.is_set_up):
+        if not (allows_automatic_judging(settings) and settings.judge.is_set_up):
             self.since = now_ms()
             return []
         if not sessions.scope.is_everyday:
@@ -48,4 +49,4 @@ def enqueue(sessions: Sessions, summaries: Sequence[Summary]) -> None:
 
 def may_run_queue(settings: Settings, waiting: Collection[bulk.BulkOptions]) -> bool:
     """Returns whether the queue may start without asking. Only the user can resume what the user ordered."""
-    return bool(waiting) and settings.auto_evaluate and all(options.automatic for options in waiting)
+    return bool(waiting) and allows_automatic_judging(settings) and all(options.automatic for options in waiting)

@@ -13,6 +13,7 @@ from codeagent_eval.core.text.i18n import tr
 # A hosted model that we call, and of which nothing is known, is counted at these dollars for a million tokens.
 CAUTIOUS_INPUT = 10.0
 CAUTIOUS_OUTPUT = 50.0
+INSTALLED_PREFIX = "cli/"
 
 
 class Basis(StrEnum):
@@ -78,6 +79,21 @@ class Cost(Struct, frozen=True, rename="camel", gc=False):
 def total_cost(costs: Iterable[float | None]) -> float | None:
     """Returns `None` if any is unknown."""
     return Cost.sum(map(Cost, costs)).whole_usd
+
+
+def is_installed_agent(model: str) -> bool:
+    """Tells whether the model is called through the user's own agent, and so is paid for by that agent's plan."""
+    return model.strip().lower().startswith(INSTALLED_PREFIX)
+
+
+def judging_price(cost: Cost, models: Iterable[str]) -> str:
+    """Returns what these judges cost. The use of a plan is neither free nor a bill, so it is shown as a value."""
+    on_a_plan = [is_installed_agent(model) for model in models]
+    if not any(on_a_plan):
+        return cost.text
+    if all(on_a_plan):
+        return tr("plan use worth {price}", price=cost.text)
+    return tr("{price}, partly plan use", price=cost.text)
 
 
 def cost_legend(costs: Iterable[Cost]) -> list[str]:

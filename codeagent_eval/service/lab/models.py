@@ -6,6 +6,7 @@ from msgspec import structs
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.config.settings import JudgeSettings, ModelChoice
+from codeagent_eval.core.model.costs import is_installed_agent
 from codeagent_eval.core.redaction import redact
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.runs import Contestant, Run
@@ -17,6 +18,14 @@ from codeagent_eval.service.app import App
 def contestant(app: App, choice: ModelChoice) -> Contestant:
     if not choice.model.strip():
         raise InputError(tr("A model's name is empty. Write it as provider/name."))
+    if is_installed_agent(choice.model):
+        raise InputError(
+            tr(
+                "{model} can judge, but cannot be a contestant: it takes no tools and no temperature. "
+                "To try the agent itself, use lab case --agent.",
+                model=choice.model.strip(),
+            )
+        )
     return Contestant(choice.model.strip(), _storable(settings_for_model(app.settings.judge, choice)))
 
 

@@ -7,10 +7,12 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from codeagent_eval.core.config.settings import Depth, JudgeSettings
 from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.llm.installed.programs import PROGRAMS, program_of
 from codeagent_eval.llm.keys import KeyPlace
 from codeagent_eval.llm.providers import CUSTOM, PROVIDERS, provider_of
 from codeagent_eval.service.app import App
 from codeagent_eval.service.judges import test_connection
+from codeagent_eval.ui.settings.installed_agents import installed_presets
 from codeagent_eval.ui.widgets.basics import Button, Icon, card, column, label, row, set_text, set_tone
 from codeagent_eval.ui.widgets.fields import combo, form, provider_combo
 from codeagent_eval.ui.widgets.theme import XS, L, M, Theme
@@ -26,6 +28,10 @@ class JudgePage(QWidget):
         self._app = app
         self._workers = workers
         self.provider = provider_combo(tr("No judge: the rules only"))
+        self._installed = installed_presets(app.settings.judge)
+        for preset in self._installed.values():
+            self.provider.addItem(preset.name, preset.id)
+        self.provider.setMaxVisibleItems(self.provider.count())
         self.thoroughness = combo(
             {
                 Depth.STANDARD.value: tr("Standard: 8,000 characters for each reviewer"),
@@ -44,8 +50,7 @@ class JudgePage(QWidget):
         self._outcome_icon = Icon(theme, "circle-dashed")
         self.outcome = label(wrap=True)
         self._lay_out()
-        saved = app.settings.judge
-        self.provider.setCurrentIndex(self.provider.findData(provider_of(saved).id if saved.is_set_up else ""))
+        self.provider.setCurrentIndex(self.provider.findData(self._saved_preset()))
         self._on_provider()
         self.provider.currentIndexChanged.connect(self._on_provider)
         self.test.clicked.connect(self._test)
@@ -96,16 +101,23 @@ class JudgePage(QWidget):
             )
         )
 
-    def _on_provider(self) -> None:
-        preset = PROVIDERS.get(self.provider.currentData())
+    def _saved_preset(self) -> str:
         saved = self._app.settings.judge
-        source = saved if saved.is_set_up and provider_of(saved) is preset else preset
+        return (program_of(saved.model) or provider_of(saved)).id if saved.is_set_up else ""
+
+    def _on_provider(self) -> None:
+        preset = (PROVIDERS | self._installed).get(self.provider.currentData())
+        source = self._app.settings.judge if preset and preset.id == self._saved_preset() else preset
         self.model.setText(source.model if source else "")
         self.api_base.setText(source.api_base if source else "")
         self.key.clear()  # a key typed for one provider must not go to another
         set_text(self.hint, tr(preset.hint) if preset else None)
         for widget in (self.model, self.api_base, self.key, self.thoroughness):
             widget.setEnabled(preset is not None)
+        if self.provider.currentData() in PROGRAMS:
+            self.api_base.clear()
+            self.api_base.setEnabled(False)
+            self.key.setEnabled(False)
         self._reset_test()
         self._find_key()
 
@@ -114,7 +126,9 @@ class JudgePage(QWidget):
         self.forget.hide()
         self.key.setPlaceholderText("")
         set_text(self.key_note, None)
-        if self.provider.currentData():
+        if program := PROGRAMS.get(self.provider.currentData()):
+            set_text(self.key_note, program.notice())
+        elif self.provider.currentData():
             keys = self._app.keys
             judge = self.chosen()
             self._workers.run(lambda _: (keys.find(judge)[1], keys.backend()), self._show_key, key=_KEY_JOB)

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QWidget
 
 from codeagent_eval.core.config.settings import LONGEST_TIMEOUT, MAX_CONCURRENCY, Budgets, Settings
+from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import card, column, label, row
 from codeagent_eval.ui.widgets.fields import dollars_field, dollars_in, form, note_under_box, number_in
@@ -34,7 +35,10 @@ class SpendingPage(QWidget):
             "At 80% of a budget you are warned. At 100% the cheaper model is used, if there is one. "
             "At 120% nothing is sent, and the rules grade the session."
         )
-        when = tr("While the app is running, once the session has been quiet for ten minutes.")
+        when = join_sentences(
+            tr("While the app is running, once the session has been quiet for ten minutes."),
+            tr("Never while a judge is your installed Claude Code or Codex."),
+        )
         self.setLayout(
             column(
                 label(introduction, "muted", wrap=True),
