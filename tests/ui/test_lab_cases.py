@@ -143,7 +143,7 @@ def test_a_requests_row_makes_a_case_from_the_repository(start, tmp_path):
     assert "borrows the project's installed dependencies" in driver.text(approval)
     driver.click(approval.confirm)
     driver.wait(lambda: editor.checked)
-    assert "Install it in the project" in editor.checked.summary
+    assert "install it in the project" in editor.checked.summary
     driver.click(editor.save)
     browser = driver.window.lab.board.cases
     driver.wait(lambda: f"at commit {shop.first[:10]}" in driver.text(browser))

@@ -49,6 +49,8 @@ _NETWORK = (
     r"Temporary failure in name resolution|Name or service not known|nodename nor servname|Could not resolve host"
     r"|[Nn]etwork is unreachable|getaddrinfo (?:EAI_AGAIN|ENOTFOUND)|\bENETUNREACH\b|dial tcp: lookup "
 )
+# A library may say that it lacks something, and go on without it.
+_ONLY_WARNS = re.compile(r"(?i:\bwarn(?:ing)?\b)|[a-z]Warning:|^SKIPPED\b")
 _INSTALLED = re.compile(r"(?:^|/)(?:node_modules|\.?venv)/")
 
 
@@ -70,9 +72,10 @@ class MissingTools:
     def lacked_by(self, ran: Execution) -> Words:
         """Returns what the command lacked, in a sentence, or an empty string."""
         output = printable(f"{ran.stdout[-_OUTPUT_READ:]}\n{ran.stderr[-_OUTPUT_READ:]}")
+        output = "\n".join(line for line in output.split("\n") if not _ONLY_WARNS.search(line))
         programs = list(_names(_PROGRAMS, output))
         if ran.exit_code == _NOT_FOUND:
-            programs += _names([rf"{_NAME}: (?:No such file or directory|cannot execute|not found)"], output)
+            programs += _names([rf"(?<!\S){_NAME}: (?:No such file or directory|cannot execute|not found)"], output)
         absent = [name for name in programs if not self._is_own_program(name)]
         absent += [name for name in _names(_PYTHON_MODULES, output) if not self._is_own_python_module(name)]
         absent += [name for name in _names(_NODE_MODULES, output) if not self._is_own_node_module(name)]

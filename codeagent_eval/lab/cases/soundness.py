@@ -116,5 +116,5 @@ def _remedy(case: Case) -> str:
     if case.repository is None:
         return ""
     if case.repository.lends_dependencies:
-        return tr("Install it in the project, and check again.")
+        return tr("If it is a dependency, install it in the project and check again.")
     return tr("Lend the project's installed dependencies, in the window or with --lend-dependencies.")

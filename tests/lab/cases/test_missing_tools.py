@@ -36,6 +36,8 @@ def printing(output):
         ("python3 t.py", {"t.py": "import shop.pages", "shop/__init__.py": ""}, ""),
         ("python3 t.py", {"t.py": "open('missing.txt')"}, ""),
         pytest.param("node t.js", {"t.js": "require('./pages')"}, "", marks=NODE),
+        (printing("WARNING: no prices: Temporary failure in name resolution\nAssertionError: 1 != 2"), {}, ""),
+        (printing("a.py:3: UserWarning: ImportError: No module named 'fast'\nAssertionError"), {}, ""),
         (printing("AssertionError: user 7: not found"), {}, ""),
         (printing("ConnectionRefusedError: [Errno 111] Connection refused"), {}, ""),
     ],
