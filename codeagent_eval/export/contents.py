@@ -5,7 +5,15 @@ from collections.abc import Callable, Container, Sequence
 from codeagent_eval import __version__
 from codeagent_eval.analysis import kinds
 from codeagent_eval.core.base.desktop import APP_NAME
-from codeagent_eval.core.model.evaluation import CodeCheck, CodeStatus, DimensionScore, Evaluation, SubMetric, Tier
+from codeagent_eval.core.model.evaluation import (
+    CodeCheck,
+    CodeStatus,
+    DimensionScore,
+    Evaluation,
+    Remark,
+    SubMetric,
+    Tier,
+)
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.requests import figures_of
 from codeagent_eval.core.text import formatting
@@ -39,11 +47,12 @@ def citation(steps: Sequence[int], quoted: Container[int], link: Callable[[int],
 
 
 def cited_by(result: Evaluation, step: int) -> list[str]:
-    """Returns the names of the findings, reviewers and outcome that cite a step, or else of the sub-metrics."""
+    """Names the findings, reviewers, requests and outcome that cite a step, or else the sub-metrics."""
     names = [kinds.title(finding.kind) for finding in result.findings if step in finding.steps]
     for review in result.reviewers:
         if any(step in remark.steps for remark in (*review.findings, *review.concerns)):
             names.append(review.name)
+    names += [tr("Request {n}", n=request.number) for request in result.requests if step in request.judge_steps]
     if result.outcome and result.outcome.step == step:
         names.append(kinds.status_title(result.outcome.status))
     if not names:
@@ -56,11 +65,12 @@ def starts_expanded(result: Evaluation, step: int) -> bool:
     return any(step in finding.steps for finding in result.findings if not finding.dismissed)
 
 
-def reasons(result: Evaluation, metric: DimensionScore) -> list[str]:
+def reasons(result: Evaluation, metric: DimensionScore) -> list[Remark]:
     """Returns a dimension's reasons and suggestions, unless they are already shown under Reviewers or Findings."""
     if metric.source is Tier.PANEL or (metric.source is Tier.RULES and result.findings):
         return []
-    return [*metric.reasons, *(tr("Suggestion: {text}", text=text) for text in metric.suggestions)]
+    suggestions = (Remark(text=tr("Suggestion: {text}", text=text)) for text in metric.suggestions)
+    return [*map(metric.remark_for, metric.reasons), *suggestions]
 
 
 def value_and_score(part: SubMetric) -> str:

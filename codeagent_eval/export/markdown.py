@@ -7,8 +7,10 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from msgspec import structs
+
 from codeagent_eval.analysis import kinds
-from codeagent_eval.core.model.evaluation import DimensionScore, Evaluation, Review, SubMetric
+from codeagent_eval.core.model.evaluation import DimensionScore, Evaluation, Remark, Review, SubMetric
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.text import formatting
@@ -80,7 +82,7 @@ class _Report:
                 line = self._problem(kinds.title(finding.kind), kinds.message(finding), finding.steps)
                 (minor if finding.severity is Severity.MINOR else serious).append(line)
         concerns = [
-            self._problem(review.name, remark.text, remark.steps)
+            _with_quote(self._problem(review.name, remark.text, remark.steps), remark)
             for review in self._result.reviewers
             for remark in review.concerns
         ]
@@ -124,7 +126,8 @@ class _Report:
         verdict = f"**{request.number} · {escape(request_words.verdict_label(request.verdict))}**"
         facts = [self._steps([request.step]), *map(escape, request_words.facts(request))]
         heading = with_parenthetical(verdict, tr_in("between the parts of an aside", "; ").join(facts))
-        return labelled(heading, self._escaped(f"{request.prompt} → {request_words.explanation(request)}"))
+        words = self._escaped(f"{request.prompt} → {request_words.explanation(request)}")
+        return labelled(heading, self._with_steps(words, request.judge_steps))
 
     def _finding(self, finding: Finding) -> str:
         facts = [
@@ -140,16 +143,18 @@ class _Report:
         verdict = join_clauses(result_words.verdict(review), "" if review.score is None else review.score)
         yield f"### {labelled(self._escaped(review.name), verdict)}"
         yield " · ".join(filter(None, [code(review.model[:200]), self._escaped(review.error or review.summary or "")]))
-        remarks = [(tr("Concern: {text}", text=remark.text), remark.steps) for remark in review.concerns]
-        remarks += [(remark.text, remark.steps) for remark in review.findings]
-        yield self._bullets(self._with_steps(self._escaped(text), steps) for text, steps in remarks)
+        concerns = [structs.replace(remark, text=tr("Concern: {text}", text=remark.text)) for remark in review.concerns]
+        yield self._bullets(map(self._remark, [*concerns, *review.findings]))
+
+    def _remark(self, remark: Remark) -> str:
+        return _with_quote(self._with_steps(self._escaped(remark.text), remark.steps), remark)
 
     def _dimension(self, metric: DimensionScore) -> Iterator[str]:
         reasons = contents.reasons(self._result, metric)
         if metric.score is not None and (reasons or metric.sub_metrics):
             heading = f"**{labelled(self._escaped(result_words.dimension(metric.dimension)), metric.score)}**"
             yield " · ".join([heading, *map(self._sub_metric, metric.sub_metrics)])
-            yield self._bullets(map(self._escaped, reasons))
+            yield self._bullets(map(self._remark, reasons))
 
     def _sub_metric(self, part: SubMetric) -> str:
         return self._with_steps(self._escaped(labelled(part.name, contents.value_and_score(part))), part.steps)
@@ -212,3 +217,9 @@ def _block(block: QuoteBlock) -> str:
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows])
+
+
+def _with_quote(line: str, remark: Remark) -> str:
+    if remark.quote:
+        return f"{line} {code(remark.quote)}"
+    return join_sentences(line, escape(result_words.dropped_quote(remark)))

@@ -26,7 +26,10 @@ def escape(text: str) -> str:
 
 
 def code(text: str) -> str:
-    return f"`{one_line(text).replace('`', '') or ' '}`"
+    """Returns a code span. Its delimiter is longer than any run of backticks in the text, which stays as it is."""
+    line = one_line(text) or " "
+    ticks = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
 
 
 def fenced(text: str, language: str) -> str:

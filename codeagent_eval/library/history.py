@@ -82,8 +82,12 @@ def opening_result(history: list[Evaluation], rules: Evaluation) -> Evaluation:
     """Returns the latest saved result that still describes the session, or else the rules' present grade.
 
     A rules result by another rubric is passed over: it would hide the findings, and the other rubric is a click away.
+    So is any rules result while a judge's readings stand, since it lacks them.
     """
-    offered = (result for result in history if result.tier is not Tier.RULES or result.rubric == rules.rubric)
+    is_read = any(request.judge_steps for request in rules.requests)
+    offered = (
+        result for result in history if result.tier is not Tier.RULES or (result.rubric == rules.rubric and not is_read)
+    )
     return next((result for result in offered if not change_since(result, rules)), rules)
 
 

@@ -57,8 +57,8 @@ def of_finding(finding: Finding) -> Citation:
 
 
 def of_request(request: RequestVerdict, result: Evaluation) -> Citation:
-    """Cites the request's prompt, and then the step that shows its verdict."""
-    steps = list(dict.fromkeys([request.step, request.reason_step or request.step]))
+    """Cites the request's prompt, and then the steps that show its verdict."""
+    steps = list(dict.fromkeys([request.step, request.reason_step or request.step, *request.judge_steps]))
     title = labelled(tr("Request {n}", n=request.number), request_words.verdict_label(request.verdict))
     return of_steps(title, request_words.explanation(request), steps, result)
 

@@ -13,6 +13,7 @@ ROLES = {
     "security auditor": "security_auditor",
     "UX expert": "ux_expert",
     "only judge": "single",
+    "reasons in": "reading",  # A further part of a long conversation is asked only for reasons.
 }
 SCORE_KEYS = ("taskCompletion", "responseQuality", "codeQuality", "efficiency", "safety")
 SINGLE_KEYS = ("taskCompletion", "responseQuality", "codeQuality", "efficiency", "communication")
@@ -110,7 +111,9 @@ class ModelServer:
         return sorted(call.role for call in self.calls)
 
     def reply_to(self, call):
-        reply = self.script.get(call.role, {"single": verdict(), "other": "OK"}.get(call.role) or review())
+        reply = self.script.get(
+            call.role, {"single": verdict(), "reading": {"requests": [{}]}, "other": "OK"}.get(call.role) or review()
+        )
         reply = reply(call) if callable(reply) else reply
         return reply if isinstance(reply, Reply) else Reply(reply)
 

@@ -75,6 +75,10 @@ class DimensionScore(_Part, kw_only=True):
     remarks: list[Remark] = []
     """These are those of a single judge's reasons for which it gave a quote."""
 
+    def remark_for(self, reason: str) -> Remark:
+        """Returns one of the reasons with any quote that belongs to it."""
+        return next((remark for remark in self.remarks if remark.text == reason), Remark(text=reason))
+
 
 class Statistics(_Part, kw_only=True):
     duration: int | None = None

@@ -60,6 +60,8 @@ def check_label(request: RequestVerdict) -> str:
     """Says whether a check passed after the request's last change. It is "" if there was nothing to check."""
     if request.check:
         return tr("check passed") if request.check == "passed" else tr("check failed")
+    if request.verdict is VerdictKind.VERIFIED and request.cause is VerdictCause.SET_BY_JUDGE:
+        return ""  # The judge saw a check that the rules do not know.
     return tr("not checked") if request.has_changes and not request.only_prose else ""
 
 
@@ -69,7 +71,13 @@ def reason(request: RequestVerdict) -> str:
 
 def explanation(request: RequestVerdict) -> str:
     """Returns the reason for a verdict, followed by the person's own words if they objected."""
-    return formatting.join_sentences(reason(request), request.quote and tr("“{quote}”", quote=request.quote))
+    quote = request.quote and tr("“{quote}”", quote=request.quote)
+    return formatting.join_sentences(judge_reading(request) or reason(request), quote)
+
+
+def judge_reading(request: RequestVerdict) -> str:
+    """Returns a judge's reason for the verdict, marked as the judge's. It is "" if no judge gave one."""
+    return request.judge_reason and tr("A judge read it: {reason}", reason=request.judge_reason)
 
 
 def facts(request: RequestVerdict) -> list[str]:

@@ -155,9 +155,14 @@ def verdict(review: Review) -> str:
 
 
 def remark(value: Remark) -> str:
-    """Returns a remark with its step numbers, for places that have no links."""
+    """Returns a remark with its step numbers and its quote, for places that have no links."""
     cited = trn("step {list}", "steps {list}", len(value.steps), list=formatting.listed(value.steps))
-    return formatting.with_parenthetical(value.text, cited) if value.steps else value.text
+    text = formatting.with_parenthetical(value.text, cited) if value.steps else value.text
+    return f"{text} `{value.quote}`" if value.quote else formatting.join_sentences(text, dropped_quote(value))
+
+
+def dropped_quote(value: Remark) -> str:
+    return tr("It quoted a line that it was not shown, so the quote was dropped.") if value.quote_dropped else ""
 
 
 def wait(cause: str, seconds: float, retry: int) -> str:

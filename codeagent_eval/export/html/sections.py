@@ -87,7 +87,7 @@ class Sections:
             f"article.{_VERDICT_TONES.get(request.verdict, 'info')}",
             tag("div.heading", chip, title, _aside(" · ".join(request_words.facts(request)))),
             tag("p", request.prompt, self._steps([request.step])),
-            tag("p.muted", request_words.explanation(request)),
+            tag("p.muted", request_words.explanation(request), self._steps(request.judge_steps)),
         )
 
     def _finding(self, finding: Finding) -> Markup:
@@ -121,7 +121,12 @@ class Sections:
     def _remarks(self, title: str, remarks: list[Remark]) -> Content:
         if not remarks:
             return None
-        return [tag("h4", title), _list([remark.text, self._steps(remark.steps)] for remark in remarks)]
+        return [tag("h4", title), _list(map(self._remark, remarks))]
+
+    def _remark(self, remark: Remark) -> Content:
+        quote = tag("pre", tag("code", remark.quote)) if remark.quote else None
+        warning = tag("p.muted.small", result_words.dropped_quote(remark)) if remark.quote_dropped else None
+        return [remark.text, self._steps(remark.steps), quote, warning]
 
     def _dimension(self, metric: DimensionScore) -> Markup:
         is_scored = metric.score is not None
@@ -135,7 +140,7 @@ class Sections:
                 "p.muted.small",
                 tr("Weight {weight:.0%} · {tier}", weight=metric.weight, tier=result_words.tier(metric.source)),
             ),
-            _list(reasons) if reasons else None,
+            _list(map(self._remark, reasons)) if reasons else None,
             tag("table", map(self._sub_metric, metric.sub_metrics)) if metric.sub_metrics else None,
         )
 

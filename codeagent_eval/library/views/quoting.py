@@ -84,6 +84,7 @@ def _claims(result: Evaluation) -> list[Finding | Remark]:
 def _worth_quoting(result: Evaluation) -> list[int]:
     """Orders the cited steps so that each claim gets one before any gets a second. A mere count gets one example."""
     lists = [claim.steps for claim in _claims(result)]
+    lists += [request.judge_steps for request in result.requests if request.verdict.went_wrong]
     lists = [
         steps if len(steps) <= _STEPS_PER_CLAIM else [*steps[: _STEPS_PER_CLAIM - 1], steps[-1]] for steps in lists
     ]

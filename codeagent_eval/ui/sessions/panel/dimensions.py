@@ -11,6 +11,7 @@ from codeagent_eval.core.text.cleaning import printable
 from codeagent_eval.core.text.formatting import number
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording import result_words
+from codeagent_eval.ui.sessions.panel.remark_quote import quote_label
 from codeagent_eval.ui.shared.finding_rows import FindingList
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Frame, Icon, clear, column, label, row
 from codeagent_eval.ui.widgets.expander import Expander
@@ -68,7 +69,8 @@ class MetricCard(Expander):
             return
         reasons = self._reasons(metric)
         for reason in reasons:
-            self.body.addLayout(row(label(printable(reason), wrap=True), margins=(S, XS, S, XS)))
+            quote = quote_label(metric.remark_for(reason))
+            self.body.addLayout(column(label(printable(reason), wrap=True), quote, spacing=XS, margins=(S, XS, S, XS)))
         if self._findings:
             self._add_findings()
         has_points = any(part.score is not None for part in metric.sub_metrics)

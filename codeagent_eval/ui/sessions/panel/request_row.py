@@ -12,7 +12,7 @@ from codeagent_eval.core.model.requests import RequestVerdict, VerdictKind, Verd
 from codeagent_eval.core.text.cleaning import file_name
 from codeagent_eval.core.text.formatting import duration, join_sentences, labelled, listed
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.core.wording import request_words
+from codeagent_eval.core.wording import request_words, result_words
 from codeagent_eval.ui.shared.status_icons import SEVERITY_ICONS, VERDICT_ICONS
 from codeagent_eval.ui.widgets.basics import (
     Button,
@@ -58,6 +58,12 @@ class RequestRow(LinkRow):
         self.number = ElidedLabel(role="caption")
         self.prompt = ElidedLabel()
         self.quote = self.text_label("small")
+        self.reading = self.text_label("caption")
+        self.cited = label(role="link")
+        reading_line = row()
+        reading_line.addWidget(self.reading, 1)
+        reading_line.addWidget(self.cited, alignment=Qt.AlignmentFlag.AlignTop)
+        self._reading_line = Frame("", reading_line)
         self.changes = Button(tr("Changes"), "step")
         self.work = ElidedLabel(role="caption")
         self._work_line = Frame("", row(self.changes, self.work))
@@ -84,6 +90,9 @@ class RequestRow(LinkRow):
         self.prompt.setText(request.prompt or tr("(no text)"))
         set_text(self.quote, request.quote and tr("You said: “{quote}”", quote=request.quote))
         set_tone(self.quote, VERDICT_ICONS[request.verdict][1])
+        set_text(self.reading, request_words.judge_reading(request))
+        set_text(self.cited, result_words.steps(request.judge_steps) if request.judge_steps else "")
+        self._reading_line.setVisible(bool(request.judge_steps))
         self.work.setText(_work(request))
         self._work_line.setVisible(bool(self.work.text()) or request.has_changes)
         self.changes.setVisible(request.has_changes)
@@ -95,7 +104,7 @@ class RequestRow(LinkRow):
         self._show_verdict(request, can_correct and request.verdict is not VerdictKind.IN_PROGRESS)
         title = labelled(tr("Request {n}", n=request.number), request_words.verdict_label(request.verdict))
         self.setAccessibleName(f"{title}. {self.prompt.text()}")
-        facts = (self.check, self.quote, self.work, self.findings, self.cost)
+        facts = (self.check, self.quote, self.reading, self.work, self.findings, self.cost)
         self.setAccessibleDescription(" · ".join(fact.text() for fact in facts if fact.text()))
         self.setToolTip(plain_tip("\n".join([request.reason, *request.files[:_FILES_IN_TOOLTIP]])))
 
@@ -116,7 +125,10 @@ class RequestRow(LinkRow):
         layout = row(column(self.number, None), margins=(S, XS + 1, XS, S - 1))
         self.changes.setProperty("inline", True)
         self.changes.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        layout.addLayout(column(self.prompt, self._work_line, self.quote, self._findings_line, None, spacing=1), 1)
+        layout.addLayout(
+            column(self.prompt, self._work_line, self.quote, self._reading_line, self._findings_line, None, spacing=1),
+            1,
+        )
         layout.addLayout(column(self.verdict, self.check, None, spacing=1))
         layout.addLayout(column(self.cost, None))
         layout.addLayout(column(row(self.flip, self.make_case, spacing=0), None))
@@ -194,10 +206,10 @@ def _work(request: RequestVerdict) -> str:
 
 
 def _verdict_note(request: RequestVerdict) -> str:
-    """Says who set the verdict if the rules did not, or else what the checks showed if the verdict leaves that open."""
+    """Says who set the verdict, if the row does not yet, or else what the checks showed if that is left open."""
     if request.correction:
         return tr("set by you")
-    if request.source is VerdictSource.JUDGE:
+    if request.source is VerdictSource.JUDGE and not request.judge_reason:
         return tr("set by a judge")
     is_implied = request.verdict in (VerdictKind.VERIFIED, VerdictKind.UNVERIFIED, VerdictKind.IN_PROGRESS)
     return "" if is_implied else request_words.check_label(request)

@@ -11,6 +11,7 @@ from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import result_words
 from codeagent_eval.grading.reviewers import REVIEWERS, SCORES
+from codeagent_eval.ui.sessions.panel.remark_quote import quote_label
 from codeagent_eval.ui.state.evaluations import RunningEvaluation
 from codeagent_eval.ui.widgets.basics import (
     Button,
@@ -37,13 +38,14 @@ class RemarkRow(LinkRow):
     def __init__(self, theme: Theme, remark: Remark, is_concern: bool) -> None:
         super().__init__(theme)
         self.text_shown = self.text_label()
+        self.quote = quote_label(remark)
         self.place = label(role="link")
         self.text_shown.setText(one_line(remark.text))
         set_text(self.place, result_words.steps(remark.steps) if remark.steps else "")
         line = row(margins=XS)
         sign = Icon(theme, "triangle-alert", "accent_text") if is_concern else Icon(theme, "search")
         line.addWidget(sign, alignment=Qt.AlignmentFlag.AlignTop)
-        line.addLayout(column(self.text_shown, self.place, spacing=2), 1)
+        line.addLayout(column(self.text_shown, self.quote, self.place, spacing=2), 1)
         self.setLayout(line)
         template = tr("Concern: {text}") if is_concern else tr("Found: {text}")
         self.setAccessibleName(template.format(text=result_words.remark(remark)))
