@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 
-from outside_tools import install_actionlint, install_codex, install_llama_server, install_model
+from outside_tools import install_actionlint, install_agents, install_llama_server, install_model
 from provision import BIN, LOCK, PYTHON, ROOT, call, set_up
 
 RUN_PACKAGES = (
@@ -56,7 +56,7 @@ def run_tests(arguments: list[str]) -> int:
         install_model()
         arguments = ["-m", "local_model", *(each for each in arguments if each != "--local-model")]
     if not arguments or any("real_agent" in each for each in arguments):
-        install_codex()
+        install_agents()
     if not arguments:
         call(BIN / "ruff", "check", ".")
         call(BIN / "ruff", "format", "--check", ".")

@@ -11,7 +11,8 @@ from pathlib import Path
 from provision import PYTHON, ROOT, call, pip_install
 
 LOCAL_MODEL = ROOT / ".local_model_cache"
-REAL_AGENT, CODEX = ROOT / ".real_agent_cache", "@openai/codex@0.177.4"
+REAL_AGENT = ROOT / ".real_agent_cache"
+AGENTS = {"@openai/codex": "0.177.4", "@anthropic-ai/claude-code": "2.1.358"}
 ACTIONLINT = ROOT / ".actionlint_cache" / "actionlint"
 
 
@@ -53,27 +54,29 @@ def install_model() -> None:
     stamp.write_text(wanted)
 
 
-def install_codex() -> None:
-    """For the tests marked real_agent, which skip without it."""
+def install_agents() -> None:
+    """For the tests marked real_agent, which skip without them."""
     stamp = REAL_AGENT / "installed"
-    if stamp.exists() and stamp.read_text() == CODEX:
+    packages = [f"{name}@{version}" for name, version in AGENTS.items()]
+    wanted = " and ".join(packages)
+    if stamp.exists() and stamp.read_text() == wanted:
         return
     if sys.platform != "linux" or not shutil.which("npm"):
-        print("The tests with a real Codex will be skipped: they need Linux and npm.", file=sys.stderr)
+        print("The tests with real agents will be skipped: they need Linux and npm.", file=sys.stderr)
         return
-    print(f"Installing {CODEX} from npm into {REAL_AGENT.name}. This takes 400 MB, once.", file=sys.stderr)
+    print(f"Installing {wanted} from npm into {REAL_AGENT.name}. This takes 750 MB, once.", file=sys.stderr)
     shutil.rmtree(REAL_AGENT, ignore_errors=True)
     options = "--ignore-scripts --no-save --no-package-lock --no-audit --no-fund --no-update-notifier --loglevel=error"
-    command = ["npm", "install", *options.split(), "--prefix", str(REAL_AGENT), CODEX]
+    command = ["npm", "install", *options.split(), "--prefix", str(REAL_AGENT), *packages]
     try:
-        subprocess.run(command, check=True, stdout=sys.stderr, timeout=120)
+        subprocess.run(command, check=True, stdout=sys.stderr, timeout=240)
         (REAL_AGENT / "node_modules" / ".package-lock.json").unlink(missing_ok=True)  # it names the registry
         # The program itself is an optional dependency, which npm leaves out in silence if it cannot be fetched.
-        has_worked = any(REAL_AGENT.glob("node_modules/@openai/codex-linux-*"))
+        has_worked = all(any(REAL_AGENT.glob(f"node_modules/{name}-linux-*")) for name in AGENTS)
     except (OSError, subprocess.SubprocessError):
         has_worked = False
     if has_worked:
-        stamp.write_text(CODEX)
+        stamp.write_text(wanted)
     else:
         shutil.rmtree(REAL_AGENT, ignore_errors=True)
-        print("The tests with a real Codex will be skipped: npm could not install it.", file=sys.stderr)
+        print("The tests with real agents will be skipped: npm could not install them.", file=sys.stderr)

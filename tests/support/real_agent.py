@@ -18,7 +18,7 @@ INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS = 1000, 300, 70
 """Of each reply. The input includes what was cached."""
 
 # With processes of its own as well, so that nothing outlives a test.
-_APART = "bwrap --dev-bind / / --unshare-net --unshare-pid --proc /proc --die-with-parent --".split()  # noqa: SIM905
+APART = "bwrap --dev-bind / / --unshare-net --unshare-pid --proc /proc --die-with-parent --".split()  # noqa: SIM905
 _CONFIG = """\
 model = "{model}"
 model_provider = "scripted"
@@ -49,7 +49,7 @@ def missing():
     if not shutil.which("bwrap"):
         return "bubblewrap is not installed"
     # The app's sandbox starts inside ours, and Codex's inside that.
-    tried = subprocess.run([*_APART * 3, "true"], capture_output=True, text=True, check=False)
+    tried = subprocess.run([*APART * 3, "true"], capture_output=True, text=True, check=False)
     return f"namespaces cannot be nested here: {tried.stderr.strip()}" if tried.returncode else ""
 
 
@@ -65,7 +65,7 @@ def patch(path, old, new):
 def run_offline(arguments, calls):
     """Runs the app's command line. The model makes `calls`, one in each reply, and then says that it is done."""
     ran = subprocess.run(
-        [*_APART, sys.executable, "-m", __name__, *map(str, arguments)],
+        [*APART, sys.executable, "-m", __name__, *map(str, arguments)],
         input=json.dumps(calls),
         cwd=ROOT,
         env=os.environ | {"PATH": f"{PROGRAMS}:{os.environ['PATH']}"},
