@@ -8,6 +8,7 @@ from codeagent_eval.analysis.rewording import reworded
 from codeagent_eval.analysis.session_analysis import analyse
 from codeagent_eval.analysis.verdicts.places import places_of
 from codeagent_eval.core.config.settings import Depth
+from codeagent_eval.core.model.changes import Shipping
 from codeagent_eval.core.model.evaluation import CodeStatus, Dimension, Evaluation
 from codeagent_eval.core.model.requests import RequestPlace
 from codeagent_eval.core.model.session import CallStatus, Session, ToolKind
@@ -17,7 +18,7 @@ from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import in_english
 from codeagent_eval.core.wording import result_words
-from codeagent_eval.grading.digest import Digest, DigestSize, DigestSource, shrinking_digests
+from codeagent_eval.grading.digest import Digest, DigestSize, DigestSource, further_parts, shrinking_digests
 from codeagent_eval.grading.reviewers import REVIEWERS
 from codeagent_eval.grading.rules import grade_by_rules
 
@@ -46,7 +47,12 @@ class JudgeInput(Struct, frozen=True, kw_only=True):
 
 
 def build_judge_input(
-    session: Session, spend: Spend, rubric: str, depth: Depth | None, conditions: Conditions | None = None
+    session: Session,
+    spend: Spend,
+    rubric: str,
+    depth: Depth | None,
+    conditions: Conditions | None = None,
+    shipping: Shipping | None = None,
 ) -> JudgeInput:
     """Grades a session by the rules and builds its digests. With no `depth`, no judge is asked, so there are none."""
     rules = grade_by_rules(session, spend, rubric, conditions)
@@ -56,18 +62,20 @@ def build_judge_input(
         return JudgeInput(rules=scrubber.result(rules))
     # The judges are shown the steps behind the findings, whatever the rubric, and are not told the findings.
     analysis = analyse(session, conditions or Conditions())
-    source = DigestSource(analysis, scrubber, _facts(session.own_part(), rules, scrubber))
+    source = DigestSource(analysis, scrubber, _facts(session.own_part(), rules, scrubber), shipping)
     budgets = dict.fromkeys(CONCERNS, PANEL_BUDGET) | {None: SINGLE_BUDGET}
+    if depth is Depth.THOROUGH:
+        budgets = dict.fromkeys(budgets, THOROUGH_BUDGET)
+    digests = {concern: shrinking_digests(source, budget, concern) for concern, budget in budgets.items()}
     edits_files = any(call.kind in (ToolKind.WRITE, ToolKind.EDIT) for call in session.own_part().calls)
     return JudgeInput(
         rules=scrubber.result(rules),
         has_code=bool(rules.code_check or source.files) or edits_files,
         depth=depth,
         places=places_of(analysis.context),
-        digests={
-            concern: shrinking_digests(source, THOROUGH_BUDGET if depth is Depth.THOROUGH else budget, concern)
-            for concern, budget in budgets.items()
-        },
+        digests=digests,
+        parts=further_parts(source, digests[Dimension.TASK][0], budgets[Dimension.TASK], Dimension.TASK),
+        single_parts=further_parts(source, digests[None][0], budgets[None], None),
     )
 
 

@@ -10,7 +10,7 @@ from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.session import Subagent
 from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.grading.digest import DigestSource, digest, shrinking_digests
-from codeagent_eval.grading.digest.entries import clip
+from codeagent_eval.grading.digest.clipping import clip
 from codeagent_eval.grading.judge_input import CONCERNS, PANEL_BUDGET, SINGLE_BUDGET, THOROUGH_BUDGET, build_judge_input
 from codeagent_eval.service.validating import FINISHED
 from tests.benchmarks.digests import coverage

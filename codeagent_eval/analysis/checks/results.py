@@ -128,6 +128,18 @@ _PATTERNS = {
 }
 _COLOUR = lazy_pattern(r"\x1b\[[0-9;]*[A-Za-z]")
 _FAILED_TEST = r"(?:FAILED|ERROR|FAIL:|ERROR:| *--- FAIL:| +●|\(fail\)) (\S+)|test (\S+) \.\.\. FAILED|_+ (\S+:\S+) _+$"
+_VERDICT_LINES = (
+    *_TESTS_FAILED,
+    *_BUILD_FAILED,
+    *_LINT_FAILED,
+    *_TESTS_PASSED,
+    *_BUILD_PASSED,
+    *_TASKS_PASSED,
+    *_NOT_STARTED,
+    _FAILED_TEST,
+    r"Ran \d+ tests?\b|E {3}\S|[\w.]{0,80}(?:Error|Exception): |panic: |thread '.*panicked at| *(?:FAIL|[✕✗×]) ",
+)
+_LONGEST_LINE = 400
 # Each entry has words that the line holds, and a pattern that it must match too. The most specific comes first.
 _ERROR_LINES = (
     (
@@ -222,6 +234,14 @@ def without_passes(output: str) -> str:
 
 def failed_tests(output: str) -> set[str]:
     return {found[found.lastindex or 0] for found in _pattern((_FAILED_TEST,)).finditer(_readable(output))}
+
+
+def verdict_lines(output: str) -> list[str]:
+    """Returns, in order, the lines that say how a check ended, which tests failed, and with what error."""
+    text = _readable(output)
+    starts = (found.start() for found in _pattern(_VERDICT_LINES).finditer(text))
+    lines = (text[start : start + _LONGEST_LINE].partition("\n")[0].strip("= ") for start in starts)
+    return list(dict.fromkeys(filter(None, reversed(list(lines)))))[::-1]
 
 
 def error_line(output: str) -> str:

@@ -1,85 +1,116 @@
-"""Defines one entry of a digest, which can be written at any length."""
+"""Defines the entries of a digest. Each can be written at several lengths, and is read only if it may be shown."""
 
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from codeagent_eval.core.text.cleaning import clip_middle
+from codeagent_eval.analysis.checks.results import verdict_lines
+from codeagent_eval.grading.digest.clipping import CUT, clip, indented, without_boilerplate
 
 _ARROW = "\n  => "
-_CUT = " […] "
-_KEY_TEXT_WORDS = 8
-_KEY_TEXTS_KEPT = 3
-_MIN_CONTEXT = 60
+_LINE_NUMBER = re.compile(r"^ *\d+(?:→|\t)", re.MULTILINE)
+_LONGEST_VERDICT_LINE = 160
 
 
 class DigestEntry:
-    """Represents one message, tool call or changed file. Its text is read only if it is shown."""
+    """Represents one thing that a digest may show. It is cited by its `steps`."""
 
-    def __init__(
-        self, steps: Sequence[int], head: str, read: Callable[[], tuple[str, str]], start_share: float = 0.5
-    ) -> None:
-        """Takes `read`, a slow function that returns the scrubbed text and any result."""
+    def __init__(self, steps: Sequence[int], head: str) -> None:
         self.steps = steps
         self.head = head
-        self._read = read
-        self._start_share = start_share
+        self.request: int | None = None
+        """This is the position of its request, if it is a message or a call."""
         self.key_texts: list[str] = []
         """Clipping must keep these, such as the line that shows a failure."""
-
-    def length(self) -> int:
-        text, result = self._texts
-        return len(self._prefix) + len(text) + (len(_ARROW) + len(result) if result else 0)
+        self._written: dict[int, str] = {}
 
     def written(self, size: int) -> str:
-        """Returns the entry's text, clipped to `size` characters."""
-        text, result = self._texts
-        size = max(0, size - len(self._prefix))
-        if not result:
-            return self._prefix + clip(text, size, self.key_texts, self._start_share)
-        size = max(0, size - len(_ARROW))
-        text = clip(text, max(size * 2 // 5, size - len(result)), self.key_texts)
-        return self._prefix + text + _ARROW + clip(result, size - len(text), self.key_texts)
+        """Returns the entry in at most `size` characters, or "" if nothing of use fits."""
+        if size not in self._written:
+            prefix = f"[{', '.join(map(str, self.steps))}] {self.head}: " if self.steps else f"{self.head}: "
+            body = self._body(size - len(prefix)) if size > len(prefix) else None
+            self._written[size] = "" if body is None else prefix + body
+        return self._written[size]
 
-    @property
-    def _prefix(self) -> str:
-        return f"[{', '.join(map(str, self.steps))}] {self.head}: "
+    def _body(self, size: int) -> str | None:
+        raise NotImplementedError
+
+
+class TextEntry(DigestEntry):
+    """Represents a message or a fact. `read` returns its scrubbed text."""
+
+    def __init__(self, steps: Sequence[int], head: str, read: Callable[[], str], start_share: float = 0.5) -> None:
+        super().__init__(steps, head)
+        self._read = read
+        self._start_share = start_share
+
+    @cached_property
+    def _text(self) -> str:
+        return indented(self._read())
+
+    def _body(self, size: int) -> str:
+        return clip(self._text, size, self.key_texts, self._start_share)
+
+
+class PromptEntry(TextEntry):
+    """Represents what the user typed. If it is too long, its boilerplate goes first."""
+
+    @cached_property
+    def _task(self) -> str:
+        return indented(without_boilerplate(self._read()))
+
+    def _body(self, size: int) -> str:
+        return self._text if len(self._text) <= size else clip(self._task, size, self.key_texts, self._start_share)
+
+
+class CallEntry(DigestEntry):
+    """Represents a tool call. `read` returns its scrubbed input and result, and is told if a repeat is needed too."""
+
+    def __init__(self, step: int, head: str, read: Callable[[bool], tuple[str, str]]) -> None:
+        super().__init__([step], head)
+        self._read = read
+        self.is_check = False
+        """If this is true, a long result is cut down to its verdict lines."""
+        self.is_document = False
+        """If this is true, the call holds a task or a plan, whose start matters most."""
 
     @cached_property
     def _texts(self) -> tuple[str, str]:
-        text, result = self._read()
-        return _indented(text), _indented(result)
+        text, result = self._read(self.is_document or self.is_check)
+        return indented(text), indented(_LINE_NUMBER.sub("", result) if self.is_document else result)
 
+    @cached_property
+    def _verdicts(self) -> list[str]:
+        lines = verdict_lines(self._read(True)[1]) if self.is_check else []
+        return [clip(" ".join(line.split()), _LONGEST_VERDICT_LINE, ()) for line in lines]
 
-def clip(text: str, size: int, key_texts: Sequence[str], start_share: float = 0.5) -> str:
-    """Shortens text to `size`, keeping both ends and the context of the first key texts that are found."""
-    if len(text) <= size or size < 2 * _MIN_CONTEXT:
-        return clip_middle(text, size)
-    found = [at for key_text in key_texts if (at := _find(key_text, text)) is not None]
-    places = list(dict.fromkeys(found))[: min(_KEY_TEXTS_KEPT, size // _MIN_CONTEXT - 1)]
-    kept = size - len(_CUT) * (len(places) + 1)
-    around = max(kept // 2 // max(1, len(places)), _MIN_CONTEXT)
-    ends = max(0, kept - around * len(places))
-    start = round(ends * start_share)
-    spans = [(0, start), (len(text) - ends + start, len(text))]
-    spans += [(max(0, at - around // 5), max(0, at - around // 5) + around) for at in places]
-    pieces = []
-    reached = 0
-    for first, stop in sorted(spans):
-        if first > reached:
-            pieces.append(_CUT)
-        pieces.append(text[max(first, reached) : stop])
-        reached = max(reached, stop)
-    return "".join(pieces)[:size]
+    def _body(self, size: int) -> str:
+        text, result = self._texts
+        if not result:
+            return clip(text, size, self.key_texts, 0.85 if self.is_document else 0.5)
+        size = max(0, size - len(_ARROW))
+        text = clip(text, max(size * 2 // 5, size - len(result)), self.key_texts, 0.75)
+        return text + _ARROW + self._result(result, size - len(text))
 
+    def _result(self, result: str, size: int) -> str:
+        if len(result) <= size:
+            return result
+        if self._verdicts and (verdicts := self._chosen_verdicts(result, size)):
+            return verdicts
+        if result.startswith("diff --git ") and not self.key_texts:
+            return "[… a diff left out …]"[:size]
+        return clip(result, size, self.key_texts, 0.85 if self.is_document else 0.3)
 
-def _find(key_text: str, text: str) -> int | None:
-    """Returns where the key text begins. Only its words are matched, since a command is quoted as the shell read it."""
-    words = re.findall(r"\w+", key_text.strip().partition("\n")[0][:200])[:_KEY_TEXT_WORDS]
-    match = re.search(r"\W{1,200}".join(words), text) if words else None
-    return match.start() if match else None
-
-
-def _indented(text: str) -> str:
-    """Indents continuation lines, so that a session's text cannot look like the start of an entry."""
-    return "\n  ".join(text.strip().splitlines())
+    def _chosen_verdicts(self, result: str, size: int) -> str:
+        """Returns the whole verdict lines that fit: the last two, those with a key text, and then the first ones."""
+        starts = [key_text.strip().partition("\n")[0][:40] for key_text in self.key_texts[:4] if key_text.strip()]
+        quoted = [next((line for line in result.split("\n") if start in line), "") for start in starts]
+        keyed = [clip(" ".join(line.split()), _LONGEST_VERDICT_LINE, self.key_texts) for line in quoted if line]
+        room = size - len(CUT)
+        chosen = set()
+        for line in dict.fromkeys([self._verdicts[-1], *keyed, *self._verdicts[-2:], *self._verdicts]):
+            if len(line) + 3 <= room:
+                chosen.add(line)
+                room -= len(line) + 3
+        ordered = dict.fromkeys([*(line for line in keyed if line not in self._verdicts), *self._verdicts])
+        return "\n  ".join([CUT.strip(), *(line for line in ordered if line in chosen)]) if chosen else ""

@@ -1,34 +1,44 @@
-"""Fits a session into a digest of a given size, by dividing the characters among its entries."""
+"""Fits a session, or some of its requests, into a digest of a given size. This module decides what matters most."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import accumulate, takewhile
-from operator import ge
+import sys
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.grading.digest.entries import DigestEntry
-from codeagent_eval.grading.digest.source import DigestSource
+from codeagent_eval.grading.digest.net_change import FileEntry, FileKind
+from codeagent_eval.grading.digest.request_entries import RequestEntries
+from codeagent_eval.grading.digest.selection import Selection
+from codeagent_eval.grading.digest.source import DigestSource, acts, calls_of_concern, interleave, risky_calls, views_of
 
 SMALLEST_BUDGET = 1000
-_GAP = "[… {n} left out …]"
-_GAP_COST = len(_GAP) + 6
-_STEPS = "STEPS"
-_FILES = "NET CODE CHANGE"
-_PREVIEW_SIZE = 150
-_EVIDENCE_SIZE = 320
-# A few files that can be read are of more use than the ends of many.
-_MIN_FILE_SIZE = 1300
-_FILES_PREVIEWED = 6
-# These shares of the budget go to the request, the ending, the last checks and the net change.
+TASK_MESSAGES = 2
+"""A prompt, a task file or a plan may be as long as this many other messages."""
+_PREVIEW_SIZE = 200
+_PROMPT_SIZE = 600
+_LAST_WORDS_SIZE = 360
+_CALL_SIZE = 420
+_TASK_SIZE = 800
+_PROMPTS_READ = 8
+_FILES_READ = 40
+_LEAST_REQUEST_SIZE = 40
+
+
+class _Shares(NamedTuple):
+    """Gives the parts of a digest's size that the evidence may take, and that are kept for the diff."""
+
+    evidence: float
+    diff: float
+
+
 _SHARES = {
-    None: (0.16, 0.14, 0.14, 0.22),
-    Dimension.TASK: (0.28, 0.18, 0.14, 0.16),
-    Dimension.CODE: (0.13, 0.07, 0.16, 0.50),
-    Dimension.SECURITY: (0.09, 0.06, 0.06, 0.18),
-    Dimension.DIALOG: (0.18, 0.20, 0.06, 0.06),
+    None: _Shares(0.25, 0.28),
+    Dimension.TASK: _Shares(0.25, 0.24),
+    Dimension.CODE: _Shares(0.25, 0.55),
+    Dimension.SECURITY: _Shares(0.45, 0.15),
+    Dimension.DIALOG: _Shares(0.25, 0.0),
 }
 
 
@@ -46,141 +56,177 @@ class Digest(Struct, frozen=True):
     steps: dict[int, str]
     """It maps the number of each step that is shown to the step's id."""
     requests: tuple[int, ...] = ()
-    """These are the numbers of the requests whose prompt, last reply and next prompt are all shown."""
+    """These are the numbers of the requests whose prompt, last words and next prompt are shown well enough to read."""
 
 
 def digest(source: DigestSource, budget: DigestSize, concern: Dimension | None = None) -> Digest:
     """Returns one digest that fits the budget, and prefers the entries that matter most to the `concern`."""
-    return _fitted(source, budget, concern, source.preferred(concern))
+    return _Fitter(source, source.requests, concern).digest(budget)
 
 
-def shrinking_digests(source: DigestSource, budget: DigestSize, concern: Dimension | None = None) -> list[Digest]:
-    """Returns the digest, and then ones of half the size in turn, for a model whose context overflows."""
-    preferred = source.preferred(concern)
-    digests = [_fitted(source, budget, concern, preferred)]
+def shrinking_digests(
+    source: DigestSource,
+    budget: DigestSize,
+    concern: Dimension | None = None,
+    requests: Sequence[RequestEntries] | None = None,
+) -> list[Digest]:
+    """Returns the digest, and then ones of half the size in turn, for a model whose context overflows.
+
+    With `requests`, they are about those requests alone.
+    """
+    fitter = _Fitter(source, requests or source.requests, concern)
+    digests = [fitter.digest(budget)]
     while (total := len(digests[-1].text) // 2) >= SMALLEST_BUDGET * 0.9:
-        digests.append(_fitted(source, DigestSize(total, min(budget.per_message, total // 4)), concern, preferred))
+        digests.append(fitter.digest(DigestSize(total, min(budget.per_message, total // 4))))
     return digests
 
 
-def _fitted(
-    source: DigestSource, budget: DigestSize, concern: Dimension | None, preferred: list[DigestEntry]
-) -> Digest:
-    facts = source.facts[: budget.total // 8]
-    allocation = _Allocation(source, budget.total - len(facts) - len(_STEPS) - len(_FILES) - 2 * _GAP_COST - 4)
-    evidence = source.serious_evidence()
-    _allocate_essentials(allocation, source, budget, concern, evidence)
-    _allocate_remainder(allocation, source, budget, evidence, preferred)
-
-    parts = [facts, "\n".join([_STEPS, *allocation.lines(source.timeline)])]
-    if source.files:
-        parts.append("\n".join([_FILES, *allocation.lines(source.files)]))
-    shown = sorted({number for entry in allocation.sizes for number in entry.steps})
-    ids = {number: source.step_id(number) for number in shown}
-    return Digest("\n\n".join(filter(None, parts)), ids, source.requests_among(ids.keys()))
+def needed_to_read(source: DigestSource, request: RequestEntries, budget: DigestSize) -> list[tuple[DigestEntry, int]]:
+    """Returns the entries without which a request cannot be judged, each with its least size."""
+    following = source.requests[request.position + 1 : request.position + 2]
+    prompts = _main_prompts(request) + [entry for each in following for entry in _main_prompts(each)]
+    # Many prompts in a row share the room of two.
+    prompt_size = max(_PREVIEW_SIZE, min(_PROMPT_SIZE, 4 * _PROMPT_SIZE // max(1, len(prompts))))
+    wanted = [(entry, prompt_size) for entry in prompts] + [(entry, _LAST_WORDS_SIZE) for entry in request.last_words]
+    return [(entry, min(size, budget.per_message)) for entry, size in wanted]
 
 
-def _allocate_essentials(
-    allocation: "_Allocation",
-    source: DigestSource,
-    budget: DigestSize,
-    concern: Dimension | None,
-    evidence: list[DigestEntry],
-) -> None:
-    """Gives space to the request, the ending, the last checks, the evidence and the changed files."""
-    per_message = budget.per_message
-    # Each first gets a short preview, so that a long one cannot push another out.
-    allocation.grant(
-        [*source.request[:1], *source.ending[:1], *source.request, *source.ending], min(_PREVIEW_SIZE, per_message)
-    )
-    allocation.grant(source.last_checks + source.files[:1], _PREVIEW_SIZE)
-    allocation.grant(evidence, _EVIDENCE_SIZE, allocation.left * 3 // 5)
-
-    groups = (
-        (source.request, 2 * _PREVIEW_SIZE, per_message),
-        (source.ending, 2 * _PREVIEW_SIZE, per_message),
-        (source.last_checks, 2 * _PREVIEW_SIZE, per_message),
-        (source.files, _MIN_FILE_SIZE, budget.total),
-    )
-    for (entries, shortest, longest), share in zip(groups, _SHARES[concern], strict=True):
-        allowance = min(allocation.left, round(share * budget.total))
-        allocation.share(list(dict.fromkeys(entries)), allowance, shortest, longest)
+def _main_prompts(request: RequestEntries) -> list[DigestEntry]:
+    """Returns a request's prompts, or the first and the last few if the user typed very many in a row."""
+    return request.prompts[:1] + request.prompts[1:][1 - _PROMPTS_READ :]
 
 
-def _allocate_remainder(
-    allocation: "_Allocation",
-    source: DigestSource,
-    budget: DigestSize,
-    evidence: list[DigestEntry],
-    preferred: list[DigestEntry],
-) -> None:
-    """Spends what is left, first on more entries and then on making them longer."""
-    per_message = budget.per_message
-    allocation.grant(evidence[:6], per_message // 2, allocation.left // 2)
-    allocation.grant(source.requests, per_message // 3, allocation.left // 3)
-    allocation.grant(preferred, per_message // 4, allocation.left * 4 // 5)
-    allocation.grant(source.files[:_FILES_PREVIEWED] + source.rest, _PREVIEW_SIZE * 3 // 2)
-    for size in (per_message // 4, per_message):
-        allocation.grant(
-            [*source.request, *source.ending, *source.last_checks, *evidence, *preferred, *source.rest], size
+class _Fitter:
+    """Lists the entries of some requests by importance, once, and then fills digests of any size from the lists."""
+
+    def __init__(self, source: DigestSource, requests: Sequence[RequestEntries], concern: Dimension | None) -> None:
+        self._source = source
+        self._requests = requests
+        self._concern = concern
+        self._is_part = len(requests) < len(source.requests)
+        # The first request says what the session is for. After it, the later ones matter more.
+        self._by_importance = [requests[0], *reversed(requests[1:])]
+        self._positions = {request.position for request in requests}
+        self._files = source.files_of(requests)
+        self._evidence = self._own(source.serious_evidence())
+        if concern is Dimension.SECURITY:
+            self._evidence = interleave([self._evidence + risky_calls(requests)])
+        self._prompts = [entry for request in self._by_importance for entry in request.prompts]
+        self._last_words = [entry for request in reversed(requests) for entry in request.last_words]
+        self._tasks = interleave(self._task_of(request) for request in self._by_importance)
+        self._answers = [entry for request in reversed(requests) for entry in request.answers]
+        self._last_checks = source.last_checks(requests)
+        self._checks = interleave(source.deciding_checks(request) for request in reversed(requests))
+        self._further = interleave([self._own(source.evidence_for(concern)), calls_of_concern(requests, concern)])
+        self._commands = [entry for each in reversed(requests) for call, entry in reversed(each.calls) if acts(call)]
+        self._views = views_of([file for file in self._files if file.kind is FileKind.SOURCE], requests)
+        steps = {number for request in requests for number in request.steps}
+        self._shipped = [entry for entry in source.shipped if steps.issuperset(entry.steps)]
+
+    def digest(self, budget: DigestSize) -> Digest:
+        selection = Selection(self._source, self._files, self._heading()[: budget.total // 8], budget.total)
+        self._take_essentials(selection, budget)
+        diff = self._main_files()
+        diff_size = sum(len(file.written(sys.maxsize)) + 1 for file in diff[:_FILES_READ])
+        for_diff = min(diff_size, round(_SHARES[self._concern].diff * budget.total))
+        self._take_conversation(selection, budget, for_diff)
+        self._take_task(selection, budget, for_diff)
+        selection.take_files(diff, keep=selection.left - for_diff)
+        self._take_remainder(selection, budget)
+        readable = tuple(
+            request.position + 1
+            for request in self._requests
+            if all(entry in selection for entry in request.prompts[:1])
+            and all(selection.shows(*wanted) for wanted in needed_to_read(self._source, request, budget))
         )
-    allocation.grant(source.files, budget.total)
+        return Digest(selection.text(), {step: self._source.step_id(step) for step in selection.steps()}, readable)
 
+    def _take_essentials(self, selection: Selection, budget: DigestSize) -> None:
+        """Takes the first and last prompt, the ending, the last checks, the evidence and what shipped."""
+        first, last = self._requests[0], self._requests[-1]
+        preview = min(_PREVIEW_SIZE, budget.per_message)
+        call_size = min(_CALL_SIZE, budget.per_message)
+        selection.take_each([*first.prompts[:1], *last.timeline[-1:], *last.last_words, *last.prompts[-1:]], preview)
+        if self._is_part:
+            for request in self._requests:
+                selection.take(needed_to_read(self._source, request, budget))
+            before = self._source.requests[max(0, first.position - 1)]
+            selection.take_each([*before.prompts[:1], *before.last_words], preview)
+        selection.take_each(self._last_checks, call_size)
+        for_evidence = round(_SHARES[self._concern].evidence * budget.total)
+        selection.take_each(self._evidence, call_size, keep=selection.left - for_evidence)
+        selection.take_each(self._shipped, preview, keep=selection.left - budget.total // 16)
 
-class _Allocation:
-    """Tracks how many characters each entry has been given, and how many are left."""
+    def _take_conversation(self, selection: Selection, budget: DigestSize, for_diff: int) -> None:
+        """Takes every prompt, and then makes as many requests readable as there is room for."""
+        selection.take_each(self._prompts, min(_PREVIEW_SIZE, budget.per_message), keep=for_diff // 2)
+        selection.take_each(self._tasks[:1], min(_TASK_SIZE, budget.per_message), keep=for_diff // 2)
+        # For those who read each request, a shorter diff is better than one more call.
+        if self._concern in (None, Dimension.TASK) and len(self._requests) <= budget.total // _LEAST_REQUEST_SIZE:
+            selection.take([each for one in self._requests for each in needed_to_read(self._source, one, budget)])
+        for request in reversed(self._requests):
+            if not selection.take(needed_to_read(self._source, request, budget), for_diff):
+                break
 
-    def __init__(self, source: DigestSource, room: int) -> None:
-        self.left = room
-        self.sizes: dict[DigestEntry, int] = {}
-        self._neighbours: dict[DigestEntry, list[DigestEntry]] = {}
-        for entries in (source.timeline, source.files):
-            for position, entry in enumerate(entries):
-                self._neighbours[entry] = (
-                    entries[max(0, position - 1) : position] + entries[position + 1 : position + 2]
-                )
+    def _take_task(self, selection: Selection, budget: DigestSize, for_diff: int) -> None:
+        """Takes the task files, the plans, the user's answers and each request's check, and lengthens the task."""
+        call_size = min(_CALL_SIZE, budget.per_message)
+        selection.take_each(self._tasks, min(_TASK_SIZE, budget.per_message), for_diff)
+        selection.take_each(self._answers, call_size, max(for_diff, selection.left - budget.total // 6))
+        checks = self._checks[: len(self._requests) + 1]
+        selection.take_each(checks, call_size, max(for_diff, selection.left - budget.total // 5))
+        for size in (budget.per_message // 2, budget.per_message):
+            selection.take_each([*self._tasks, *self._prompts, *self._requests[-1].last_words[:1]], size, for_diff)
+        if self._concern is not Dimension.SECURITY:
+            for size in (budget.per_message * 3 // 2, budget.per_message * TASK_MESSAGES):
+                selection.take_each([*self._tasks, *self._prompts], size, for_diff)
 
-    def grant(self, entries: Sequence[DigestEntry], max_size: int, allowance: int | None = None) -> None:
-        """Lets each entry in turn grow to `max_size`, until the `allowance` is spent."""
-        floor = 0 if allowance is None else self.left - allowance
-        for entry in entries:
-            overhead = 0 if entry in self.sizes else self._overhead(entry)
-            current = self.sizes.get(entry, 0)
-            affordable = current + self.left - floor - overhead
-            if self.left <= floor or (not current and affordable < min(max_size, _PREVIEW_SIZE)):
-                continue
-            # A long path or name leaves no room for the text.
-            size = min(max(max_size, len(entry.head) + _PREVIEW_SIZE // 2), affordable, entry.length())
-            if size > current:
-                self.sizes[entry] = size
-                self.left -= size - current + overhead
+    def _take_remainder(self, selection: Selection, budget: DigestSize) -> None:
+        """Spends what is left. Narration and the reading of files are shown only if everything can be."""
+        per_message = budget.per_message
+        call_size = min(per_message, max(_CALL_SIZE, per_message // 4))
+        if self._concern is Dimension.DIALOG:
+            for size in (per_message // 2, per_message):
+                selection.take_each(self._last_words, size)
+        if self._concern is Dimension.SECURITY:
+            selection.take_each([*self._evidence, *self._further], call_size, keep=selection.left // 4)
+        selection.take_files(self._main_files(), keep=0 if self._concern is Dimension.CODE else selection.left // 3)
+        selection.take_each([*self._evidence, *self._checks], call_size, keep=selection.left // 2)
+        selection.take_files([file for file in self._files if file.kind is FileKind.TEST], keep=selection.left // 3)
+        selection.take_each(self._shipped, _PREVIEW_SIZE)
+        selection.take_each(self._last_words, per_message // 2)
+        selection.take_each([*self._evidence, *self._answers, *self._checks, *self._further], call_size)
+        selection.take_each(self._last_words, per_message)
+        selection.take_files([file for file in self._files if file.kind <= FileKind.DOCUMENT])
+        if self._concern in (None, Dimension.TASK, Dimension.CODE):
+            selection.take_each(self._views, per_message, only_whole=True)
+        selection.take_each(self._commands[: budget.total // 100], per_message // 2, only_whole=True)
+        if self._concern is Dimension.DIALOG:
+            replies = [entry for request in reversed(self._requests) for entry in reversed(request.replies)]
+            selection.take_each(replies, per_message)
+        rest = [entry for request in self._requests for entry in request.timeline]
+        if len(rest) <= budget.total // 20:
+            selection.take([(entry, per_message) for entry in rest])
 
-    def share(self, entries: Sequence[DigestEntry], allowance: int, min_size: int, max_size: int) -> None:
-        """Divides the allowance evenly among as many entries as can each get `min_size`.
+    def _main_files(self) -> list[FileEntry]:
+        """Returns the source and settings. If there are none, the work is the tests, the documents or the notes."""
+        first_kind = min((file.kind for file in self._files), default=FileKind.SOURCE)
+        last_kind = min(max(first_kind, FileKind.SETTINGS), FileKind.NOTES)
+        return [file for file in self._files if file.kind <= last_kind]
 
-        What a short entry does not need goes to the others.
-        """
-        needs = accumulate(min(min_size, entry.length()) for entry in entries)
-        count = sum(1 for _ in takewhile(partial(ge, allowance), needs))
-        chosen = sorted(entries[: max(1, count)], key=DigestEntry.length)
-        for position, entry in enumerate(chosen):
-            self.grant([entry], max(_PREVIEW_SIZE, min(max_size, allowance // (len(chosen) - position))))
-            allowance -= self.sizes.get(entry, 0)
+    def _task_of(self, request: RequestEntries) -> list[DigestEntry]:
+        """Returns what a request asks beyond its prompt: a task file, a plan, or the proposal that it says yes to."""
+        entries = [*request.task_files, *request.plans]
+        if request.is_go_ahead and request.position:
+            before = self._source.requests[request.position - 1]
+            entries += before.plans or before.replies[-1:]
+        return entries
 
-    def lines(self, entries: Sequence[DigestEntry]) -> Iterator[str]:
-        """Yields the text of the entries that were given space, with a marker for each gap."""
-        skipped = 0
-        for entry in entries:
-            if entry not in self.sizes:
-                skipped += 1
-                continue
-            if skipped:
-                yield _GAP.format(n=skipped)
-            yield entry.written(self.sizes[entry])
-            skipped = 0
-        if skipped:
-            yield _GAP.format(n=skipped)
+    def _own(self, entries: list[DigestEntry]) -> list[DigestEntry]:
+        return [entry for entry in entries if entry.request in self._positions]
 
-    def _overhead(self, entry: DigestEntry) -> int:
-        """Returns the cost of adding an entry: its line break, and the gap marker that it adds or removes."""
-        return 1 + _GAP_COST * (sum(neighbour not in self.sizes for neighbour in self._neighbours[entry]) - 1)
+    def _heading(self) -> str:
+        if not self._is_part:
+            return self._source.facts
+        first, last = self._requests[0].position + 1, self._requests[-1].position + 1
+        return f"This is a part of the session: requests {first} to {last} of {len(self._source.requests)}."

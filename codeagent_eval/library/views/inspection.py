@@ -21,7 +21,7 @@ from codeagent_eval.library.views.details import SessionDetails, analysis_of, sc
 from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import describe_os_error
-from codeagent_eval.store import collections, database, labels, sessions, transcripts, usage
+from codeagent_eval.store import collections, database, labels, sessions, shipping, transcripts, usage
 
 # Start-up imports this module only to name its functions, so what they alone need is imported in them.
 if TYPE_CHECKING:
@@ -73,7 +73,9 @@ def judge_input(
     own, spend = priced_share(whole, inherited, library_ref.price_book())
     conditions = msgspec.structs.replace(conditions_of(library_ref, session_id), now=now_ms())
     snapshot = Snapshot(own, spend, conditions).packed() if depth else b""
-    return build_judge_input(own, spend, rubric, depth, conditions), snapshot, packed
+    with database.reading(library_ref.path) as store:
+        _, shipped = shipping.load(store, session_id) or (None, None)
+    return build_judge_input(own, spend, rubric, depth, conditions, shipped), snapshot, packed
 
 
 def load(library_ref: LibraryRef, session_id: str) -> tuple[Session, Spend]:
