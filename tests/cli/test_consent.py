@@ -29,7 +29,12 @@ def test_a_person_sees_the_destination_cost_and_text_and_can_decline(cli, flags,
     type_in("t\n\n")
     outcome = cli(*flags)
     assert (outcome.status, server.calls) == (1, [])
-    for words in (f"To {server.host}: moonshot/kimi-k2.6", "4 calls, about $0.", "[1] USER:", "Nothing was sent."):
+    for words in (
+        f"To {server.host}: moonshot/kimi-k2.6",
+        "4 calls, about $0.",
+        "[1] REQUEST 1, USER:",
+        "Nothing was sent.",
+    ):
         assert words in outcome.err
 
 

@@ -23,6 +23,7 @@ _CALL_SIZE = 420
 _TASK_SIZE = 800
 _PROMPTS_READ = 8
 _FILES_READ = 40
+_AMPLE_ROOM = 12_000
 _LEAST_REQUEST_SIZE = 40
 
 
@@ -182,12 +183,14 @@ class _Fitter:
                 selection.take_each([*self._tasks, *self._prompts], size, for_diff)
 
     def _take_remainder(self, selection: Selection, budget: DigestSize) -> None:
-        """Spends what is left. Narration and the reading of files are shown only if everything can be."""
+        """Spends what is left. Narration and the reading of files are shown only where room is ample."""
         per_message = budget.per_message
         call_size = min(per_message, max(_CALL_SIZE, per_message // 4))
         if self._concern is Dimension.DIALOG:
             for size in (per_message // 2, per_message):
                 selection.take_each(self._last_words, size)
+            replies = [entry for request in reversed(self._requests) for entry in reversed(request.replies)]
+            selection.take_each(replies, per_message, keep=selection.left // 2)
         if self._concern is Dimension.SECURITY:
             selection.take_each([*self._evidence, *self._further], call_size, keep=selection.left // 4)
         selection.take_files(self._main_files(), keep=0 if self._concern is Dimension.CODE else selection.left // 3)
@@ -201,12 +204,10 @@ class _Fitter:
         if self._concern in (None, Dimension.TASK, Dimension.CODE):
             selection.take_each(self._views, per_message, only_whole=True)
         selection.take_each(self._commands[: budget.total // 100], per_message // 2, only_whole=True)
-        if self._concern is Dimension.DIALOG:
-            replies = [entry for request in reversed(self._requests) for entry in reversed(request.replies)]
-            selection.take_each(replies, per_message)
         rest = [entry for request in self._requests for entry in request.timeline]
         if len(rest) <= budget.total // 20:
             selection.take([(entry, per_message) for entry in rest])
+        selection.take_each(reversed(rest), call_size, keep=_AMPLE_ROOM)
 
     def _main_files(self) -> list[FileEntry]:
         """Returns the source and settings. If there are none, the work is the tests, the documents or the notes."""

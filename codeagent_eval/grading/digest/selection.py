@@ -96,7 +96,9 @@ class Selection:
         if self._files:
             sections.append("\n".join([_FILES, *self._file_lines()]))
         if shown := [entry for entry in self._source.shipped if entry in self._texts]:
-            lines = [self._texts[entry] for entry in sorted(shown, key=lambda entry: entry.steps or [sys.maxsize])]
+            lines = [
+                self._texts[entry] for entry in sorted(shown, key=lambda entry: min(entry.steps, default=sys.maxsize))
+            ]
             missing = len(self._source.shipped) - len(shown)
             sections.append("\n".join([_SHIPPED, *lines, *([_MORE.format(n=missing)] if missing else [])]))
         return "\n\n".join(filter(None, sections))
