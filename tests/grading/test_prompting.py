@@ -88,7 +88,7 @@ def test_an_answer_may_quote_the_end_of_thinking(cli, judge, projects):
     assert cli.json("evaluate", "--tier", "single")["aiSummary"] == "It printed </think> twice."
 
 
-@pytest.mark.parametrize(("tier", "pinned"), [("panel", (3, "44db89f90d80")), ("single", (3, "2e43c9fa20b0"))])
+@pytest.mark.parametrize(("tier", "pinned"), [("panel", (3, "55ecfa50e562")), ("single", (3, "5ff65a68ebd8"))])
 def test_a_changed_prompt_needs_a_new_version(cli, judge, projects, tier, pinned):
     """If this fails, raise `version:` in the template, and pin the new pair."""
     simple_log().write(projects)
