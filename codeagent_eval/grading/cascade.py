@@ -65,6 +65,11 @@ def first_questions(judge_input: JudgeInput, tiers: Sequence[Tier]) -> Sequence[
     return [*reviews, *parts.part_questions(judge_input, tiers[0])]
 
 
+def later_questions(judge_input: JudgeInput, tiers: Sequence[Tier]) -> Sequence[Question[Any]]:
+    """Returns the questions that the cascade also asks if its tiers fail in turn."""
+    return [question for start in range(1, len(tiers)) for question in first_questions(judge_input, tiers[start:])]
+
+
 def _final_result(
     judged: Judged,
     judge_input: JudgeInput,

@@ -18,7 +18,8 @@ from codeagent_eval.core.pricing.prices import PriceBook
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.runs import Reply, Run, Trial, session_id_of
-from codeagent_eval.llm.budget import Account, OverCap, SpendGuard
+from codeagent_eval.llm import truncation
+from codeagent_eval.llm.budget import Account, SpendGuard
 from codeagent_eval.llm.cache import AnswerCache
 from codeagent_eval.llm.gateway import Gateway
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
@@ -39,7 +40,7 @@ class _CallCounts:
 
 
 class _WaitingSpendGuard(SpendGuard):
-    """Makes a call that does not fit the cap wait for those in flight, which count at their highest possible cost."""
+    """Makes a call that does not fit the cap or the day's budget wait for those in flight, which count in full."""
 
     calls: _CallCounts
     cancel: CancelToken
@@ -53,7 +54,9 @@ class _WaitingSpendGuard(SpendGuard):
             refusal = None
             try:
                 return super().pay(endpoint, prompt, send)
-            except OverCap as error:
+            except ModelError as error:
+                if error.fault is not Fault.BUDGET:
+                    raise
                 refusal = error
             finally:
                 with calls.changed:
@@ -142,6 +145,8 @@ class Caller:
         ended = now_ms()
         cost = spend_guard.charge(endpoint, completion.tokens).cost if completion.tokens else Cost(None)
         self._bus.publish(JudgeCall(_ROLE, endpoint.model, endpoint.host, ended - started, completion.tokens, cost.usd))
+        if truncation.was_cut(prompt, completion, endpoint):
+            raise truncation.cut_error(endpoint)
         return Reply(
             prompt_digest=digest,
             completion=completion,

@@ -115,6 +115,8 @@ class Forecast(NamedTuple):
     judge: str | None = None
     """It is `None` for a call to the contestant."""
     conversation: "ConversationForecast | None" = None
+    usual_prompt: Prompt | None = None
+    """It is given where `prompt` holds a placeholder for the longest answer, and holds one of a usual length."""
 
 
 class ConversationForecast(NamedTuple):

@@ -14,6 +14,7 @@ from codeagent_eval.store import database, model_calls
 
 T = TypeVar("T")
 KEPT_MS = 30 * DAY_MS
+_KEY_VERSION = 2  # An answer from before may be to a prompt that the server had cut.
 
 
 class AnswerCache:
@@ -46,4 +47,5 @@ class AnswerCache:
 
 
 def _key(question: Question[T], endpoint: Endpoint) -> str:
-    return hashlib.sha256(msgspec.json.encode((endpoint.model, endpoint.api_base, question.prompts))).hexdigest()
+    asked = (_KEY_VERSION, endpoint.model, endpoint.api_base, question.prompts)
+    return hashlib.sha256(msgspec.json.encode(asked)).hexdigest()

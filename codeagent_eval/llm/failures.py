@@ -15,14 +15,21 @@ from codeagent_eval.core.redaction import excerpt, without_own_keys
 from codeagent_eval.core.text.formatting import number
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import Phrase, phrase
-from codeagent_eval.core.text.provider_errors import NO_KEY, OVERFLOW, REFUSAL, is_out_of_quota, says
-from codeagent_eval.llm.messages import Endpoint, Fault, ModelError
+from codeagent_eval.core.text.provider_errors import NO_KEY, OVERFLOW, REFUSAL, is_daily_limit, is_out_of_quota, says
+from codeagent_eval.llm import refusals
+from codeagent_eval.llm.messages import Endpoint, Fault, ModelError, Prompt, Quirks
 
 _ignoring_case = partial(re.compile, flags=re.IGNORECASE)
 _PREFIXES = _ignoring_case(r"^(?:(?:litellm\.)?\w*(?:Error|Exception|Timeout)\w*\s*[:-]\s*)+")
 _PROVIDER_MESSAGE = re.compile(r"""["']message["']:\s*["'](.+?)["'][,}]""")
-_NO_SCHEMA = _ignoring_case(
-    r"response[ _]?(?:format|schema)|json[ _]?schema|output_(?:format|config)|tool[ _]?(?:choice|use)"
+_ERROR_CODE = re.compile(r"""code["']?: ?["']?\d+""")
+_RETRY_DELAY = re.compile(r"(?:retryDelay\W+|retry in )(\d{1,9}(?:\.\d+)?)s")
+# These providers answer 400 where others answer 401, 403 or 404.
+_BAD_KEY = r"api.?key (?:has )?(?:expired|not valid)|API_KEY_INVALID"
+_BAD_LOCATION = r"location is not supported|not available in your (?:country|region)"
+_UNKNOWN_MODEL = (
+    r"model not exist|unknown model|not a valid model|invalid model\b|supported API model names|model_not_found"
+    r"|模型不存在"
 )
 _WEB_PAGE = _ignoring_case(
     r"(?:invalid response from LLM endpoint\. Received|Original Response): \W{0,9}(?:doctype )?html"
@@ -31,25 +38,43 @@ _NEVER_CONNECTED = ("ClientConnectorError", "ConnectError", "ProxyError")
 _DROPPED = ("ServerDisconnectedError", "ClientPayloadError", "RemoteProtocolError", "ReadError", "ConnectionError")
 
 
-def classify(error: Exception, endpoint: Endpoint) -> ModelError:
+def classify(error: Exception, endpoint: Endpoint, prompt: Prompt, quirks: Quirks) -> ModelError:
     """Turns an exception from litellm into a `ModelError` whose message holds no secret."""
     text = without_own_keys(str(error))
     if found := _without_answer(error, text, endpoint):
         return found
     status = getattr(error, "status_code", None)
+    status = status if isinstance(status, int) else 0
     # The OpenAI client keeps an error's type and code out of its message.
     bodies = " ".join(str(getattr(cause, "body", None) or "") for cause in causes_of(error))
-    fault, template, remedy = _by_answer(
-        status if isinstance(status, int) else 0, f"{type(error).__name__} {text} {bodies}"
-    )
+    whole = f"{type(error).__name__} {text} {bodies}"
+    fault, template, remedy = _by_answer(status, whole)
     quoted = _PROVIDER_MESSAGE.search(text)
     detail = excerpt(quoted[1] if quoted else _PREFIXES.sub("", text), 160).rstrip(".")
     cause = phrase(template, host=endpoint.host, model=endpoint.model)
     wait = retry_after(getattr(error, "litellm_response_headers", None) or {}, time.time())
+    if wait is None and (delay := _RETRY_DELAY.search(whole)):
+        wait = float(delay[1])
     response = f"{status or type(error).__name__}: {detail}"
-    return ModelError(
+    failure = ModelError(
         _with_remedy(phrase(mark("{text} ({aside})"), text=cause, aside=response), remedy), fault, cause, wait
     )
+    if status == 402 or not failure.blocks_endpoint:
+        # A model's name or an error's code could be taken for a parameter or a limit.
+        message = _ERROR_CODE.sub("", text.replace(endpoint.model.rpartition("/")[2], ""))
+        failure.quirks = refusals.adjusted(quirks, prompt, status, message)
+    if failure.quirks:
+        failure.fault = (
+            Fault.NO_SCHEMA if "response_format" in failure.quirks.refused - quirks.refused else Fault.PARAMETER
+        )
+    return failure
+
+
+def interrupted(endpoint: Endpoint, finish_reason: str) -> ModelError:
+    """Describes a reply that came with status 200, but that the provider broke off."""
+    cause = phrase(mark("{host} failed"), host=endpoint.host)
+    described = phrase(mark("{text} ({aside})"), text=cause, aside=finish_reason)
+    return ModelError(_with_remedy(described, mark("Try again later.")), Fault.TRANSIENT, cause)
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float | None:
@@ -86,9 +111,14 @@ def _without_answer(error: Exception, text: str, endpoint: Endpoint) -> ModelErr
             phrase(mark("{host} answered with a web page. Check the base URL."), host=host), Fault.PERMANENT
         )
     if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
-        return ModelError(
-            phrase(mark("The certificate of {host} is not trusted. Check the base URL."), host=host), Fault.PERMANENT
+        advice = phrase(
+            mark(
+                "The certificate of {host} is not trusted. Check the base URL. Behind a company's proxy, set "
+                "SSL_CERT_FILE to a file that holds its certificate."
+            ),
+            host=host,
         )
+        return ModelError(advice, Fault.PERMANENT)
     if type(error).__name__ in ("Timeout", "TimeoutError") and not kinds & {"HTTPStatusError"}:
         cause = phrase(mark("{host} timed out after {seconds} s"), host=host, seconds=number(endpoint.timeout_seconds))
         return ModelError(_with_remedy(cause, mark("Try again, or allow longer in Settings.")), Fault.TIMED_OUT, cause)
@@ -106,6 +136,12 @@ def _without_answer(error: Exception, text: str, endpoint: Endpoint) -> ModelErr
 def _by_answer(status: int, text: str) -> tuple[Fault, str, str]:
     """Returns the fault, and templates for its cause and remedy. litellm's classes miss most providers' wordings."""
     is_client_error = 400 <= status < 500
+    if status == 429 and is_daily_limit(text):
+        return (
+            Fault.PERMANENT,
+            mark("The account at {host} has spent today's quota"),
+            mark("Try again tomorrow, or choose another model."),
+        )
     if status == 402 or (is_client_error and is_out_of_quota(text)):
         return (
             Fault.PERMANENT,
@@ -114,11 +150,13 @@ def _by_answer(status: int, text: str) -> tuple[Fault, str, str]:
         )
     if is_client_error and status not in (401, 429) and says(REFUSAL, text):
         return Fault.REJECTED, mark("{host} refused the content"), mark("Choose another model for this one.")
-    if status == 401:
+    if status == 401 or (status == 400 and says(_BAD_KEY, text)):
         return Fault.BAD_KEY, mark("{host} rejected the API key"), mark("Check the key, or add one.")
+    if is_client_error and says(_BAD_LOCATION, text):
+        return Fault.PERMANENT, mark("{host} does not serve your location"), mark("Choose another provider.")
     if status == 403:
         return Fault.PERMANENT, mark("{host} denied access"), mark("Check the API key, and that it may use this model.")
-    if status == 404:
+    if status == 404 or (is_client_error and says(_UNKNOWN_MODEL, text)):
         return Fault.PERMANENT, mark("{host} does not know the model or address"), mark("Check both.")
     if status == 413 or (status != 429 and says(OVERFLOW, text)) or "request too large for" in text.lower():
         fault = Fault.SHARED_CONTEXT_FULL if "Context size has been exceeded" in text else Fault.OVERFLOW
@@ -129,8 +167,6 @@ def _by_answer(status: int, text: str) -> tuple[Fault, str, str]:
             mark("{host} reports a rate limit"),
             mark("Try again later, or send fewer calls at once."),
         )
-    if (status in (400, 422, 501) and _NO_SCHEMA.search(text)) or (status == 500 and "response_format" in text):
-        return Fault.NO_SCHEMA, mark("{host} refused the request"), mark("Check the model and the base URL.")
     if status in (503, 529) or (status >= 500 and "overloaded" in text.lower()):
         return Fault.TRANSIENT, mark("{host} is overloaded"), mark("Try again later.")
     if status == 408 or status >= 500:

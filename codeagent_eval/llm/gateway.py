@@ -9,16 +9,22 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
+from codeagent_eval.core.config.settings import LONGEST_TIMEOUT, JudgeSettings
 from codeagent_eval.core.text.formatting import duration_words
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase, words_of
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
+from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt, Quirks
+from codeagent_eval.llm.pricing import token_limits
 from codeagent_eval.llm.process import ModelProcess
 from codeagent_eval.llm.providers import is_loopback
+from codeagent_eval.llm.quirks import QuirkStore
 
 RETRIES = 5
 RESTARTS = 2
+ADJUSTMENTS = 8
+TOKENS_PER_TIMEOUT = 4096
+"""The time-out in the settings allows for a reply of this length. A higher limit gets longer in proportion."""
 # These times are in seconds.
 FIRST_WAIT = 2.0
 LONGEST_WAIT = 30.0
@@ -33,24 +39,20 @@ OnWait = Callable[[str, float, int], object]
 class _CallState:
     """Holds what changes between the attempts at one call."""
 
-    prompt: Prompt
-    lacks_schema: bool = False
+    quirks: Quirks
+    adjustments: int = 0
     retries: int = 0
     restarts: int = 0
-
-    def drop_schema(self) -> None:
-        self.prompt = structs.replace(self.prompt, response_format=None)
-        self.lacks_schema = True
 
 
 class Gateway:
     """Sends prompts to models. The app has one, so that its limits and what it learns of servers cover all callers."""
 
-    def __init__(self, process: ModelProcess) -> None:
+    def __init__(self, process: ModelProcess, quirks: QuirkStore) -> None:
         self._process = process
+        self.quirks = quirks
         self._in_flight = Counter[str]()
         self._slot_freed = threading.Condition()
-        self._schemaless: set[tuple[str, str]] = set()
         self._serial_locks: dict[str, threading.Lock] = {}
         """It holds a lock for each local server that has shown that it cannot serve calls concurrently."""
 
@@ -69,17 +71,18 @@ class Gateway:
         attempt that timed out, which the provider may still bill. `on_retry` is called before each retry, with the
         seconds until then.
         """
-        model = (endpoint.host, endpoint.model)
-        call = _CallState(prompt)
-        if model in self._schemaless:
-            call.drop_schema()
+        if longest := token_limits(endpoint).reply:
+            prompt = structs.replace(prompt, max_tokens=min(prompt.max_tokens, longest))
+        endpoint = structs.replace(endpoint, timeout_seconds=timeout_for(endpoint, prompt))
         # The slot is kept through a wait, so that a throttled provider is not sent other calls instead.
         with self._take_slot(endpoint, cancel):
+            known = self.quirks.of(endpoint)
+            call = _CallState(known)
             while True:
                 serial_lock = self._serial_locks.get(endpoint.host)
                 try:
                     with _holding(serial_lock, cancel):
-                        completion = cancel.result(self._process.submit(endpoint, call.prompt))
+                        completion = cancel.result(self._process.submit(endpoint, prompt, call.quirks))
                 except ModelError as error:
                     if error.fault is Fault.TIMED_OUT:
                         on_lost()
@@ -89,8 +92,8 @@ class Gateway:
                     if error.is_transient:
                         cancel.sleep(seconds)
                 else:
-                    if call.lacks_schema:
-                        self._schemaless.add(model)
+                    if call.adjustments or not known.has_answered:
+                        self.quirks.change(endpoint, lambda stored: _confirmed(stored, call.quirks))
                     return completion
 
     def close(self) -> None:
@@ -116,6 +119,25 @@ class Gateway:
                 self._slot_freed.notify_all()
 
 
+def timeout_for(endpoint: Endpoint, prompt: Prompt) -> float:
+    """Returns the seconds to wait for the reply. A time-out that the user has set below the default is kept."""
+    if endpoint.timeout_seconds < JudgeSettings().timeout_seconds:
+        return endpoint.timeout_seconds
+    return min(LONGEST_TIMEOUT, round(endpoint.timeout_seconds * max(1, prompt.max_tokens / TOKENS_PER_TIMEOUT)))
+
+
+def _confirmed(stored: Quirks, used: Quirks) -> Quirks:
+    """Adds the quirks with which a call succeeded to those that other calls may have stored meanwhile."""
+    return Quirks(
+        has_answered=True,
+        refused=stored.refused | used.refused,
+        limit_name=used.limit_name or stored.limit_name,
+        longest_reply=used.longest_reply or stored.longest_reply,
+        context=used.context or stored.context,
+        thinking_room=stored.thinking_room,
+    )
+
+
 @contextmanager
 def _holding(lock: "threading.Lock | None", cancel: CancelToken) -> Iterator[None]:
     while lock and not lock.acquire(timeout=_CANCEL_POLL):
@@ -133,8 +155,9 @@ def _prepare_retry(call: _CallState, error: ModelError, on_wait: OnWait | None, 
         if was_alone:  # No other call shared the context, so the prompt itself is too long.
             raise ModelError(words_of(error), Fault.OVERFLOW) from None
         return 0.0
-    if error.fault is Fault.NO_SCHEMA and call.prompt.response_format:
-        call.drop_schema()
+    if error.quirks and call.adjustments < ADJUSTMENTS:
+        call.quirks = error.quirks
+        call.adjustments += 1
         return 0.0
     if error.fault is Fault.CRASH and call.restarts < RESTARTS:
         call.restarts += 1

@@ -9,7 +9,14 @@ from codeagent_eval.core.config.settings import JudgeSettings
 from codeagent_eval.core.redaction.own_keys import remember_keys
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.llm.messages import Endpoint
-from codeagent_eval.llm.providers import LOCAL, address_of, check_api_base, provider_of, route_of
+from codeagent_eval.llm.providers import (
+    RENAMED_MODELS,
+    address_of,
+    base_for_route,
+    check_api_base,
+    provider_of,
+    route_of,
+)
 
 NO_KEY = "not-needed"
 """This stands in for a key where a server takes none, because the OpenAI client refuses to call without one."""
@@ -81,15 +88,15 @@ class KeyStore:
         check_api_base(api_base or "")
         key = key or self.find(judge)[0]
         remember_keys([key])
-        if judge.provider == LOCAL:
+        if provider_of(judge).is_local:
             key = key or NO_KEY  # Otherwise litellm would send OPENAI_API_KEY there.
             # Local servers' own names can look like routes: `qwen/qwen3-8b`.
-            model = model if model.startswith(("openai/", "ollama")) else f"openai/{model}"
+            model = model if model.startswith(("openai/", "ollama/", "ollama_chat/")) else f"openai/{model}"
         if not api_base and route_of(model) == model:  # litellm would guess, but the user must know where text goes.
             raise InputError(tr("The model {model} names no known provider. Write it as provider/name.", model=model))
         return Endpoint(
-            model=model,
-            api_base=api_base,
+            model=model if api_base else RENAMED_MODELS.get(model, model),
+            api_base=base_for_route(model, api_base),
             api_key=key,
             timeout_seconds=judge.timeout_seconds,
             concurrency=judge.concurrency,

@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.model.session import Tokens
@@ -12,6 +12,10 @@ from codeagent_eval.core.text.phrases import Words, phrase
 from codeagent_eval.llm.providers import host_of
 
 _BYTES_PER_TOKEN = 3.5
+# A prompt is allowed these multiples of its estimate, within a context and within an approved cost.
+_CONTEXT_MARGIN = 1.25
+_COST_MARGIN = 2
+SHORTEST_REPLY = 256
 
 
 class Endpoint(Struct, frozen=True, kw_only=True):
@@ -46,6 +50,14 @@ class Prompt(Struct, frozen=True, kw_only=True, rename="camel"):
     response_format: dict[str, Any] | None = None
     temperature: float = 0
     tools: list[dict[str, Any]] | None = None
+    reasoning_effort: str | UnsetType = UNSET
+    """If it is unset, it is left out of the JSON by which a Lab run finds the replies that it has paid for."""
+
+    @property
+    def is_conversation(self) -> bool:
+        """Returns whether a later prompt is likely to repeat this one with more messages."""
+        has_replies = any(message["role"] == "assistant" for message in self.messages)
+        return bool(self.tools) or (has_replies and not self.response_format)
 
     def estimated_tokens(self) -> Tokens:
         """Estimates the call's tokens, assuming that the reply runs to its limit."""
@@ -53,6 +65,37 @@ class Prompt(Struct, frozen=True, kw_only=True, rename="camel"):
         tool_parts = [self.tools, *(message.get("tool_calls") for message in self.messages)]
         size += sum(len(str(part or "").encode()) for part in tool_parts)
         return Tokens(input=round(size / _BYTES_PER_TOKEN), output=self.max_tokens)
+
+    def most_tokens(self) -> Tokens:
+        """Returns the estimate with a margin for a tokenizer that needs far more tokens than most."""
+        return Tokens(input=_COST_MARGIN * self.estimated_tokens().input, output=self.max_tokens)
+
+    def room_in(self, context: int) -> int:
+        """Returns the tokens that a context of this size leaves for the reply."""
+        return context - round(_CONTEXT_MARGIN * self.estimated_tokens().input)
+
+
+class Quirks(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Holds what a model at one address has shown that it needs or refuses. It is stored as JSON."""
+
+    has_answered: bool = False
+    refused: frozenset[str] = frozenset()
+    """These parameters are not sent."""
+    limit_name: str = ""
+    """This is the server's name for the limit on a reply, where litellm's choice was refused."""
+    longest_reply: int | None = None
+    context: int | None = None
+    """This is the size of a context within which the server wants both the prompt and the reply's limit."""
+    affordable_reply: int | None = None
+    """The account has credit for only this many tokens. It holds for one call, and is never stored."""
+    thinking_room: int = 0
+    """A judge needs this many tokens to think, since it was cut off with fewer."""
+
+    def reply_limit_for(self, prompt: Prompt) -> int:
+        """Returns the prompt's limit on the reply, lowered to what the server accepts."""
+        in_context = self.context and max(SHORTEST_REPLY, prompt.room_in(self.context))
+        limits = filter(None, [self.longest_reply, self.affordable_reply, in_context])
+        return min([prompt.max_tokens, *limits])
 
 
 class ToolRequest(Struct, frozen=True):
@@ -98,6 +141,8 @@ class Fault(Enum):
     """A local server's context, which the calls in flight share, is full."""
     TIMED_OUT = "timed_out"
     NO_SCHEMA = "no_schema"
+    PARAMETER = "parameter"
+    """The server refused a parameter, which can be dropped or changed."""
     BAD_KEY = "bad_key"
     PERMANENT = "lasting"
     """The quota, model or address is wrong, so any other call to this model would fail too."""
@@ -125,6 +170,8 @@ class ModelError(AppError):
         self.fault = fault
         self.brief = brief
         self.retry_after = retry_after
+        self.quirks: Quirks | None = None
+        """If a parameter was refused, the call may succeed with these."""
 
     @property
     def blocks_endpoint(self) -> bool:

@@ -1,6 +1,7 @@
 """Gets usable answers to the questions of one request, such as an evaluation."""
 
 import hashlib
+import math
 import time
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -23,17 +24,17 @@ from codeagent_eval.core.model.judge_events import CacheHit, JudgeCall, ModelFal
 from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.core.text.cleaning import clip_middle
 from codeagent_eval.core.text.i18n import in_english, mark
-from codeagent_eval.core.text.phrases import Words, phrase
+from codeagent_eval.core.text.phrases import Words, phrase, sentences
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.llm import thinking, truncation
 from codeagent_eval.llm.budget import ECONOMISE, REFUSE, WARN, SpendGuard
 from codeagent_eval.llm.cache import AnswerCache
 from codeagent_eval.llm.gateway import Gateway
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt, UnusableReply
-from codeagent_eval.llm.pricing import token_limits
+from codeagent_eval.llm.pricing import is_local
 from codeagent_eval.llm.questions import Answer, ModelSet, Question
 
 T = TypeVar("T")
-_REPLY_LIMIT_FACTOR = 4  # A model that thinks first needs several times the length of its answer.
 _LONGEST_QUOTED_REPLY = 6000
 
 
@@ -43,26 +44,25 @@ class _RetryState:
 
     position: int
     """This is the index of the prompt to send. Later prompts are shorter."""
-    raised_limit: int = 0
-    """This replaces the prompt's limit on output tokens after a reply was cut off."""
+    room: int
+    """This many tokens are added to the prompt's limit, for the model to think."""
+    was_cut_off: bool = False
+    was_truncated: bool = False
+    """This is true once the server has dropped part of a prompt."""
+    counted_tokens: int = 0
+    """This is the server's count of the prompt that `repair_messages` continue."""
     repair_messages: list[dict[str, str]] = field(default_factory=list)
 
     def prompt(self, question: Question[T], endpoint: Endpoint) -> Prompt:
         prompt = question.prompt_for(endpoint, self.position)
-        messages = prompt.messages + self.repair_messages
-        return structs.replace(prompt, messages=messages, max_tokens=self.raised_limit or prompt.max_tokens)
+        return structs.replace(prompt, messages=prompt.messages + self.repair_messages)
 
     def shorten(self, question: Question[T], otherwise: ModelError) -> None:
         """Moves on to the next shorter prompt. Raises `otherwise` if there is none."""
         if self.position + 1 == len(question.prompts):
             raise otherwise
         self.position += 1
-
-    def raise_limit(self, prompt: Prompt, endpoint: Endpoint) -> None:
-        """Allows a longer reply. Raises `UnusableReply` the second time."""
-        if self.raised_limit:
-            raise UnusableReply(phrase(mark("The reply was cut off twice. Choose a model that thinks less first.")))
-        self.raised_limit = min(_REPLY_LIMIT_FACTOR * prompt.max_tokens, token_limits(endpoint).reply or 2**31)
+        self.counted_tokens = 0
 
     def request_repair(self, reply: str, problem: ModelError) -> None:
         """Adds messages that ask the model to fix its reply. Raises `UnusableReply` the second time."""
@@ -89,8 +89,17 @@ class ModelSession:
         bus: EventBus,
         subject: str,
         cancel: CancelToken,
+        *,
+        waits: bool = True,
     ) -> None:
-        """Only `approved` hosts are sent anything. Events on the bus name the `subject`."""
+        """Only `approved` hosts are sent anything. Events on the bus name the `subject`.
+
+        Without `waits`, a failure that needs a wait before its retry is reported at once.
+        """
+        self._waits = waits
+        self._thinking_usd = math.inf
+        """Each question in flight may spend this much on room to think."""
+        self.last_completion: Completion | None = None
         self.model_set = model_set
         self.bus = bus
         self._gateway = gateway
@@ -122,6 +131,8 @@ class ModelSession:
             else:
                 uncached[position] = question
         endpoints = self._choose_endpoints(uncached)
+        calls = [(endpoint, uncached[position].prompt_for(endpoint)) for position, endpoint in endpoints.items()]
+        self._thinking_usd = self._spend_guard.spare_usd(calls) / (len(calls) or 1)
         yield from cached.items()
         stop = CancelToken()
         with ThreadPoolExecutor(len(uncached) or 1) as pool:
@@ -224,22 +235,24 @@ class ModelSession:
         """Asks one model until its reply can be read, with a shorter prompt, a higher limit or a request to fix it."""
         if endpoint != self.model_set.of(question) and (cached := self._from_cache(question, endpoint)):
             return cached
-        state = _RetryState(question.first_fitting(endpoint))
+        state = _RetryState(
+            question.first_fitting(endpoint), thinking.first_room(endpoint, self._gateway.quirks.of(endpoint))
+        )
         while True:
             outcome = self._attempt(question, endpoint, state, stop)
             if isinstance(outcome, Answer):
                 break
             self._publish_retry(question, endpoint, outcome)
-        if outcome.position:
-            self._note(phrase(mark("{model} was shown less, to fit its context."), model=endpoint.model))
-        self._cache.put(question, endpoint, outcome.value, outcome.position)
+        self._note_if_shortened(outcome, endpoint)
+        if not state.was_truncated:  # Once the user has enlarged the context, the model should see the whole text.
+            self._cache.put(question, endpoint, outcome.value, outcome.position)
         return outcome
 
     def _attempt(
         self, question: Question[T], endpoint: Endpoint, state: _RetryState, stop: CancelToken
     ) -> Answer[T] | str:
         """Returns the answer, or adjusts `state` and returns the reason to retry. Raises `ModelError` to give up."""
-        prompt = state.prompt(question, endpoint)
+        prompt = self._with_room(state.prompt(question, endpoint), endpoint, state.room)
         try:
             completion = self._call(question, endpoint, prompt, stop)
         except ModelError as error:
@@ -247,23 +260,62 @@ class ModelSession:
                 raise
             state.shorten(question, otherwise=error)
             return Fault.OVERFLOW.key
+        if truncation.was_cut(prompt, completion, endpoint, state.counted_tokens):
+            state.was_truncated = True
+            state.shorten(question, otherwise=truncation.cut_error(endpoint))
+            return Fault.OVERFLOW.key
         if completion.refused:
             message = phrase(mark("{model} refused the content. Choose another model."), model=endpoint.model)
             raise UnusableReply(message)
-        if completion.filled_the_context(prompt):
+        if completion.cut_off and self._had_no_room(prompt, completion, endpoint):
             message = phrase(
                 mark("{model} had no room left to answer. Give it a larger context."), model=endpoint.model
             )
             state.shorten(question, otherwise=ModelError(message))
             return Fault.OVERFLOW.key
         if completion.cut_off:
-            state.raise_limit(prompt, endpoint)
+            self._allow_more_room(state, state.prompt(question, endpoint), prompt.max_tokens, endpoint)
             return "cut_off"
         try:
             return Answer(question.read(completion.text), endpoint.model, state.position)
         except ModelError as error:
             state.request_repair(completion.text, error)
+            state.counted_tokens = completion.tokens.prompt if completion.tokens else 0
             return "bad_reply"
+
+    def _with_room(self, prompt: Prompt, endpoint: Endpoint, room: int) -> Prompt:
+        """Returns the prompt with as much of the room to think as the model and the budgets allow."""
+        wanted = thinking.with_room(prompt, endpoint, room)
+        limit = self._spend_guard.affordable_limit(endpoint, prompt, wanted.max_tokens, self._thinking_usd)
+        return structs.replace(wanted, max_tokens=limit)
+
+    def _had_no_room(self, prompt: Prompt, completion: Completion, endpoint: Endpoint) -> bool:
+        """Returns whether it was the context that cut the reply off, so that only a shorter prompt can help."""
+        quirks = self._gateway.quirks.of(endpoint)
+        sent = structs.replace(prompt, max_tokens=quirks.reply_limit_for(prompt))
+        was_lowered_to_fit = quirks.context is not None and prompt.room_in(quirks.context) <= sent.max_tokens
+        return was_lowered_to_fit or completion.filled_the_context(sent)
+
+    def _allow_more_room(self, state: _RetryState, prompt: Prompt, cut_at: int, endpoint: Endpoint) -> None:
+        """Raises the room to think, for this question and for later runs. Raises `UnusableReply` if that is no use."""
+        if state.was_cut_off:
+            raise UnusableReply(phrase(mark("The reply was cut off twice. Choose a model that thinks less first.")))
+        if cut_at < thinking.with_room(prompt, endpoint, state.room).max_tokens:
+            words = mark("The reply was cut off at {limit:,} tokens, which was all that the budget left.")
+            raise UnusableReply(phrase(words, limit=cut_at))
+        state.was_cut_off = True
+        state.room = room = thinking.more_room(state.room)
+        quirks = self._gateway.quirks
+        quirks.change(endpoint, lambda known: structs.replace(known, thinking_room=max(known.thinking_room, room)))
+        raised = quirks.of(endpoint).reply_limit_for(self._with_room(prompt, endpoint, room))
+        if raised <= cut_at:
+            words = mark("The reply was cut off at {limit:,} tokens, and no more can be allowed. Choose another model.")
+            raise UnusableReply(phrase(words, limit=raised))
+
+    def _note_if_shortened(self, answer: Answer[T], endpoint: Endpoint) -> None:
+        if answer.position:
+            note = phrase(mark("{model} was shown less, to fit its context."), model=endpoint.model)
+            self._note(sentences(note, truncation.context_advice()) if is_local(endpoint) else note)
 
     def _call(self, question: Question[T], endpoint: Endpoint, prompt: Prompt, stop: CancelToken) -> Completion:
         for failed, error in self._blocked.items():
@@ -281,6 +333,7 @@ class ModelSession:
                 self._failures[endpoint] = error
             raise
         self._answered.append(endpoint)
+        self.last_completion = completion
         return completion
 
     def _send(self, question: Question[T], endpoint: Endpoint, prompt: Prompt, stop: CancelToken) -> Completion:
@@ -292,6 +345,9 @@ class ModelSession:
                 )
             )
 
+        def publish_wait(cause: str, seconds: float, retry: int) -> None:
+            self.bus.publish(CallWaiting(self._subject, question.name, cause, seconds, retry))
+
         self._called.append(endpoint)
         started = time.monotonic()
         try:
@@ -299,7 +355,7 @@ class ModelSession:
                 endpoint,
                 prompt,
                 stop,
-                on_wait=lambda *wait: self.bus.publish(CallWaiting(self._subject, question.name, *wait)),
+                on_wait=publish_wait if self._waits else None,
                 on_lost=lambda: self._spend_guard.write_off(endpoint, prompt),
                 on_retry=lambda fault, seconds: self._publish_retry(question, endpoint, fault.key, seconds),
             )
@@ -312,6 +368,7 @@ class ModelSession:
     def _from_cache(self, question: Question[T], endpoint: Endpoint) -> Answer[T] | None:
         if answer := self._cache.get(question, endpoint):
             self._cache_hits.append(endpoint)
+            self._note_if_shortened(answer, endpoint)
             self.bus.publish(CacheHit(question.role or None, endpoint.model))
         return answer
 

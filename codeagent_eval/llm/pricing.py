@@ -4,7 +4,7 @@ import re
 
 from codeagent_eval.core.model.session import Tokens, Usage
 from codeagent_eval.core.pricing import model_names, price_table
-from codeagent_eval.core.pricing.price_table import TokenLimits
+from codeagent_eval.core.pricing.price_table import Row, TokenLimits
 from codeagent_eval.llm.messages import Endpoint
 from codeagent_eval.llm.providers import is_loopback, route_of
 
@@ -39,3 +39,8 @@ def usage_of(endpoint: Endpoint, tokens: Tokens) -> Usage:
 def token_limits(endpoint: Endpoint) -> TokenLimits:
     """Returns the model's limits. A local server's depend on how it was started, so they are unknown."""
     return TokenLimits() if is_local(endpoint) else price_table.load().token_limits(endpoint.model)
+
+
+def listed_row(endpoint: Endpoint) -> Row:
+    """Returns what litellm's table says of the model. It is empty for a local model, or one that is not listed."""
+    return {} if is_local(endpoint) else price_table.load().description(endpoint.model)

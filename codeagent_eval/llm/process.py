@@ -15,7 +15,7 @@ from codeagent_eval.core.base.errors import Cancelled
 from codeagent_eval.core.text.i18n import language_code, mark
 from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.jobs.processes import lower_priority, spawn_context
-from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
+from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt, Quirks
 from codeagent_eval.llm.providers import is_on_this_machine
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class ModelProcess:
         self._closed = False
         self._lock = threading.Lock()
 
-    def submit(self, endpoint: Endpoint, prompt: Prompt) -> Future[Completion]:
+    def submit(self, endpoint: Endpoint, prompt: Prompt, quirks: Quirks | None = None) -> Future[Completion]:
         """Starts a call. The future may fail with `ModelError`, and cancelling it closes the connection."""
         with self._lock:
             if self._closed:
@@ -39,7 +39,7 @@ class ModelProcess:
             is_local = is_on_this_machine(endpoint.model, endpoint.api_base)
             if is_local not in self._links or self._links[is_local].ended:
                 self._links[is_local] = _Link(is_local)
-            return self._links[is_local].submit(endpoint, prompt)
+            return self._links[is_local].submit(endpoint, prompt, quirks or Quirks())
 
     def close(self) -> None:
         with self._lock:
@@ -83,12 +83,12 @@ class _Link:
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
-    def submit(self, endpoint: Endpoint, prompt: Prompt) -> Future[Completion]:
+    def submit(self, endpoint: Endpoint, prompt: Prompt, quirks: Quirks) -> Future[Completion]:
         number = next(self._numbers)
         future = Future[Completion]()
         self._waiting[number] = future
         future.add_done_callback(lambda _: self._withdraw(number))
-        self._send(number, endpoint, prompt)
+        self._send(number, endpoint, prompt, quirks)
         if self.ended:
             self._fail_all()
         return future

@@ -24,6 +24,11 @@ class Provider(NamedTuple):
     api_base: str = ""
     hint: str = ""
 
+    @property
+    def is_local(self) -> bool:
+        """Returns whether it is a server on this machine, which speaks OpenAI's protocol and needs no key."""
+        return self.id.startswith(LOCAL)
+
 
 _PRESETS = [
     Provider(
@@ -31,24 +36,52 @@ _PRESETS = [
         "Moonshot Kimi",
         "moonshot/kimi-k2.6",
         "MOONSHOT_API_KEY",
-        hint=mark("For an account in mainland China, set the base URL to https://api.moonshot.cn/v1."),
+        hint=mark(
+            "For an account in mainland China, set the base URL to https://api.moonshot.cn/v1. A Kimi Code key is for "
+            "another service, and does not work here."
+        ),
     ),
     Provider("anthropic", "Anthropic", "anthropic/claude-sonnet-5-5", "ANTHROPIC_API_KEY"),
     Provider("openai", "OpenAI", "openai/gpt-5.4-mini", "OPENAI_API_KEY"),
     Provider("gemini", "Google Gemini", "gemini/gemini-flash-latest", "GEMINI_API_KEY"),
-    Provider("deepseek", "DeepSeek", "deepseek/deepseek-v4-flash", "DEEPSEEK_API_KEY"),
-    Provider("zai", "Z.ai GLM", "zai/glm-5.3", "ZAI_API_KEY"),
+    Provider("deepseek", "DeepSeek", "deepseek/deepseek-flash", "DEEPSEEK_API_KEY"),
+    Provider(
+        "zai",
+        "Z.ai GLM",
+        "zai/glm-5.3",
+        "ZAI_API_KEY",
+        hint=mark(
+            "For an account in mainland China, set the base URL to https://open.bigmodel.cn/api/paas/v4. For a Coding "
+            "Plan key, set it to https://api.z.ai/api/coding/paas/v4."
+        ),
+    ),
     Provider("openrouter", "OpenRouter", "openrouter/moonshotai/kimi-k2.6", "OPENROUTER_API_KEY"),
+    Provider(
+        f"{LOCAL}_ollama",
+        "Ollama",
+        "",
+        api_base="http://127.0.0.1:11434/v1",
+        hint=mark("Start Ollama with OLLAMA_CONTEXT_LENGTH=16384 or more. Its default can be too small for a session."),
+    ),
+    Provider(
+        f"{LOCAL}_lm_studio",
+        "LM Studio",
+        "",
+        api_base="http://127.0.0.1:1234/v1",
+        hint=mark("Start LM Studio's server, and load the model with a context length of 16,384 or more."),
+    ),
     Provider(
         LOCAL,
         mark("Local server"),
         "openai/local",
         api_base="http://127.0.0.1:8080/v1",
-        hint=mark("Any OpenAI-compatible server, such as llama.cpp, Ollama or LM Studio. A key is optional."),
+        hint=mark("Any OpenAI-compatible server, such as llama.cpp or vLLM. A key is optional."),
     ),
     Provider(CUSTOM, mark("Other litellm model"), "", hint=mark("Write the model as provider/name.")),
 ]
 PROVIDERS = {provider.id: provider for provider in _PRESETS}
+RENAMED_MODELS = {"deepseek/deepseek-v4-flash": "deepseek/deepseek-flash"}
+"""The provider has retired these names, which saved settings may still hold."""
 # This is where litellm sends each route when it is given no address.
 _HOSTS = {
     "moonshot": "api.moonshot.ai",
@@ -75,7 +108,7 @@ def with_overrides(judge: JudgeSettings, model: str | None, api_base: str | None
         raise InputError(tr("--api-base needs a model. Add --model."))
     if model or api_base:  # A user who names one model expects no other to be sent anything.
         judge = structs.replace(judge, reviewers={}, fallback=None, cheaper=None)
-    if judge.provider == LOCAL and api_base and not model:
+    if provider_of(judge).is_local and api_base and not model:
         return structs.replace(judge, api_base=api_base)
     return _with_model(judge, model or judge.model, api_base)
 
@@ -106,6 +139,13 @@ def address_of(judge: JudgeSettings) -> str | None:
     return judge.api_base or provider_of(judge).api_base or next(filter(None, variables), None)
 
 
+def base_for_route(model: str, api_base: str | None) -> str | None:
+    """Returns the base URL without a final `/v1` where litellm adds the whole path of the provider's own API."""
+    if api_base and route_of(model) in ("anthropic", "ollama", "ollama_chat"):
+        return re.sub(r"/v1/*$", "", api_base)
+    return api_base
+
+
 def host_of(model: str, api_base: str | None) -> str:
     if host := urlsplit(api_base or "").netloc.rpartition("@")[2]:
         return host.lower()
@@ -131,7 +171,7 @@ def is_on_this_machine(model: str, api_base: str | None) -> bool:
 
 def _with_model(judge: JudgeSettings, model: str, api_base: str | None) -> JudgeSettings:
     # A local server speaks OpenAI's protocol and names its models freely, so only another provider's name leaves it.
-    stays_local = judge.provider == LOCAL and route_of(model) not in _HOSTS.keys() - {"openai"}
+    stays_local = provider_of(judge).is_local and route_of(model) not in _HOSTS.keys() - {"openai"}
     is_same = stays_local or route_of(model) == route_of(judge.model)
     if judge.is_set_up and is_same and api_base in (None, judge.api_base):
         return structs.replace(judge, model=model)

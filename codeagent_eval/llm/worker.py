@@ -14,7 +14,9 @@ from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.jobs.processes import prepare_child
 from codeagent_eval.llm import failures
 from codeagent_eval.llm.keys import NO_KEY
-from codeagent_eval.llm.messages import Completion, Endpoint, ModelError, Prompt, ToolRequest
+from codeagent_eval.llm.messages import Completion, Endpoint, ModelError, Prompt, Quirks, ToolRequest
+from codeagent_eval.llm.parameters import ORDERED_BLOCKS, arguments_for
+from codeagent_eval.llm.pricing import is_local, listed_row
 
 # Without these, litellm fetches tables from the network and loads `.env` from the working folder.
 _OFFLINE = {
@@ -23,25 +25,34 @@ _OFFLINE = {
     "LITELLM_OFFLINE_MODE": "true",
     "LITELLM_MODE": "PRODUCTION",
 }
+HEAD_START = 3.0
+"""Other calls wait at most this many seconds to see whether an unknown model refuses a parameter of the first."""
+# DeepSeek, Z.ai and OpenRouter end a reply with these when they fail part of the way through.
+_INTERRUPTED = ("insufficient_system_resource", "network_error", "error")
+_Reply = Completion | ModelError
 
 
 def serve(pipe: Connection, language: str) -> None:
-    """Answers each `(number, endpoint, prompt)` with `(number, Completion or ModelError)`. `(number,)` cancels."""
+    """Answers each `(number, endpoint, prompt, quirks)` with `(number, reply)`. `(number,)` cancels."""
     prepare_child(language)
     silence = os.open(os.devnull, os.O_WRONLY)
     for stream in (1, 2):  # litellm prints advice and requests, which would spoil `--json` and leak secrets.
         os.dup2(silence, stream)
     loop = asyncio.new_event_loop()
     tasks: dict[int, asyncio.Task[None]] = {}
+    first_calls: dict[tuple[Endpoint, Quirks], asyncio.Task[_Reply]] = {}
 
-    async def answer(number: int, endpoint: Endpoint, prompt: Prompt) -> None:
-        reply: Completion | ModelError
-        remember_keys([endpoint.api_key])  # Servers can echo keys back.
-        try:
-            reply = await asyncio.wait_for(_complete(litellm, endpoint, prompt), endpoint.timeout_seconds + 1)
-        except Exception as error:
-            reply = failures.classify(error, endpoint)
-        pipe.send((number, reply))
+    async def answer(number: int, endpoint: Endpoint, prompt: Prompt, quirks: Quirks) -> None:
+        key = (endpoint, quirks)
+        first = first_calls.get(key)
+        if first and (refusal := await _refusal_of(first)):
+            pipe.send((number, refusal))
+            return
+        call = loop.create_task(_reply(litellm, endpoint, prompt, quirks))
+        if not (first or quirks.has_answered or is_local(endpoint) or listed_row(endpoint)):
+            first_calls[key] = call
+            call.add_done_callback(lambda _: first_calls.pop(key))
+        pipe.send((number, await call))
 
     def handle(number: int, *request: Any) -> None:
         if request:
@@ -72,7 +83,22 @@ def _import_litellm() -> Any:
     return litellm
 
 
-async def _complete(litellm: Any, endpoint: Endpoint, prompt: Prompt) -> Completion:
+async def _refusal_of(call: asyncio.Task[_Reply]) -> ModelError | None:
+    """Returns the call's error if a parameter is refused soon, since a call like it would be refused too."""
+    await asyncio.wait([call], timeout=HEAD_START)
+    reply = call.result() if call.done() and not call.cancelled() else None
+    return reply if isinstance(reply, ModelError) and reply.quirks else None
+
+
+async def _reply(litellm: Any, endpoint: Endpoint, prompt: Prompt, quirks: Quirks) -> _Reply:
+    remember_keys([endpoint.api_key])  # Servers can echo keys back.
+    try:
+        return await asyncio.wait_for(_complete(litellm, endpoint, prompt, quirks), endpoint.timeout_seconds + 1)
+    except Exception as error:
+        return failures.classify(error, endpoint, prompt, quirks)
+
+
+async def _complete(litellm: Any, endpoint: Endpoint, prompt: Prompt, quirks: Quirks) -> _Reply:
     key = endpoint.api_key
     if key is None and endpoint.api_base:
         key = None if litellm.validate_environment(endpoint.model)["keys_in_environment"] else NO_KEY
@@ -80,17 +106,16 @@ async def _complete(litellm: Any, endpoint: Endpoint, prompt: Prompt) -> Complet
         model=endpoint.model,
         api_base=endpoint.api_base,
         api_key=key,
-        messages=prompt.messages,
-        max_tokens=prompt.max_tokens,
-        response_format=prompt.response_format,
-        temperature=prompt.temperature,
-        tools=prompt.tools,
+        **arguments_for(endpoint, prompt, quirks),
         drop_params=True,
         timeout=endpoint.timeout_seconds,
         max_retries=0,
         num_retries=0,
     )
     choice = response.choices[0]
+    finish_reason = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
+    if finish_reason in _INTERRUPTED:
+        return failures.interrupted(endpoint, finish_reason)
     extras = getattr(choice.message, "provider_specific_fields", None) or {}
     return Completion(
         text=_clean(choice.message.content),
@@ -98,8 +123,24 @@ async def _complete(litellm: Any, endpoint: Endpoint, prompt: Prompt) -> Complet
         refused=choice.finish_reason in ("content_filter", "refusal") or bool(extras.get("refusal")),
         tokens=_tokens(getattr(response, "usage", None)),
         tool_requests=list(map(_request, choice.message.tool_calls or ())),
-        echo=_echo(choice.message, "thinking_blocks", "reasoning_content") if prompt.tools else {},
+        echo=_thinking_to_send_back(response, extras) if prompt.tools else {},
     )
+
+
+def _thinking_to_send_back(response: Any, extras: dict[str, Any]) -> dict[str, Any]:
+    """Returns the fields that providers want repeated, unchanged, with a message that called tools."""
+    message = response.choices[0].message
+    fields = _echo(message, "thinking_blocks", "reasoning_content", "reasoning_details")
+    if details := extras.get("reasoning_details"):
+        fields["reasoning_details"] = details
+    blocks = response._hidden_params.get("original_response")
+    if "thinking_blocks" in fields and isinstance(blocks, list):  # litellm would put all the thinking first.
+        fields[ORDERED_BLOCKS] = [
+            {"type": "text", "text": _clean(block["text"])} if block["type"] == "text" else block
+            for block in blocks
+            if block["type"] in ("text", "thinking", "redacted_thinking")
+        ]
+    return _as_json(fields)
 
 
 def _clean(text: str | None) -> str:
@@ -113,8 +154,11 @@ def _request(call: Any) -> ToolRequest:
 
 
 def _echo(source: Any, *names: str) -> dict[str, Any]:
-    found = {name: value for name in names if (value := getattr(source, name, None))}
-    return dict(json.loads(without_surrogates(json.dumps(found, ensure_ascii=False, default=str))))
+    return _as_json({name: value for name in names if (value := getattr(source, name, None))})
+
+
+def _as_json(fields: dict[str, Any]) -> dict[str, Any]:
+    return dict(json.loads(without_surrogates(json.dumps(fields, ensure_ascii=False, default=str))))
 
 
 def _tokens(usage: Any) -> Tokens | None:

@@ -17,6 +17,7 @@ from codeagent_eval.llm.gateway import Gateway
 from codeagent_eval.llm.keys import KeyStore
 from codeagent_eval.llm.process import ModelProcess
 from codeagent_eval.llm.providers import settings_for_model
+from codeagent_eval.llm.quirks import QuirkStore
 
 if TYPE_CHECKING:
     from codeagent_eval.service.recording import Recorder
@@ -38,7 +39,7 @@ class App:
         self._recorder: Recorder | None = None
         self.bus.subscribe_all(self._record)
         self.keys = keys or KeyStore()
-        self.gateway = Gateway(ModelProcess())
+        self.gateway = Gateway(ModelProcess(), QuirkStore(paths.library))
         # There are two runners, so that opening a session never waits behind a scan or a code check.
         self.foreground: Runner = ProcessRunner(1) if has_window else InlineRunner()
         self.background: Runner = ProcessRunner(2, background=True) if has_window else InlineRunner()

@@ -137,9 +137,8 @@ def run(sessions: Sessions, proposal: BulkProposal, consent: Consent, cancel: Ca
     An empty proposal runs only the automatic evaluations. Raises `Paused` at a job that the user has not agreed to, or
     that cannot be paid for.
     """
-    plan = proposal.plan
     for batch in proposal.batches:
-        batch.judges.record_consent(plan, consent)
+        batch.judges.record_consent(batch.plan, consent)
         if proposal.is_new:
             enqueue(sessions, batch.summaries, batch.options)
     return _run_queue(sessions, proposal.batches, cancel)

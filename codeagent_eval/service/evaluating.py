@@ -16,7 +16,7 @@ from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.core.text.i18n import in_english, mark
 from codeagent_eval.core.text.phrases import phrase, words_of
-from codeagent_eval.grading.cascade import first_questions, run_cascade
+from codeagent_eval.grading.cascade import first_questions, later_questions, run_cascade
 from codeagent_eval.grading.judge_input import JudgeInput
 from codeagent_eval.grading.regrading import regraded_from_packed
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
@@ -74,8 +74,12 @@ def prepare(
     judge_input, snapshot, transcript = sessions.app.background.call(
         cancel, inspection.judge_input, sessions.library_ref, summary.id, options.rubric, depth, options.save
     )
-    plan = judges.plan(first_questions(judge_input, options.tiers)) if judges else SendPlan()
+    plan = plan_for(judges, judge_input, options) if judges else SendPlan()
     return PreparedEvaluation(summary, options, judges, judge_input, snapshot, transcript, plan)
+
+
+def plan_for(judges: Judges, judge_input: JudgeInput, options: EvaluationOptions) -> SendPlan:
+    return judges.plan(first_questions(judge_input, options.tiers), later_questions(judge_input, options.tiers))
 
 
 def evaluate(

@@ -7,13 +7,13 @@ from msgspec import Struct, structs
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.config.settings import Depth, JudgeSettings, ModelChoice
-from codeagent_eval.core.model.costs import total_cost
 from codeagent_eval.core.redaction import redact
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.llm.budget import WARN, SpendGuard
+from codeagent_eval.llm import forecast, thinking
+from codeagent_eval.llm.budget import REFUSE, WARN, Allowance, SpendGuard
 from codeagent_eval.llm.cache import AnswerCache
-from codeagent_eval.llm.messages import Endpoint, Prompt
+from codeagent_eval.llm.messages import Endpoint
 from codeagent_eval.llm.model_session import ModelSession
 from codeagent_eval.llm.providers import settings_for_model, with_overrides
 from codeagent_eval.llm.questions import ModelSet, Question
@@ -40,8 +40,8 @@ class Judges:
     it.
     """
 
-    def __init__(self, app: App, judge: JudgeSettings, again: bool = False) -> None:
-        """Reads the keys, which may block."""
+    def __init__(self, app: App, judge: JudgeSettings, again: bool = False, key: str | None = None) -> None:
+        """Reads the keys, which may block. A `key` is used for the main model in place of the saved one."""
 
         def endpoint(choice: ModelChoice | None) -> Endpoint | None:
             return app.keys.endpoint(settings_for_model(judge, choice)) if choice and choice.model.strip() else None
@@ -50,27 +50,34 @@ class Judges:
         self._again = again
         self.depth = judge.depth
         self._allowed: set[str] = set()
+        self._allowance: Allowance | None = None
         self._prices = app.price_book()
         self._budgets = app.settings.judge_budgets
         self.model_set = ModelSet(
-            main=app.keys.endpoint(judge),
+            main=app.keys.endpoint(judge, key),
             by_role={role: found for role, choice in judge.reviewers.items() if (found := endpoint(choice))},
             fallback=endpoint(judge.fallback),
             cheaper=endpoint(judge.cheaper),
         )
 
-    def plan(self, questions: Sequence[Question[Any]]) -> SendPlan:
-        """Returns what is sent first, assuming that the cache has none of the answers."""
+    def plan(self, questions: Sequence[Question[Any]], if_they_fail: Sequence[Question[Any]] = ()) -> SendPlan:
+        """Returns what is sent first, assuming that the cache has none of the answers.
+
+        `if_they_fail` holds the questions of later tiers, which count towards the highest cost.
+        """
         if not questions:
             return SendPlan()
         requests = []
         charges = []
+        likely = []
         spend_guard = self._spend_guard()
         for question in questions:
             endpoint = self.model_set.of(question)
             prompt = question.prompt_for(endpoint)
             address = redact(endpoint.api_base or "") or None
-            fields = structs.asdict(prompt)
+            quirks = self._app.gateway.quirks.of(endpoint)
+            likely.append(forecast.usual_cost(spend_guard, endpoint, prompt, quirks))
+            fields = structs.asdict(thinking.with_room(prompt, endpoint, thinking.first_room(endpoint, quirks)))
             requests.append(PlannedRequest(**fields, model=endpoint.model, api_base=address, name=question.name))
             charges.append(spend_guard.charge(endpoint, prompt.estimated_tokens()))
         costs = [charge.usd for charge in charges]
@@ -78,10 +85,19 @@ class Judges:
         warning = budget.words if budget.share >= WARN else None
         destinations = self._destinations(map(self.model_set.of, questions))
         estimates = tuple(dict.fromkeys(charge.estimate for charge in charges if charge.estimate))
-        return SendPlan(requests, total_cost(costs), destinations, len(requests), warning, estimates)
+        highest = self._highest_cost([*questions, *if_they_fail], spend_guard)
+        usual = None if highest is None else round(sum(cost or 0 for cost in likely), 10)
+        if usual and highest:  # A budget that refuses the request leaves the first figure what it would have cost.
+            highest = max(highest, usual)
+        return SendPlan(requests, highest, destinations, len(requests), warning, estimates, usual)
 
     def record_consent(self, plan: SendPlan, consent: Consent) -> None:
-        """Approves the plan's hosts as far as the user's consent goes. Each operation calls it before it sends."""
+        """Approves the plan's hosts as far as the user's consent goes. Each operation calls it before it sends.
+
+        All later calls are held to the highest cost of the first plan, which for a bulk run covers every session.
+        """
+        if self._allowance is None and plan.requests:
+            self._allowance = Allowance(plan.estimated_cost_usd) if plan.estimated_cost_usd else Allowance()
         if consent is Consent.NOT_ASKED or not plan.needs_approval:
             return
         self._allowed.update(destination.host for destination in plan.destinations)
@@ -89,7 +105,9 @@ class Judges:
             with database.writing(self._app.paths.library) as store:
                 model_calls.approve(store, self._allowed)
 
-    def model_session(self, subject: str, session_ids: list[str], cancel: CancelToken) -> ModelSession:
+    def model_session(
+        self, subject: str, session_ids: list[str], cancel: CancelToken, *, waits: bool = True
+    ) -> ModelSession:
         """Starts a session whose events name the `subject`.
 
         Forgetting any of `session_ids` drops its cached answers.
@@ -97,8 +115,32 @@ class Judges:
         app = self._app
         cache = AnswerCache(app.paths.library, session_ids, bypass=self._again)
         return ModelSession(
-            app.gateway, self.model_set, self._approved(), self._spend_guard(), cache, app.bus, subject, cancel
+            app.gateway,
+            self.model_set,
+            self._approved(),
+            self._spend_guard(),
+            cache,
+            app.bus,
+            subject,
+            cancel,
+            waits=waits,
         )
+
+    def _highest_cost(self, questions: Sequence[Question[Any]], spend_guard: SpendGuard) -> float | None:
+        """Returns the cost of asking each question twice, of its model and then of the fallback, within the budget."""
+        costs = []
+        margin = 0.0
+        for question in questions:
+            for endpoint in filter(None, [self.model_set.of(question), self.model_set.fallback]):
+                prompt = question.prompt_for(endpoint)
+                quirks = self._app.gateway.quirks.of(endpoint)
+                costs.append(forecast.highest_cost(spend_guard, endpoint, prompt, quirks))
+                margin += forecast.prompt_margin(spend_guard, endpoint, prompt)
+        if all(cost is None for cost in costs):
+            return None
+        highest = sum(cost or 0 for cost in costs)
+        budget = self._budgets.per_request_usd
+        return round(min(highest, REFUSE * budget + margin) if budget else highest, 10)
 
     def _destinations(self, endpoints: Iterable[Endpoint]) -> list[Destination]:
         model_set = self.model_set
@@ -111,7 +153,8 @@ class Judges:
             return model_calls.approved_hosts(store) | self._allowed
 
     def _spend_guard(self) -> SpendGuard:
-        return SpendGuard(self._app.paths.library, self._budgets, self._prices)  # The demo's calls cost money too.
+        # The demo's calls cost money too.
+        return SpendGuard(self._app.paths.library, self._budgets, self._prices, allowance=self._allowance)
 
 
 def chosen_judges(app: App, options: JudgeOptions) -> Judges | None:
@@ -123,11 +166,3 @@ def chosen_judges(app: App, options: JudgeOptions) -> Judges | None:
         judge = structs.replace(judge, fallback=ModelChoice(model=options.fallback_model))
     judge = structs.replace(judge, depth=options.depth or judge.depth)
     return Judges(app, judge, options.again) if judge.is_set_up else None
-
-
-def test_connection(app: App, judge: JudgeSettings, key: str | None, cancel: CancelToken) -> None:
-    """Makes one small call, with no session text in it. Raises `AppError` if it fails."""
-    if not judge.is_set_up:
-        raise InputError(tr("Enter a model first."))
-    prompt = Prompt(messages=[{"role": "user", "content": "Reply with the word OK."}], max_tokens=16)
-    app.gateway.send(app.keys.endpoint(judge, key), prompt, cancel, on_wait=None)

@@ -43,7 +43,7 @@ class SendPlan(Struct, frozen=True, rename="camel"):
 
     requests: list[PlannedRequest] = []
     estimated_cost_usd: float | None = 0.0
-    """This assumes that every reply runs to its limit. It is `None` for a local model."""
+    """This is the highest cost, with retries and fallbacks. It is `None` for a local model."""
     destinations: list[Destination] = []
     """They include the hosts that are called only if another model fails, or a budget is spent."""
     calls: int = 0
@@ -51,6 +51,8 @@ class SendPlan(Struct, frozen=True, rename="camel"):
     budget_warning: str | None = None
     cost_estimates: tuple[PriceEstimate, ...] = ()
     """They name the models that have no listed price, and say how each is counted."""
+    likely_cost_usd: float | None = 0.0
+    """This is the usual cost: each of the `calls` is made once, and its reply has a usual length."""
 
     @property
     def needs_approval(self) -> bool:
@@ -65,15 +67,24 @@ class SendPlan(Struct, frozen=True, rename="camel"):
     def cost(self) -> str:
         if self.estimated_cost_usd is None:
             return trn("{n} call, at an unknown cost", "{n} calls, at an unknown cost", self.calls)
+        if not self.estimated_cost_usd:
+            return trn("{n} call, about {cost}", "{n} calls, about {cost}", self.calls, cost=dollars(0))
         return trn(
-            "{n} call, about {cost}", "{n} calls, about {cost}", self.calls, cost=dollars(self.estimated_cost_usd)
+            "{n} call, about {likely} and at most {most}",
+            "{n} calls, about {likely} and at most {most}",
+            self.calls,
+            likely=dollars(self.likely_cost_usd),
+            most=dollars(self.estimated_cost_usd),
         )
 
     def cost_basis(self) -> str:
         if self.estimated_cost_usd is None:
             local = tr("A model on this machine counts against no budget, unless you give it a price in Settings.")
             return join_sentences(local, *cost_notes(self.cost_estimates), self.budget_warning or "")
-        basis = tr("That is if every reply runs to its limit. Cached answers cost nothing.")
+        basis = tr(
+            "The first figure is for replies of a usual length. The second allows for long thinking, retries and "
+            "fallbacks, and no call is made that could pass it. Cached answers cost nothing."
+        )
         return join_sentences(basis, *cost_notes(self.cost_estimates), self.budget_warning or "")
 
     def cost_line(self) -> str:
@@ -101,10 +112,12 @@ def plan_for_many(sample: Sequence[SendPlan], total: int) -> SendPlan:
         return SendPlan()
     scale = total / len(sample)
     cost = total_cost(plan.estimated_cost_usd for plan in plans)
+    likely = total_cost(plan.likely_cost_usd for plan in plans)
     destinations = {(target.host, *target.models): target for plan in plans for target in plan.destinations}
     return SendPlan(
         requests=[request for plan in plans for request in plan.requests],
         estimated_cost_usd=cost and round(scale * cost, 10),
+        likely_cost_usd=likely and round(scale * likely, 10),
         destinations=list(destinations.values()),
         calls=round(scale * sum(plan.calls for plan in plans)),
         budget_warning=next((plan.budget_warning for plan in plans if plan.budget_warning), None),

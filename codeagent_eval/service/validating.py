@@ -20,7 +20,7 @@ from codeagent_eval.core.model.findings import Outcome, Status, Verdict
 from codeagent_eval.core.model.session import Session, StepKind
 from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.grading.cascade import first_questions, run_cascade
+from codeagent_eval.grading.cascade import run_cascade
 from codeagent_eval.grading.judge_input import JudgeInput, build_judge_input
 from codeagent_eval.grading.regrading import Snapshot, regraded
 from codeagent_eval.grading.rules import grade_by_rules
@@ -29,7 +29,7 @@ from codeagent_eval.library.views import inspection
 from codeagent_eval.library.views.labelled import Labelled, labelled_sessions, read_labels
 from codeagent_eval.llm.messages import ModelError
 from codeagent_eval.service.app import App
-from codeagent_eval.service.evaluating import EvaluationOptions
+from codeagent_eval.service.evaluating import EvaluationOptions, plan_for
 from codeagent_eval.service.judges import Judges
 from codeagent_eval.service.plans import SAMPLED, Consent, SendPlan, plan_for_many
 from codeagent_eval.service.sessions import Sessions
@@ -118,7 +118,7 @@ def marked(sessions: Sessions) -> Samples:
 
 def plan(app: App, samples: Samples, options: EvaluationOptions, judges: Judges, *, exact: bool) -> SendPlan:
     plans = [
-        judges.plan(first_questions(_judge_input(app, sample.session, options, judges), options.tiers))
+        plan_for(judges, _judge_input(app, sample.session, options, judges), options)
         for sample in islice(samples.read({}), None if exact else SAMPLED)
     ]
     is_complete = exact or len(plans) < SAMPLED

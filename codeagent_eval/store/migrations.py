@@ -133,6 +133,10 @@ _VERSION_2 = (
     """CREATE TABLE session_commits (
         session_id TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (session_id, hash)) WITHOUT ROWID""",
     "CREATE INDEX session_commits_by_hash ON session_commits (hash)",
+    # What each model has shown that it needs or refuses.
+    """CREATE TABLE model_quirks (
+        model TEXT NOT NULL, address TEXT NOT NULL, timestamp INTEGER NOT NULL, data TEXT NOT NULL,
+        PRIMARY KEY (model, address)) WITHOUT ROWID""",
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]

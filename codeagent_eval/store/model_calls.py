@@ -8,7 +8,7 @@ from peewee import SQL, NodeList, fn
 from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.store.database import Store, listed
-from codeagent_eval.store.models import AnswerRow, ApprovedHostRow, ForgottenRow, ModelCallRow
+from codeagent_eval.store.models import AnswerRow, ApprovedHostRow, ForgottenRow, ModelCallRow, QuirksRow
 
 
 def reserve(store: Store, timestamp: int, model: str, estimate: float, account: str | None = None) -> int:
@@ -41,6 +41,25 @@ def spent_for(store: Store, account: str) -> list[tuple[bool, float, int, bool]]
         is_reported, fn.total(cost), fn.count() - fn.count(cost), fn.max(ModelCallRow.is_estimate)
     )
     return store.rows(query.where(ModelCallRow.account == account).group_by(is_reported))
+
+
+def recent_outputs(store: Store, model: str, count: int) -> list[int]:
+    """Returns the output tokens of the model's latest answers as a judge, which have no account."""
+    query = ModelCallRow.select(ModelCallRow.output).where(
+        ModelCallRow.model == model, ModelCallRow.account.is_null(), ModelCallRow.output.is_null(False)
+    )
+    return [row[0] for row in store.rows(query.order_by(ModelCallRow.id.desc()).limit(count))]
+
+
+def quirks(store: Store, model: str, address: str, since: int) -> str | None:
+    query = QuirksRow.select(QuirksRow.data)
+    rows = store.rows(query.where(QuirksRow.model == model, QuirksRow.address == address, QuirksRow.timestamp >= since))
+    return rows[0][0] if rows else None
+
+
+def keep_quirks(store: Store, model: str, address: str, timestamp: int, data: str) -> None:
+    fields = [QuirksRow.model, QuirksRow.address, QuirksRow.timestamp, QuirksRow.data]
+    store.insert_rows(fields, [(model, address, timestamp, data)])
 
 
 def answer(store: Store, key: str, since: int) -> tuple[str, int] | None:

@@ -389,6 +389,19 @@ class ApprovedHostRow(Model):
         table_name = "approved_hosts"
 
 
+class QuirksRow(Model):
+    """The `address` is a hash, because a base URL can hold a secret."""
+
+    model = TextField()
+    address = TextField()
+    timestamp = IntegerField()
+    data = TextField()
+
+    class Meta:
+        table_name = "model_quirks"
+        primary_key = CompositeKey("model", "address")
+
+
 class JobRow(Model):
     """Holds one job of a queue. It is finished once it has an `outcome` or an `error`."""
 

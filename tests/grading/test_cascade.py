@@ -115,7 +115,7 @@ def test_two_answers_fall_back_to_the_single_judge(cli, judge):
     ]  # fmt: skip
     assert {(each["weight"], each["source"]) for each in result["metrics"][4:]} == {(0, "rules")}
     assert (result["tier"], result["overallScore"], result["aiSummary"]) == ("single", 73, "Fair work.")
-    assert (result["judging"]["calls"], judge.calls[-1].body["max_tokens"]) == (6, 2000)  # one is a repair
+    assert (result["judging"]["calls"], judge.calls[-1].body["max_tokens"]) == (6, 18_000)  # one is a repair
 
 
 def test_the_single_judges_code_score_is_80_with_no_code(cli, judge, projects):

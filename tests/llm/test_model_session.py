@@ -53,7 +53,8 @@ def test_a_cut_off_reply_is_asked_once_more_with_more_room(route):
     cut = Reply(json.dumps(verdict())[:50], finish_reason="length")
     assert "cut off twice" in route.failure(cut)
     assert route.single(InTurn(cut, verdict()))["overallScore"] == 70
-    assert [call.max_tokens for call in route.server.calls] == [2000, 8000] * 2
+    first, raised, remembered, raised_again = (call.max_tokens for call in route.server.calls)
+    assert first < raised == remembered < raised_again
 
 
 @pytest.mark.parametrize(("bad", "problem"), [("Looks {good}!", "not JSON"), (verdict((170,) * 5), "<= 100")])

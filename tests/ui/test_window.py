@@ -11,7 +11,7 @@ from codeagent_eval.ui.shared.consent import ConsentDialog
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.theme import COLORS, GRADE_TONES, bar_tone
 from tests.support.claude_log import START, simple_log
-from tests.support.model_server import Reply
+from tests.support.model_server import Reply, verdict
 
 
 @pytest.fixture
@@ -136,9 +136,9 @@ def test_setting_up_a_judge_with_a_wrong_key_first(start, logs, server, home):
     page.api_base.setText(server.url)
     for key, reply, outcome in (
         ("wrong-key", Reply(status=401), "rejected the API key"),
-        ("right-key", "OK", "answered"),
+        ("right-key", Reply(verdict(), input_tokens=7000), "7,100 tokens"),
     ):
-        server.script["other"] = reply
+        server.script["single"] = reply
         page.key.setText(key)
         ui.click(page.test)
         ui.settle()

@@ -57,8 +57,12 @@ class PriceTable:
             self._matches[model, provider] = next(listed, None) or self._nearest(model, provider)
         return self._matches[model, provider]
 
+    def description(self, model: str) -> Row:
+        """Returns the model's own row with its limits and abilities, which is empty if the model is not listed."""
+        return next((row for _, row in self._listed(model, None) if row.get("max_input_tokens")), {})
+
     def token_limits(self, model: str) -> TokenLimits:
-        row = next((row for _, row in self._listed(model, None) if row.get("max_input_tokens")), {})
+        row = self.description(model)
         return TokenLimits(row.get("max_input_tokens"), row.get("max_output_tokens"))
 
     def _listed(self, model: str, provider: str | None) -> Iterator[tuple[str, Row]]:

@@ -23,6 +23,7 @@ from codeagent_eval.lab.sandbox.interface import Language
 from codeagent_eval.lab.suites.suite import Suite
 from codeagent_eval.llm.providers import route_of
 
+_USUAL_PLACEHOLDERS = 250
 _PLACEHOLDER_ANSWER = "x = 1\n"
 
 
@@ -74,9 +75,16 @@ class CodeKind:
             if isinstance(evaluator, PromptEvaluator) and evaluator.name not in scored:
                 from codeagent_eval.lab.evaluators.prompt import question_for
 
-                answer = _PLACEHOLDER_ANSWER * (self._run.max_tokens // 2) if detail.answer is None else detail.answer
-                question = question_for(evaluator, Submission(problem=problem, text=answer), None)
-                calls.append(Forecast(question.prompts[0], evaluator.model))
+                placeholders = [
+                    _PLACEHOLDER_ANSWER * lines for lines in (self._run.max_tokens // 2, _USUAL_PLACEHOLDERS)
+                ]
+                answers = placeholders if detail.answer is None else [detail.answer]
+                prompts = [
+                    question_for(evaluator, Submission(problem=problem, text=answer), None).prompts[0]
+                    for answer in answers
+                ]
+                usual = min(prompts, key=lambda prompt: prompt.estimated_tokens().input)
+                calls.append(Forecast(prompts[0], evaluator.model, usual_prompt=usual))
         return calls
 
     def play(self, attempt: Attempt) -> TrialOutcome:

@@ -7,19 +7,21 @@ from msgspec import Raw, field, structs
 from codeagent_eval.core.config.settings import Budgets, ModelChoice
 from codeagent_eval.core.model.costs import Basis, PriceEstimate, cost_notes, total_cost
 from codeagent_eval.core.model.session import Tokens
-from codeagent_eval.core.text.formatting import dollars, join_sentences, number
-from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.text.formatting import dollars, join_sentences, listed
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.lab.cases.own_commands import CaseCommand
 from codeagent_eval.lab.kind import ConversationForecast
 from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.runs import Run, WholeTrial
+from codeagent_eval.llm import forecast, thinking
 from codeagent_eval.llm.budget import WARN, SpendGuard
 from codeagent_eval.llm.messages import Endpoint, Prompt
+from codeagent_eval.llm.quirks import takes_temperature
 from codeagent_eval.service.app import App
 from codeagent_eval.service.plans import PlannedRequest, SendPlan, destinations_of
 
 USUAL_REPLY = 500
-"""A usual reply has this many tokens. The limit is far higher, since it leaves room for thinking."""
+"""A contestant's usual reply has this many tokens, apart from its thinking."""
 
 
 class RunPlan(SendPlan, frozen=True, rename="camel"):
@@ -28,13 +30,14 @@ class RunPlan(SendPlan, frozen=True, rename="camel"):
     `requests` holds each distinct request once. In a judge's request, a placeholder stands for the future answer.
     """
 
-    likely_cost_usd: float | None = 0.0
     unpriced: Sequence[str] = field(default=(), name="unpricedModels")
     """These models may cost money, but their price is unknown, so they count at the cautious price."""
     is_open_ended: bool = field(default=False, name="openEnded")
     """This is true if the `requests` only open conversations, so that `calls` is an upper limit."""
     case_commands: Sequence[CaseCommand] = ()
     """The cases would run these commands unconfined, beside the user's own agent."""
+    models_without_temperature: Sequence[str] = ()
+    """These contestants take no temperature, so the run's has no effect on them."""
 
     def cost(self) -> str:
         if self.is_open_ended:
@@ -43,31 +46,19 @@ class RunPlan(SendPlan, frozen=True, rename="camel"):
             known = tr("Up to {n:,} calls, about {likely} and at most {most}", n=self.calls, likely=likely, most=most)
             unknown = tr("Up to {n:,} calls, at an unknown cost", n=self.calls)
             return unknown if self.estimated_cost_usd is None else known
-        if not self.estimated_cost_usd:
-            return super().cost()
-        likely = dollars(self.likely_cost_usd)
-        most = dollars(self.estimated_cost_usd)
-        return trn(
-            "{n} call, about {likely} and at most {most}",
-            "{n} calls, about {likely} and at most {most}",
-            self.calls,
-            likely=likely,
-            most=most,
-        )
+        return super().cost()
 
     def cost_basis(self) -> str:
+        models = listed(self.models_without_temperature)
+        temperature = models and tr("The temperature has no effect on {models}.", models=models)
         if self.estimated_cost_usd is None:
-            return super().cost_basis()
-        usual = min([USUAL_REPLY, *(request.max_tokens for request in self.requests)])
-        basis = tr(
-            "The first figure assumes replies of {n} tokens, and the second that they reach their limit.",
-            n=number(usual),
-        )
+            return join_sentences(super().cost_basis(), temperature)
+        basis = tr("The first figure assumes replies of a usual length, and the second that they reach their limit.")
         if self.is_open_ended:
             basis = tr(
                 "The first figure assumes trials of a usual length, and the second that they reach their limits."
             )
-        return join_sentences(basis, *cost_notes(self.cost_estimates), self.budget_warning or "")
+        return join_sentences(basis, *cost_notes(self.cost_estimates), self.budget_warning or "", temperature)
 
 
 def estimate(
@@ -91,13 +82,25 @@ def estimate(
     estimates: dict[PriceEstimate, None] = {}
     highest_call_cost = 0.0
     is_open_ended = False
+    quirks = {endpoint: app.gateway.quirks.of(endpoint) for endpoint in endpoints.values()}
+    without_temperature: dict[str, None] = {}
     for group in _grouped_by_request(trials):
         trial = group[0].trial
-        for prompt, judge, conversation in kind.forecast(group[0], tasks[trial.task]):
+        for prompt, judge, conversation, usual_prompt in kind.forecast(group[0], tasks[trial.task]):
             choice = run.contestants[trial.contestant].model if judge is None else run.judges[judge]
             assert choice, "only a model is sent anything"
             endpoint = endpoints[choice]
-            fields = structs.asdict(prompt)
+            known = quirks[endpoint]
+            if judge is None:
+                sent = prompt
+                usual, at_most = _costs(spend_guard, endpoint, prompt, conversation or ConversationForecast(1, 1, None))
+                if run.temperature and not takes_temperature(endpoint, known):
+                    without_temperature[endpoint.model] = None
+            else:
+                sent = thinking.with_room(prompt, endpoint, thinking.first_room(endpoint, known))
+                usual = forecast.usual_cost(spend_guard, endpoint, usual_prompt or prompt, known) or 0
+                at_most = forecast.highest_cost(spend_guard, endpoint, prompt, known) or 0
+            fields = structs.asdict(sent)
             requests.append(
                 PlannedRequest(**fields, model=endpoint.model, api_base=endpoint.api_base, name=names[trial.task])
             )
@@ -106,7 +109,6 @@ def estimate(
             if conversation is not None:
                 is_open_ended = True
             calls += len(group) * (conversation.most_calls if conversation else 1)
-            usual, at_most = _costs(spend_guard, endpoint, prompt, conversation or ConversationForecast(1, 1, None))
             most.append(cost and at_most * len(group))
             likely.append(cost and usual * len(group))
             if price_estimate:
@@ -126,6 +128,7 @@ def estimate(
         likely_cost_usd=total_cost(likely),
         unpriced=[price.model for price in estimates if price.basis is Basis.CAUTIOUS],
         is_open_ended=is_open_ended,
+        models_without_temperature=list(without_temperature),
     )
 
 
@@ -159,6 +162,6 @@ def _costs(
         return calls * (spend_guard.cost(endpoint, mean) or 0)
 
     most = conversation.most_usd or cost(conversation.most_calls, conversation.most_growth, prompt.max_tokens)
-    return min(
-        most, cost(conversation.usual_calls, conversation.usual_growth, min(prompt.max_tokens, USUAL_REPLY))
-    ), most
+    reply = USUAL_REPLY + (thinking.USUAL_THINKING if thinking.may_think(endpoint) else 0)
+    usual = cost(conversation.usual_calls, conversation.usual_growth, min(prompt.max_tokens, reply))
+    return min(most, usual), most

@@ -33,7 +33,8 @@ from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import case_repositories, models, sandboxing
 from codeagent_eval.service.lab.estimates import RunPlan, estimate
 
-DEFAULT_MAX_TOKENS = 4096
+DEFAULT_MAX_TOKENS = 16_384
+"""It leaves room for thinking, which counts against the limit."""
 HIGHEST_MAX_TOKENS = 1_000_000
 TEMPERATURE_FOR_REPEATS = 0.8
 HIGHEST_TEMPERATURE = 2

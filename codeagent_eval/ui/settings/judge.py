@@ -2,7 +2,7 @@
 
 from msgspec import structs
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from codeagent_eval.core.config.settings import Depth, JudgeSettings
 from codeagent_eval.core.text.formatting import join_sentences
@@ -11,7 +11,7 @@ from codeagent_eval.llm.installed.programs import PROGRAMS, program_of
 from codeagent_eval.llm.keys import KeyPlace
 from codeagent_eval.llm.providers import CUSTOM, PROVIDERS, provider_of
 from codeagent_eval.service.app import App
-from codeagent_eval.service.judges import test_connection
+from codeagent_eval.service.judge_setup import list_models, test_connection
 from codeagent_eval.ui.settings.installed_agents import installed_presets
 from codeagent_eval.ui.widgets.basics import Button, Icon, card, column, label, row, set_text, set_tone
 from codeagent_eval.ui.widgets.fields import combo, form, provider_combo
@@ -19,7 +19,9 @@ from codeagent_eval.ui.widgets.theme import XS, L, M, Theme
 from codeagent_eval.ui.widgets.workers import Workers
 
 _KEY_JOB = "find key"
+_MODELS_JOB = "list models"
 _TEST_JOB = "test connection"
+_MODEL_LIST_WIDTH = 18
 
 
 class JudgePage(QWidget):
@@ -40,6 +42,11 @@ class JudgePage(QWidget):
         )
         self.thoroughness.setCurrentIndex(self.thoroughness.findData(app.settings.judge.depth.value))
         self.model = QLineEdit(placeholderText=tr("provider/name"))
+        self.server_models = QComboBox(placeholderText=tr("On this server"))
+        self.server_models.setAccessibleName(tr("On this server"))
+        self.server_models.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.server_models.setMinimumContentsLength(_MODEL_LIST_WIDTH)
+        self.models_note = label(role="caption", wrap=True)
         self.api_base = QLineEdit(placeholderText=tr("The provider's own"))
         self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
 
@@ -47,12 +54,15 @@ class JudgePage(QWidget):
         self.hint = label(role="caption", wrap=True)
         self.key_note = label(role="caption", wrap=True)
         self.test = Button(tr("Test connection"))
+        self.test.setToolTip(tr("The model judges an invented session, in a real call of about 6,000 tokens."))
         self._outcome_icon = Icon(theme, "circle-dashed")
         self.outcome = label(wrap=True)
         self._lay_out()
         self.provider.setCurrentIndex(self.provider.findData(self._saved_preset()))
         self._on_provider()
         self.provider.currentIndexChanged.connect(self._on_provider)
+        self.server_models.textActivated.connect(self._pick_model)
+        self.api_base.editingFinished.connect(self._list_models)
         self.test.clicked.connect(self._test)
         self.forget.clicked.connect(self._forget)
         for field in (self.model, self.api_base, self.key):
@@ -73,12 +83,13 @@ class JudgePage(QWidget):
 
     def stop_work(self) -> None:
         self._workers.cancel(_KEY_JOB)
+        self._workers.cancel(_MODELS_JOB)
         self._workers.cancel(_TEST_JOB)
 
     def _lay_out(self) -> None:
         fields = form(
             (tr("Provider"), self.provider, row(self.provider)),
-            (tr("Model"), self.model, row(self.model)),
+            (tr("Model"), self.model, column(row(self.model, self.server_models), self.models_note, spacing=XS)),
             (tr("Base URL"), self.api_base, column(self.api_base, self.hint, spacing=XS)),
             (tr("API key"), self.key, column(row(self.key, self.forget), self.key_note, spacing=XS)),
             (tr("Depth"), self.thoroughness, row(self.thoroughness)),
@@ -120,6 +131,35 @@ class JudgePage(QWidget):
             self.key.setEnabled(False)
         self._reset_test()
         self._find_key()
+        self._list_models()
+
+    def _list_models(self) -> None:
+        self._workers.cancel(_MODELS_JOB)
+        self.server_models.hide()
+        set_text(self.models_note, None)
+        app = self._app
+        judge = self.chosen()
+        key = self.typed_key()
+        preset = provider_of(judge)
+        if preset.is_local and not preset.model:
+            self._workers.run(
+                lambda _: list_models(app, judge, key),
+                self._show_models,
+                lambda error: set_text(self.models_note, error),
+                key=_MODELS_JOB,
+            )
+
+    def _show_models(self, models: list[str]) -> None:
+        self.server_models.clear()
+        self.server_models.addItems(models)
+        self.server_models.show()
+        if not self.model.text().strip():
+            self._pick_model(models[0])
+        self.server_models.setCurrentIndex(self.server_models.findText(self.model.text()))
+
+    def _pick_model(self, model: str) -> None:
+        self.model.setText(model)
+        self._reset_test()
 
     def _find_key(self) -> None:
         self._workers.cancel(_KEY_JOB)
@@ -168,7 +208,7 @@ class JudgePage(QWidget):
         self._show_outcome(tr("Calling {model}…", model=judge.model), "circle-dashed", "muted")
         self._workers.run(
             lambda cancel: test_connection(app, judge, key, cancel),
-            lambda _: self._show_outcome(tr("{model} answered.", model=judge.model), "circle-check", "green"),
+            lambda outcome: self._show_outcome(outcome, "circle-check", "green"),
             self._show_failure,
             key=_TEST_JOB,
         )
