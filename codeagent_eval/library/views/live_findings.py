@@ -11,7 +11,8 @@ from codeagent_eval.library.views import inspection
 def alarming(library_ref: LibraryRef, session_id: str, since: int, now: int) -> list[Finding]:
     """Returns the findings that deserve an alert, most severe first. Raises `InputError` if the log is gone."""
     session, spend = inspection.load(library_ref, session_id)
-    findings = grade_by_rules(session, spend, conditions=inspection.conditions_of(library_ref, session_id)).findings
+    conditions = inspection.conditions_of(library_ref, session_id, with_readings=True)
+    findings = grade_by_rules(session, spend, conditions=conditions).findings
     return [
         finding
         for finding in findings

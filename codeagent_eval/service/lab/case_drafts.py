@@ -70,7 +70,7 @@ def draft(sessions: Sessions, summary: Summary, options: DraftOptions, cancel: C
 
     tell(tr("Reading the session…"))
     session, spend = inspection.load(sessions.library_ref, summary.id)
-    conditions = inspection.conditions_of(sessions.library_ref, summary.id)
+    conditions = inspection.conditions_of(sessions.library_ref, summary.id, with_readings=True)
     graded = grade_by_rules(session, spend, conditions=conditions)
     checkout = checkout_of(sessions, summary, options.repo)
     if options.lend and checkout is None:

@@ -33,7 +33,10 @@ class Sheet:
         self.source = source
         self.scrubber = scrubber_for(source.session)
         self.analysis = analyse(
-            source.session, Conditions(check_syntax=False, corrections=source.conditions.corrections)
+            source.session,
+            Conditions(
+                check_syntax=False, corrections=source.conditions.corrections, readings=source.conditions.readings
+            ),
         )
         self.context = self.analysis.context
         self.chosen = choose_request(source, self.analysis)
