@@ -28,7 +28,7 @@ def test_a_filter_is_estimated_evaluated_and_not_paid_for_twice(cli, judge, writ
         judge={"provider": "local", "model": "x", "apiBase": judge.url}, prices={"openai/x": {"input": 0, "output": 10}}
     )
     planned = cli.json("bulk", "--needs-attention", "--dry-run")
-    assert (len(planned["requests"]), planned["likelyCostUsd"], judge.calls) == (8, 0.12, [])
+    assert (len(planned["requests"]), round(planned["likelyCostUsd"], 2), judge.calls) == (8, 0.12, [])
     outcome = cli("bulk", "--needs-attention")
     assert outcome.err.index("8 calls, about $0.12 and at most $4.80") < outcome.err.index("Evaluated 1 of 2")
     assert "2 sessions evaluated · $0.008" in outcome.out

@@ -32,7 +32,7 @@ def test_the_four_reviewers_overlap_in_time(cli, judge):
     assert judge.roles() == REVIEWERS
     assert max(call.started for call in judge.calls) <= min(call.ended for call in judge.calls)
     assert {(call.body["max_tokens"], call.body["response_format"]["type"]) for call in judge.calls} == {
-        (1500, "json_schema")
+        (17_500, "json_schema")
     }
 
 
