@@ -15,7 +15,9 @@ from codeagent_eval.ui.state.navigator import Tab
 from tests.support.claude_log import ClaudeLog, simple_log, usage
 from tests.support.codex_log import CodexLog
 from tests.support.host_db import HostDb
+from tests.support.model_server import verdict
 from tests.support.monitored import HOUR, OPUS, SONNET, days_ago, looper, overloaded, spender, timed_call
+from tests.support.readings import HINT, read_all, reading, work
 
 HOSTILE = "=cmd|<b>x</b>"
 
@@ -254,6 +256,16 @@ def test_advice_is_copied_and_a_finding_leads_to_its_sessions(start, projects):
     assert f"- {kinds.advice('loop')}\n" in QApplication.clipboard().text()
     driver.click(row.link)
     assert listed(driver) == ["one", "two"]
+
+
+def test_quality_follows_a_judges_readings(start, projects, judge, cli):
+    work(work(ClaudeLog("talk", start=days_ago(1)), "Add a cart page", "cart"), HINT, "cart").write(projects)
+    judge.script["single"] = lambda call: verdict(requests=read_all(call, {1: reading("defect", "needed_fix")}))
+    assert cli.json("sessions")[0]["neededFix"] == 0
+    cli("evaluate", "--tier", "single")
+    view = watch(start(), "quality")
+    assert view.first_try.accessibleName().startswith("Worked first time: 0%, 0 of 1 request")
+    assert view.rework.accessibleName() == "Rework cost: $1.50, 1 session needed a fix"
 
 
 def test_quality_gives_the_first_try_rate_and_the_rework_cost(start, projects):
