@@ -14,7 +14,7 @@ from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.cli.validate_reactions import print_reaction_validation
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.base.paths import absolute
-from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.model.costs import Cost, judging_price
 from codeagent_eval.core.model.evaluation import Tier
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import UNKNOWN
@@ -109,7 +109,8 @@ def _report(validation: "Validation") -> str:
     )
     method = [result_words.tier(validation.tier), validation.rubric, *validation.models]
     if validation.models:
-        method.append(Cost(validation.judging_cost_usd, validation.judging_cost_is_estimate).text)
+        cost = Cost(validation.judging_cost_usd, validation.judging_cost_is_estimate)
+        method.append(judging_price(cost, validation.models))
     measures = (validation.score, validation.likelihood, validation.classic, validation.fewer_steps)
     areas = [
         ["AUROC", "N", tr("SCORE"), tr("LIKELIHOOD"), tr("CLASSIC"), tr("FEWER STEPS")],

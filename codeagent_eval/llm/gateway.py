@@ -14,6 +14,8 @@ from codeagent_eval.core.text.formatting import duration_words
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase, words_of
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.llm.agent_programs import program_of
+from codeagent_eval.llm.installed.agents import InstalledAgents
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt, Quirks
 from codeagent_eval.llm.pricing import token_limits
 from codeagent_eval.llm.process import ModelProcess
@@ -50,6 +52,7 @@ class Gateway:
 
     def __init__(self, process: ModelProcess, quirks: QuirkStore) -> None:
         self._process = process
+        self._installed = InstalledAgents()
         self.quirks = quirks
         self._in_flight = Counter[str]()
         self._slot_freed = threading.Condition()
@@ -82,7 +85,7 @@ class Gateway:
                 serial_lock = self._serial_locks.get(endpoint.host)
                 try:
                     with _holding(serial_lock, cancel):
-                        completion = cancel.result(self._process.submit(endpoint, prompt, call.quirks))
+                        completion = self._attempt(endpoint, prompt, call.quirks, cancel)
                 except ModelError as error:
                     if error.fault is Fault.TIMED_OUT:
                         on_lost()
@@ -97,7 +100,13 @@ class Gateway:
                     return completion
 
     def close(self) -> None:
+        self._installed.close()
         self._process.close()
+
+    def _attempt(self, endpoint: Endpoint, prompt: Prompt, quirks: Quirks, cancel: CancelToken) -> Completion:
+        if program := program_of(endpoint.model):
+            return self._installed.complete(program, endpoint, prompt, cancel)
+        return cancel.result(self._process.submit(endpoint, prompt, quirks))
 
     def _serialise_if_overloaded(self, endpoint: Endpoint, error: ModelError) -> None:
         if error.fault is Fault.SHARED_CONTEXT_FULL or (error.fault is Fault.TIMED_OUT and is_loopback(endpoint.host)):

@@ -6,8 +6,10 @@ from enum import StrEnum
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.base.paths import APP_ID
 from codeagent_eval.core.config.settings import JudgeSettings
+from codeagent_eval.core.model.costs import is_installed_agent
 from codeagent_eval.core.redaction.own_keys import remember_keys
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.llm.installed.agents import installed_endpoint
 from codeagent_eval.llm.messages import Endpoint
 from codeagent_eval.llm.providers import (
     RENAMED_MODELS,
@@ -84,6 +86,8 @@ class KeyStore:
     def endpoint(self, judge: JudgeSettings, key: str | None = None) -> Endpoint:
         """Returns the model, address and key to call. Raises `InputError` for a bad address or an unknown provider."""
         model = judge.model.strip()
+        if is_installed_agent(model):
+            return installed_endpoint(judge)
         api_base = address_of(judge)
         check_api_base(api_base or "")
         key = key or self.find(judge)[0]

@@ -10,7 +10,9 @@ from msgspec import structs
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.config.settings import JudgeSettings, ModelChoice
+from codeagent_eval.core.model.costs import is_installed_agent
 from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.llm.agent_programs import program_of
 
 LOCAL = "local"
 CUSTOM = "custom"
@@ -147,6 +149,8 @@ def base_for_route(model: str, api_base: str | None) -> str | None:
 
 
 def host_of(model: str, api_base: str | None) -> str:
+    if program := program_of(model):
+        return program.destination
     if host := urlsplit(api_base or "").netloc.rpartition("@")[2]:
         return host.lower()
     route = route_of(model)
@@ -172,7 +176,7 @@ def is_on_this_machine(model: str, api_base: str | None) -> bool:
 def _with_model(judge: JudgeSettings, model: str, api_base: str | None) -> JudgeSettings:
     # A local server speaks OpenAI's protocol and names its models freely, so only another provider's name leaves it.
     stays_local = provider_of(judge).is_local and route_of(model) not in _HOSTS.keys() - {"openai"}
-    is_same = stays_local or route_of(model) == route_of(judge.model)
+    is_same = (stays_local and not is_installed_agent(model)) or route_of(model) == route_of(judge.model)
     if judge.is_set_up and is_same and api_base in (None, judge.api_base):
         return structs.replace(judge, model=model)
     return structs.replace(judge, provider=route_of(model), model=model, api_base=api_base or "")

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct, structs
 
 from codeagent_eval.core.redaction import without_own_keys
+from codeagent_eval.llm.installed.neutralising import neutralised
 from codeagent_eval.llm.messages import Endpoint, Prompt
 from codeagent_eval.llm.pricing import token_limits
 
@@ -39,7 +40,7 @@ class Question(Generic[T]):
     def prompt_for(self, endpoint: Endpoint, position: int | None = None) -> Prompt:
         prompt = self.prompts[self.first_fitting(endpoint) if position is None else position]
         messages = [message | {"content": without_own_keys(message["content"])} for message in prompt.messages]
-        return structs.replace(prompt, messages=messages)
+        return neutralised(structs.replace(prompt, messages=messages), endpoint.model)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.config.settings import Settings
 from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS, Summary
-from codeagent_eval.llm.installed.programs import allows_automatic_judging
+from codeagent_eval.llm.agent_programs import allows_automatic_judging
 from codeagent_eval.service import bulk
 from codeagent_eval.service.sessions import Sessions
 

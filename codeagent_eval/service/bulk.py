@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from codeagent_eval.core.base.errors import InputError
-from codeagent_eval.core.model.costs import Cost, total_cost
+from codeagent_eval.core.model.costs import Cost, judging_price, total_cost
 from codeagent_eval.core.model.evaluation import Tier
 from codeagent_eval.core.model.events import BulkProgress
 from codeagent_eval.core.model.summary import Summary
@@ -21,6 +21,7 @@ from codeagent_eval.grading.reviewers import REVIEWERS
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.queue import Paused, Queue
 from codeagent_eval.library import catalogue, history
+from codeagent_eval.llm.agent_programs import allows_automatic_judging
 from codeagent_eval.llm.messages import ModelError
 from codeagent_eval.service import evaluating
 from codeagent_eval.service.judges import Judges
@@ -73,6 +74,7 @@ class BulkResult(Struct, frozen=True, rename="camel"):
     grade: str | None
     cost_usd: float | None
     cost_is_estimate: bool = False
+    models: list[str] = []
 
 
 class BulkFailure(Struct, frozen=True, rename="camel"):
@@ -92,7 +94,8 @@ class BulkTotals(Struct, frozen=True, rename="camel"):
     def words(self) -> str:
         parts = [trn("{n} session evaluated", "{n} sessions evaluated", len(self.results))]
         if self.results and self.cost_usd is not None:
-            parts.append(Cost(self.cost_usd, self.cost_is_estimate).text)
+            models = (model for result in self.results for model in result.models)
+            parts.append(judging_price(Cost(self.cost_usd, self.cost_is_estimate), models))
         if self.failed:
             parts.append(tr("{n} failed", n=len(self.failed)))
         if self.remaining:
@@ -204,7 +207,7 @@ def _run_queue(sessions: Sessions, approved: Sequence[BulkBatch], cancel: Cancel
         options = _options_of(job)
         summary = approved_sessions.get(job.subject) or sessions.find(job.subject)
         is_approved = job.subject in approved_sessions and options in approved_judges
-        if not (is_approved or (options.automatic and app.settings.auto_evaluate)):
+        if not (is_approved or (options.automatic and allows_automatic_judging(app.settings))):
             raise Paused(tr("The queue holds sessions that were not in the estimate."))
         try:
             judges = approved_judges[options] if is_approved else _judges(sessions, options)
@@ -237,6 +240,7 @@ def _evaluate(
         grade=result.grade,
         cost_usd=result.judging.cost_usd,
         cost_is_estimate=result.judging.cost_is_estimate,
+        models=result.judging.models,
     )
 
 

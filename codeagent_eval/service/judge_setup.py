@@ -6,7 +6,7 @@ from msgspec import structs
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.config.settings import JudgeSettings
-from codeagent_eval.core.model.costs import Cost
+from codeagent_eval.core.model.costs import Cost, judging_price
 from codeagent_eval.core.model.evaluation import Judging
 from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import mark, tr
@@ -89,5 +89,5 @@ def _cost(judging: Judging | None) -> str:
     tokens = judging.input_tokens + (judging.output_tokens or 0)
     if judging.cost_usd is None:
         return tr("The test took {n:,} tokens.", n=tokens)
-    cost = Cost(judging.cost_usd, judging.cost_is_estimate).text
+    cost = judging_price(Cost(judging.cost_usd, judging.cost_is_estimate), judging.models)
     return tr("The test took {n:,} tokens, and cost {cost}.", n=tokens, cost=cost)

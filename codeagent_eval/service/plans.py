@@ -5,10 +5,11 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-from codeagent_eval.core.model.costs import PriceEstimate, cost_notes, total_cost
+from codeagent_eval.core.model.costs import Cost, PriceEstimate, cost_notes, judging_price, total_cost
 from codeagent_eval.core.text.cleaning import printable
 from codeagent_eval.core.text.formatting import dollars, join_sentences, listed
 from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.llm.agent_programs import program_of
 from codeagent_eval.llm.messages import Endpoint, Prompt
 
 SAMPLED = 20
@@ -37,6 +38,12 @@ class Destination(Struct, frozen=True):
     models: list[str]
     approved: bool
 
+    @property
+    def notice(self) -> str:
+        """Returns the terms of an installed agent, and what it sends besides. It is empty for any other host."""
+        program = program_of(self.models[0])
+        return program.notice() if program else ""
+
 
 class SendPlan(Struct, frozen=True, rename="camel"):
     """Holds what a request would send, where, and at what cost. Its JSON is what `--dry-run` prints."""
@@ -59,12 +66,22 @@ class SendPlan(Struct, frozen=True, rename="camel"):
         return not all(destination.approved for destination in self.destinations)
 
     def route_lines(self) -> list[str]:
-        return [
-            tr("To {host}: {models}", host=destination.host, models=listed(destination.models))
-            for destination in self.destinations
-        ]
+        lines = []
+        for destination in self.destinations:
+            lines.append(tr("To {host}: {models}", host=destination.host, models=listed(destination.models)))
+            lines += filter(None, [destination.notice])
+        return lines
+
+    @property
+    def uses_a_plan(self) -> bool:
+        """Returns whether an installed agent may be asked. Its replies cannot be limited, so no cost is the highest."""
+        return any(destination.notice for destination in self.destinations)
 
     def cost(self) -> str:
+        if self.uses_a_plan:
+            models = (model for destination in self.destinations for model in destination.models)
+            price = judging_price(Cost(self.likely_cost_usd, is_estimate=True), models)
+            return trn("{n} call, {price}", "{n} calls, {price}", self.calls, price=price)
         if self.estimated_cost_usd is None:
             return trn("{n} call, at an unknown cost", "{n} calls, at an unknown cost", self.calls)
         if not self.estimated_cost_usd:
@@ -78,6 +95,12 @@ class SendPlan(Struct, frozen=True, rename="camel"):
         )
 
     def cost_basis(self) -> str:
+        if self.uses_a_plan:
+            plan_use = tr(
+                "Plan use is valued at API prices, and counts against your budgets here. It is not a bill, unless the "
+                "program is signed in with an API key or buys extra use. The program decides how long a reply is."
+            )
+            return join_sentences(plan_use, *cost_notes(self.cost_estimates), self.budget_warning or "")
         if self.estimated_cost_usd is None:
             local = tr("A model on this machine counts against no budget, unless you give it a price in Settings.")
             return join_sentences(local, *cost_notes(self.cost_estimates), self.budget_warning or "")

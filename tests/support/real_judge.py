@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.llm.agent_programs import full_name, program_of
 from codeagent_eval.llm.installed import agents, claude, codex
-from codeagent_eval.llm.installed.programs import full_name, program_of
 from codeagent_eval.llm.messages import Endpoint, ModelError, Prompt
 from tests.support import real_agent
 from tests.support.stand_in_agent import filled
@@ -33,7 +33,7 @@ exec "{program}" "$@"
 
 class Judged(NamedTuple):
     outcome: dict
-    """It has the `text` and `tokens` of a reply, a `fault` and its `error`, or a command's `status`, `out` and `err`."""
+    """It has a reply's `text` and `tokens`, a `fault` and its `error`, or a command's `status`, `out` and `err`."""
     requests: list[dict]
     other_hosts: list[str]
 
@@ -157,6 +157,7 @@ def _weaken(drop, add, is_raw):
 
     claude.SAFETY_FLAGS = (*kept(claude.SAFETY_FLAGS), *add)
     claude.VARIABLES = {name: claude.VARIABLES[name] for name in kept(claude.VARIABLES)}
+    claude.PINNED_VARIABLES = kept(claude.PINNED_VARIABLES)
     codex.SAFETY_FLAGS = (*kept(codex.SAFETY_FLAGS), *add)
     codex.UNSAFE_FEATURES = kept(codex.UNSAFE_FEATURES)
     codex.SETTINGS = kept(codex.SETTINGS)

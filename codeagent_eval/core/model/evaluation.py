@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import UNSET, Struct, structs
 
-from codeagent_eval.core.model.costs import Cost, PriceEstimate
+from codeagent_eval.core.model.costs import Cost, PriceEstimate, judging_price
 from codeagent_eval.core.model.findings import Finding, Outcome, Verdict
 from codeagent_eval.core.model.requests import RequestReading, RequestVerdict
 from codeagent_eval.core.text.i18n import tr
@@ -181,7 +181,7 @@ class Judging(_Part, kw_only=True):
     @property
     def cost_text(self) -> str:
         """Returns the cost as users read it, with a note if answers came from the cache."""
-        price = Cost(self.cost_usd, self.cost_is_estimate).text
+        price = judging_price(Cost(self.cost_usd, self.cost_is_estimate), self.models)
         if self.cached:
             return tr("{price}, partly from the cache", price=price) if self.calls else tr("from the cache")
         return price

@@ -18,10 +18,10 @@ from codeagent_eval.core.redaction import without_own_keys
 from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.llm.agent_programs import CLAUDE, CODEX, Program, full_name, program_of, vendors_name
 from codeagent_eval.llm.installed import claude, codex, failures
 from codeagent_eval.llm.installed.locating import locate
 from codeagent_eval.llm.installed.neutralising import neutralised, restored
-from codeagent_eval.llm.installed.programs import CLAUDE, CODEX, Program, full_name, program_of, vendors_name
 from codeagent_eval.llm.installed.running import Runner
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
 

@@ -1,14 +1,15 @@
 """Asks Claude Code one question, with its tools, customisations and saved sessions turned off."""
 
 import json
+import os
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from codeagent_eval.core.model.session import Tokens
+from codeagent_eval.llm.agent_programs import CLAUDE
 from codeagent_eval.llm.installed import failures
-from codeagent_eval.llm.installed.programs import CLAUDE
 from codeagent_eval.llm.installed.running import Runner
 from codeagent_eval.llm.installed.saved_sessions import agent_folder, refuse_if_saved
 from codeagent_eval.llm.messages import Completion
@@ -27,6 +28,15 @@ VARIABLES = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_MAX_RETRIES": "0",  # The gateway retries, and shows the wait.
 }
+# The `env` of `~/.claude.json` applies even so. Settings outrank it, so these keep the login and address as approved.
+PINNED_VARIABLES = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_VERTEX",
+    "CLAUDE_CODE_USE_FOUNDRY",
+)
+_VENDORS_ADDRESS = "https://api.anthropic.com"
 _ANSWER_TOOL = "StructuredOutput"
 
 
@@ -59,6 +69,7 @@ class _Event(Struct):
 
 def ask(runner: Runner, model: str, system: str, text: str, schema: dict[str, Any] | None) -> Completion:
     arguments = ["-p", *SAFETY_FLAGS, "--system-prompt-file", runner.write("system.md", system)]
+    arguments += ["--settings", runner.write("settings.json", json.dumps({"env": _pinned_environment()}))]
     arguments += ["--model", model, "--effort", "low", "--max-turns", "3"]
     arguments += ["--output-format", "stream-json", "--verbose"]
     if schema:
@@ -75,6 +86,11 @@ def ask(runner: Runner, model: str, system: str, text: str, schema: dict[str, An
     if not output.has_shown_its_tools:
         raise failures.unsafe_version(CLAUDE, "--output-format stream-json")
     return completion
+
+
+def _pinned_environment() -> dict[str, str]:
+    address = os.environ.get(CLAUDE.address_variable, "").strip() or _VENDORS_ADDRESS
+    return dict.fromkeys(PINNED_VARIABLES, "") | VARIABLES | {CLAUDE.address_variable: address}
 
 
 class _Output:

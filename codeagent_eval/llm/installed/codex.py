@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from codeagent_eval.core.model.session import Tokens
+from codeagent_eval.llm.agent_programs import CODEX
 from codeagent_eval.llm.installed import failures
-from codeagent_eval.llm.installed.programs import CODEX
 from codeagent_eval.llm.installed.running import Runner
 from codeagent_eval.llm.installed.saved_sessions import agent_folder, refuse_if_saved
 from codeagent_eval.llm.messages import Completion

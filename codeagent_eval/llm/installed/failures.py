@@ -7,7 +7,7 @@ from codeagent_eval.core.text.formatting import number
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.core.text.provider_errors import OVERFLOW, REFUSAL, is_out_of_quota, says
-from codeagent_eval.llm.installed.programs import Program
+from codeagent_eval.llm.agent_programs import Program
 from codeagent_eval.llm.messages import Fault, ModelError
 
 _UNKNOWN_FLAG = (

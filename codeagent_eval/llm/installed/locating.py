@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from codeagent_eval.llm.installed.programs import Program
+from codeagent_eval.llm.agent_programs import Program
 
 IS_WINDOWS = sys.platform == "win32"
 SYSTEM_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/bin", "/snap/bin")

@@ -8,7 +8,7 @@ import re
 
 from msgspec import structs
 
-from codeagent_eval.llm.installed.programs import Program, program_of
+from codeagent_eval.llm.agent_programs import Program, program_of
 from codeagent_eval.llm.messages import Prompt
 
 _FULL_WIDTH_OFFSET = 0xFEE0

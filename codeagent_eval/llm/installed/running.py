@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.llm.agent_programs import Program
 from codeagent_eval.llm.installed import failures
 from codeagent_eval.llm.installed.locating import Launcher
-from codeagent_eval.llm.installed.programs import Program
 
 _POLL_SECONDS = 0.02
 _MOST_OUTPUT_BYTES = 16_000_000

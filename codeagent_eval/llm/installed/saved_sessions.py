@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from codeagent_eval.llm.agent_programs import Program
 from codeagent_eval.llm.installed import failures
-from codeagent_eval.llm.installed.programs import Program
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 

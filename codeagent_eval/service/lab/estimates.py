@@ -51,7 +51,7 @@ class RunPlan(SendPlan, frozen=True, rename="camel"):
     def cost_basis(self) -> str:
         models = listed(self.models_without_temperature)
         temperature = models and tr("The temperature has no effect on {models}.", models=models)
-        if self.estimated_cost_usd is None:
+        if self.estimated_cost_usd is None or self.uses_a_plan:
             return join_sentences(super().cost_basis(), temperature)
         basis = tr("The first figure assumes replies of a usual length, and the second that they reach their limit.")
         if self.is_open_ended:

@@ -2,8 +2,8 @@
 
 from codeagent_eval.core.config.settings import JudgeSettings
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.llm.agent_programs import PROGRAMS, program_of
 from codeagent_eval.llm.installed.locating import locate
-from codeagent_eval.llm.installed.programs import PROGRAMS, program_of
 from codeagent_eval.llm.providers import Provider
 
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from codeagent_eval.core.config.settings import Depth, JudgeSettings
 from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.llm.installed.programs import PROGRAMS, program_of
+from codeagent_eval.llm.agent_programs import PROGRAMS, program_of
 from codeagent_eval.llm.keys import KeyPlace
 from codeagent_eval.llm.providers import CUSTOM, PROVIDERS, provider_of
 from codeagent_eval.service.app import App

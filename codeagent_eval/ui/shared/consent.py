@@ -26,7 +26,7 @@ class ConsentDialog(QDialog):
             _fact(
                 Icon(theme, "monitor" if is_loopback(destination.host) else "globe"),
                 destination.host,
-                listed(destination.models),
+                "\n".join(filter(None, [listed(destination.models), destination.notice])),
             )
             for destination in plan.destinations
         ]

@@ -64,8 +64,8 @@ CLAUDE = Program(
     sign_in="claude auth login",
     mention_signs="@",
     also_sends=mark(
-        "It also sends your system's version, a temporary folder's path, your account and device ids, "
-        "and whatever your organisation's managed settings add. We cannot withhold these."
+        "It also sends your account's email address and id, a device id, your system's version, a temporary folder's "
+        "path, and whatever your organisation's managed settings add. We cannot withhold these."
     ),
     address_variable="ANTHROPIC_BASE_URL",
 )
