@@ -5,7 +5,7 @@ import re
 from tests.support.claude_log import ClaudeLog, usage
 
 HINT = "The basket shows 12 for two items at 5."
-"""This reports a defect in words that the rules do not take for one."""
+"""This reports a defect, which the rules miss when it follows a commit."""
 
 
 def work(log, prompt, name):

@@ -17,7 +17,7 @@ from tests.support.codex_log import CodexLog
 from tests.support.host_db import HostDb
 from tests.support.model_server import verdict
 from tests.support.monitored import HOUR, OPUS, SONNET, days_ago, looper, overloaded, spender, timed_call
-from tests.support.readings import HINT, read_all, reading, work
+from tests.support.readings import read_all, reading, work
 
 HOSTILE = "=cmd|<b>x</b>"
 
@@ -259,7 +259,9 @@ def test_advice_is_copied_and_a_finding_leads_to_its_sessions(start, projects):
 
 
 def test_quality_follows_a_judges_readings(start, projects, judge, cli):
-    work(work(ClaudeLog("talk", start=days_ago(1)), "Add a cart page", "cart"), HINT, "cart").write(projects)
+    work(work(ClaudeLog("talk", start=days_ago(1)), "Add a cart page", "cart"), "Now make it add up", "cart").write(
+        projects
+    )
     judge.script["single"] = lambda call: verdict(requests=read_all(call, {1: reading("defect", "needed_fix")}))
     assert cli.json("sessions")[0]["neededFix"] == 0
     cli("evaluate", "--tier", "single")
