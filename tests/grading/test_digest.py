@@ -1,4 +1,5 @@
 import tarfile
+from itertools import islice
 
 import pytest
 from hypothesis import given
@@ -15,6 +16,7 @@ from codeagent_eval.grading.digest.fitting import TASK_MESSAGES
 from codeagent_eval.grading.judge_input import CONCERNS, PANEL_BUDGET, SINGLE_BUDGET, THOROUGH_BUDGET, build_judge_input
 from codeagent_eval.service.validating import FINISHED
 from tests.benchmarks.digests import coverage
+from tests.benchmarks.redactions import sessions_in
 from tests.support.sessions import NO_SPEND, agent, call, session, user
 from tests.support.stories import edit, green, read, red, run, story, task, write
 
@@ -189,9 +191,9 @@ def test_digests_of_real_sessions_hold_the_story(shared, tmp_path):
     with tarfile.open(shared / "labelled" / "trajectories.tar.xz") as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)
         archive.extractall(tmp_path)
-    held = coverage(tmp_path, shared / "labelled" / "labels.csv", Depth.STANDARD)
-    assert (held["fits"].share, held["request"].share, held["ending"].share) == (1, 1, 1)
-    assert min(held["last check"].share, held["evidence"].share) >= 0.95
+    held = coverage(islice(sessions_in(str(tmp_path)), 150), Depth.STANDARD)
+    assert (held["fits"].share, held["prompts"].share, held["last words"].share) == (1, 1, 1)
+    assert min(held[name].share for name in ("last check", "evidence", "verdict lines", "tasks in files")) >= 0.95
 
 
 def test_a_repeated_result_and_an_edits_receipt_take_no_room():

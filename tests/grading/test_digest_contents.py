@@ -134,6 +134,16 @@ def test_a_long_check_is_cut_to_its_verdict_and_failing_names():
     assert "PASSED" not in text
 
 
+def test_each_request_that_can_be_read_has_its_checks_verdict():
+    noise = "collecting\n" * 200
+    result = judged(
+        *(task(edit(), run("pytest", f"{noise}{n} passed in 1.0s"), ending="Done. " * 99) for n in range(1, 30))
+    )
+    assert result.parts
+    for digest, *_ in [result.digests[Dimension.TASK], *result.parts]:
+        assert all(f" {n} passed in 1.0s" in digest.text for n in digest.requests)
+
+
 def test_what_shipped_is_told_from_the_log_and_the_repository():
     commit = run("git commit -am 'Fix the sum'", "[main abc1234] Fix the sum\n 1 file changed")
     opened = run("gh pr create --fill", "https://github.com/shop/cart/pull/7")

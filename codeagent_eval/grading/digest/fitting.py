@@ -19,6 +19,7 @@ TASK_MESSAGES = 2
 _PREVIEW_SIZE = 200
 _PROMPT_SIZE = 600
 _LAST_WORDS_SIZE = 360
+_VERDICT_SIZE = 220
 _CALL_SIZE = 420
 _TASK_SIZE = 800
 _PROMPTS_READ = 8
@@ -37,7 +38,7 @@ class _Shares(NamedTuple):
 _SHARES = {
     None: _Shares(0.25, 0.28),
     Dimension.TASK: _Shares(0.25, 0.24),
-    Dimension.CODE: _Shares(0.25, 0.55),
+    Dimension.CODE: _Shares(0.25, 0.6),
     Dimension.SECURITY: _Shares(0.45, 0.15),
     Dimension.DIALOG: _Shares(0.25, 0.0),
 }
@@ -57,7 +58,7 @@ class Digest(Struct, frozen=True):
     steps: dict[int, str]
     """It maps the number of each step that is shown to the step's id."""
     requests: tuple[int, ...] = ()
-    """These are the numbers of the requests whose prompt, last words and next prompt are shown well enough to read."""
+    """These are the numbers of the requests whose prompt, check, last words and next prompt can all be read."""
 
 
 def digest(source: DigestSource, budget: DigestSize, concern: Dimension | None = None) -> Digest:
@@ -89,6 +90,7 @@ def needed_to_read(source: DigestSource, request: RequestEntries, budget: Digest
     # Many prompts in a row share the room of two.
     prompt_size = max(_PREVIEW_SIZE, min(_PROMPT_SIZE, 4 * _PROMPT_SIZE // max(1, len(prompts))))
     wanted = [(entry, prompt_size) for entry in prompts] + [(entry, _LAST_WORDS_SIZE) for entry in request.last_words]
+    wanted += [(entry, _VERDICT_SIZE) for entry in source.deciding_check(request)]
     return [(entry, min(size, budget.per_message)) for entry, size in wanted]
 
 
@@ -117,7 +119,7 @@ class _Fitter:
         self._tasks = interleave(self._task_of(request) for request in self._by_importance)
         self._answers = [entry for request in reversed(requests) for entry in request.answers]
         self._last_checks = source.last_checks(requests)
-        self._checks = interleave(source.deciding_checks(request) for request in reversed(requests))
+        self._checks = interleave(source.checks_of(request) for request in reversed(requests))
         self._further = interleave([self._own(source.evidence_for(concern)), calls_of_concern(requests, concern)])
         self._commands = [entry for each in reversed(requests) for call, entry in reversed(each.calls) if acts(call)]
         self._views = views_of([file for file in self._files if file.kind is FileKind.SOURCE], requests)
@@ -175,7 +177,7 @@ class _Fitter:
         selection.take_each(self._tasks, min(_TASK_SIZE, budget.per_message), for_diff)
         selection.take_each(self._answers, call_size, max(for_diff, selection.left - budget.total // 6))
         checks = self._checks[: len(self._requests) + 1]
-        selection.take_each(checks, call_size, max(for_diff, selection.left - budget.total // 5))
+        selection.take_each(checks, call_size, max(for_diff, selection.left - budget.total // 8))
         for size in (budget.per_message // 2, budget.per_message):
             selection.take_each([*self._tasks, *self._prompts, *self._requests[-1].last_words[:1]], size, for_diff)
         if self._concern is not Dimension.SECURITY:

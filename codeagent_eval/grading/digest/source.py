@@ -28,6 +28,7 @@ _FINDINGS_FOLLOWED = 100
 _STEPS_FOLLOWED = 40
 _ENTRIES_OF_A_STEP = 3
 _VIEWS_KEPT = 4
+_KEY_TEXTS_KEPT = 4
 _MAX_REPEATED_RESULT = 200
 _STOCK_REFUSAL = "The user doesn't want to "
 _GIT_LOOKS = re.compile(r"\bgit (?:-C \S+ |--no-pager )*(?:status|diff|log|show|branch|grep|blame)\b|\bsed -n\b")
@@ -81,20 +82,27 @@ class DigestSource:
 
     def last_checks(self, requests: Sequence[RequestEntries]) -> list[DigestEntry]:
         """Returns the last check of these requests, and their last test run, which a later probe does not replace."""
-        checks = [check for request in requests for check in self._checks_of(request)]
+        checks = [check for request in requests for check in self._runs_in(request)]
         tests = [check for check in checks if check.kind is CheckKind.TEST and check.has_run and not check.is_baseline]
         return interleave(self._check_entries[id(check)] for check in checks[-1:] + tests[-1:])
 
-    def deciding_checks(self, request: RequestEntries) -> list[DigestEntry]:
+    def deciding_check(self, request: RequestEntries) -> list[DigestEntry]:
+        """Returns the entry with the result of a request's last test run, or else of its last build or lint."""
+        latest_first = self._runs_in(request)[::-1]
+        kinds = (CheckKind.TEST, CheckKind.BUILD, CheckKind.LINT)
+        check = next((check for kind in kinds for check in latest_first if check.kind is kind), None)
+        return self._check_entries[id(check)][-1:] if check else []
+
+    def checks_of(self, request: RequestEntries) -> list[DigestEntry]:
         """Returns a request's last test, build, lint and script, then its last failure, then each other command."""
-        checks = self._checks_of(request)
+        checks = self._runs_in(request)
         last_of_kind = {check.kind: check for check in checks}
         chosen = [last_of_kind[kind] for kind in CheckKind if kind in last_of_kind]
         chosen += [check for check in checks if check.passed is False and check.kind is not CheckKind.PROBE][-1:]
         chosen += reversed({check.command: check for check in checks if check.kind is not CheckKind.PROBE}.values())
         return interleave(self._check_entries[id(check)] for check in chosen)
 
-    def _checks_of(self, request: RequestEntries) -> list[Check]:
+    def _runs_in(self, request: RequestEntries) -> list[Check]:
         return self._context.requests[request.position].checks
 
     def _calls_by_step(self) -> dict[int, list[Call]]:
@@ -138,7 +146,7 @@ class DigestSource:
                 own += [printers[id(check.output)]] if id(check.output) in printers else []
             for entry in own:
                 entry.is_check = True
-                entry.key_texts += filter(None, [check.detail, check.command])
+                entry.key_texts = [*filter(None, [check.detail, check.command]), *entry.key_texts[:_KEY_TEXTS_KEPT]]
             entries[id(check)] = list(own)
         return entries
 
