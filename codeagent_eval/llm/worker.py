@@ -80,6 +80,8 @@ def _import_litellm() -> Any:
 
     litellm.disable_hf_tokenizer_download = True
     litellm.suppress_debug_info = True
+    # On some routes, such as Z.ai's, litellm drops `max_retries`, and OpenAI's client would repeat a paid call unseen.
+    litellm.llms.openai.openai.AsyncOpenAI.max_retries = property(lambda _: 0, lambda *_: None)
     return litellm
 
 
@@ -102,12 +104,14 @@ async def _complete(litellm: Any, endpoint: Endpoint, prompt: Prompt, quirks: Qu
     key = endpoint.api_key
     if key is None and endpoint.api_base:
         key = None if litellm.validate_environment(endpoint.model)["keys_in_environment"] else NO_KEY
+    details: dict[str, Any] = {}
     response = await litellm.acompletion(
         model=endpoint.model,
         api_base=endpoint.api_base,
         api_key=key,
         **arguments_for(endpoint, prompt, quirks),
         drop_params=True,
+        logger_fn=details.update,  # Only this gives the provider's own response.
         timeout=endpoint.timeout_seconds,
         max_retries=0,
         num_retries=0,
@@ -123,24 +127,30 @@ async def _complete(litellm: Any, endpoint: Endpoint, prompt: Prompt, quirks: Qu
         refused=choice.finish_reason in ("content_filter", "refusal") or bool(extras.get("refusal")),
         tokens=_tokens(getattr(response, "usage", None)),
         tool_requests=list(map(_request, choice.message.tool_calls or ())),
-        echo=_thinking_to_send_back(response, extras) if prompt.tools else {},
+        echo=_thinking_to_send_back(choice.message, extras, details.get("original_response")) if prompt.tools else {},
     )
 
 
-def _thinking_to_send_back(response: Any, extras: dict[str, Any]) -> dict[str, Any]:
+def _thinking_to_send_back(message: Any, extras: dict[str, Any], raw_response: Any) -> dict[str, Any]:
     """Returns the fields that providers want repeated, unchanged, with a message that called tools."""
-    message = response.choices[0].message
     fields = _echo(message, "thinking_blocks", "reasoning_content", "reasoning_details")
     if details := extras.get("reasoning_details"):
         fields["reasoning_details"] = details
-    blocks = response._hidden_params.get("original_response")
-    if "thinking_blocks" in fields and isinstance(blocks, list):  # litellm would put all the thinking first.
+    if "thinking_blocks" in fields and (blocks := _content_blocks(raw_response)):  # litellm puts all thinking first.
         fields[ORDERED_BLOCKS] = [
             {"type": "text", "text": _clean(block["text"])} if block["type"] == "text" else block
             for block in blocks
             if block["type"] in ("text", "thinking", "redacted_thinking")
         ]
     return _as_json(fields)
+
+
+def _content_blocks(raw_response: Any) -> list[dict[str, Any]]:
+    """Returns the blocks of a response in Anthropic's format, and none for any other."""
+    try:
+        return list(json.loads(raw_response)["content"])
+    except (TypeError, ValueError, KeyError):
+        return []
 
 
 def _clean(text: str | None) -> str:

@@ -49,6 +49,11 @@ class Reply:
     input_tokens: int = 1000
     tool_calls: tuple = ()
     """Pairs of a name and its arguments, which are sent as they are if they are text."""
+    output_tokens: int = 100
+    body: dict | None = None
+    """It is sent in place of the usual JSON."""
+    overrides: dict = field(default_factory=dict)
+    """They replace keys at the top of the usual JSON."""
 
 
 class InTurn:
@@ -83,7 +88,12 @@ class Call:
 
     @property
     def max_tokens(self):
-        return self.body.get("max_tokens") or self.body["max_completion_tokens"]
+        return self.parameter("max_tokens", "max_completion_tokens", "max_output_tokens", "num_predict")
+
+    def parameter(self, *names):
+        """Returns the first of these that was sent, wherever the protocol keeps it."""
+        given = self.body | self.body.get("generationConfig", {}) | self.body.get("options", {})
+        return next((given[name] for name in names if name in given), None)
 
     @property
     def text(self):
@@ -93,14 +103,17 @@ class Call:
 class ModelServer:
     """Set `script[role]` to a `Reply`, its content, or a function of the `Call` that gives one. Others pass."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
+        self.models = []
         self.script = {}
         self.calls = []
         self.closing = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.owner = self
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.host = f"127.0.0.1:{self._server.server_port}"
-        self.root = f"http://{self.host}"
+        self.root = f"{'https' if tls else 'http'}://{self.host}"
         self.url = f"{self.root}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -128,10 +141,21 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        data = json.dumps({"object": "list", "data": [{"id": name} for name in self.server.owner.models] or None})
+        self.send_response(200 if self.path == "/v1/models" else 404)
+        self.end_headers()
+        self.wfile.write(data.encode() if self.path == "/v1/models" else b"404 page not found")
+
     def do_POST(self):
         owner = self.server.owner
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        system = json.dumps(body.get("system") or body["messages"][0])
+        if self.path.endswith("/api/show"):  # litellm asks Ollama about the model.
+            self.send_error(404)
+            return
+        system = json.dumps(
+            body.get("system") or body.get("system_instruction") or body.get("prompt") or body.get("messages", [""])[0]
+        )
         role = next((role for words, role in ROLES.items() if f"the {words}" in system), "other")
         call = Call(role, self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         owner.calls.append(call)
@@ -142,7 +166,11 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.hangs_up:
             return
         is_page = isinstance(reply.content, bytes)
-        data = reply.content if is_page else json.dumps(self._payload(reply, body)).encode()
+        data = (
+            reply.content
+            if is_page
+            else json.dumps(reply.body or self._payload(reply, body) | reply.overrides).encode()
+        )
         call.ended = time.monotonic()
         self.send_response(reply.status)
         self.send_header("Content-Type", "text/html" if is_page else "application/json")
@@ -168,6 +196,16 @@ class _Handler(BaseHTTPRequestHandler):
                 "error": {"message": reply.content or "scripted failure", "type": reply.error_type},
             }
         text = reply.content if isinstance(reply.content, str) else json.dumps(reply.content)
+        if ":generateContent" in self.path:
+            reason = {"stop": "STOP", "length": "MAX_TOKENS"}[reply.finish_reason]
+            counts = {"promptTokenCount": reply.input_tokens, "candidatesTokenCount": reply.output_tokens}
+            return {
+                "candidates": [{"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": reason}],
+                "usageMetadata": counts | {"totalTokenCount": sum(counts.values())},
+            }
+        if self.path in ("/api/chat", "/api/generate"):
+            counts = {"prompt_eval_count": reply.input_tokens, "eval_count": reply.output_tokens}
+            return {"message": {"role": "assistant", "content": text}, "response": text, "done": True} | counts
         if self.path.endswith("/messages"):
             block = {"type": "text", "text": text}
             if (tools := body.get("tools")) and isinstance(reply.content, dict):
@@ -176,7 +214,7 @@ class _Handler(BaseHTTPRequestHandler):
                 {"type": "tool_use", "id": f"t{n}", "name": name, "input": it}
                 for n, (name, it) in enumerate(reply.tool_calls)
             ]
-            usage = {"input_tokens": reply.input_tokens, "output_tokens": 100}
+            usage = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
             message = {"id": "m1", "type": "message", "role": "assistant", "model": body["model"]}
             reason = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}[reply.finish_reason]
             return message | {"content": [block, *uses], "stop_reason": reason, "usage": usage}
@@ -192,8 +230,8 @@ class _Handler(BaseHTTPRequestHandler):
             )
         usage = {
             "prompt_tokens": reply.input_tokens,
-            "completion_tokens": 100,
-            "total_tokens": reply.input_tokens + 100,
+            "completion_tokens": reply.output_tokens,
+            "total_tokens": reply.input_tokens + reply.output_tokens,
         }
         return {
             "id": "c1",

@@ -29,7 +29,11 @@ class SpendingPage(QWidget):
             _field(tr("Each request"), self.per_request, tr("US dollars for one evaluation or comparison")),
             _field(tr("Each day"), self.per_day, tr("US dollars for all judging")),
             _field(tr("Calls at once"), self.at_once, tr("To each provider. Fewer avoid rate limits.")),
-            _field(tr("Timeout"), self.timeout, tr("Seconds for one call. A local model may need several hundred.")),
+            _field(
+                tr("Timeout"),
+                self.timeout,
+                tr("Seconds for one call. From 120 up, a model that thinks gets several times as long."),
+            ),
         )
         introduction = tr(
             "At 80% of a budget you are warned. At 100% the cheaper model is used, if there is one. "
