@@ -134,6 +134,12 @@ def test_a_long_check_is_cut_to_its_verdict_and_failing_names():
     assert "PASSED" not in text
 
 
+def test_passing_packages_do_not_crowd_out_a_failing_name():
+    passes = "".join(f"ok  \tshop/package{n}\t0.1s\n" for n in range(40))
+    output = f"{passes}--- FAIL: TestTax (0.00s)\nFAIL\tshop/tax\t0.1s\n{passes.replace('package', 'other')}FAIL"
+    assert "TestTax" in text_of(task(*filler(), edit(), red("go test ./...", output)))
+
+
 def test_each_request_that_can_be_read_has_its_checks_verdict():
     noise = "collecting\n" * 200
     result = judged(

@@ -9,6 +9,7 @@ from codeagent_eval.grading.digest.clipping import CUT, clip, indented, without_
 
 _ARROW = "\n  => "
 _LINE_NUMBER = re.compile(r"^ *\d+(?:→|\t)", re.MULTILINE)
+_NAMES_A_FAILURE = re.compile(r"FAIL|ERROR|Error|error:|[1-9]\d* fail|\(fail\)|[✕✗×●]|^E |^not ok")
 _LONGEST_VERDICT_LINE = 160
 
 
@@ -102,13 +103,14 @@ class CallEntry(DigestEntry):
         return clip(result, size, self.key_texts, 0.85 if self.is_document else 0.3)
 
     def _chosen_verdicts(self, result: str, size: int) -> str:
-        """Returns the whole verdict lines that fit: the last two, those with a key text, and then the first ones."""
+        """Returns the whole verdict lines that fit: the last, those with a key text, the failures, and then the rest."""
         starts = [key_text.strip().partition("\n")[0][:40] for key_text in self.key_texts[:4] if key_text.strip()]
         quoted = [next((line for line in result.split("\n") if start in line), "") for start in starts]
         keyed = [clip(" ".join(line.split()), _LONGEST_VERDICT_LINE, self.key_texts) for line in quoted if line]
         room = size - len(CUT)
         chosen = set()
-        for line in dict.fromkeys([self._verdicts[-1], *keyed, *self._verdicts[-2:], *self._verdicts]):
+        failures = filter(_NAMES_A_FAILURE.search, self._verdicts)
+        for line in dict.fromkeys([self._verdicts[-1], *keyed, *failures, *reversed(self._verdicts)]):
             if len(line) + 3 <= room:
                 chosen.add(line)
                 room -= len(line) + 3
