@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import subprocess
 import sys
 import threading
 import time
@@ -22,6 +23,7 @@ from codeagent_eval.llm.installed.agents import InstalledAgents, installed_endpo
 from codeagent_eval.llm.installed.neutralising import neutralised, restored
 from codeagent_eval.llm.messages import Fault, ModelError, Prompt
 from tests.support.claude_log import simple_log
+from tests.support.lab import write_answers, write_suite
 from tests.support.stand_in_agent import SESSION_ID, StandIn
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
@@ -90,7 +92,8 @@ def test_bulk_and_compare_use_it_too(cli, agent, tmp_path):
     for number, file in enumerate(files):
         file.write_text(f"@cache\ndef f(): return {number}")
     before = len(agent.calls)
-    cli("compare", "--task", "/review this", *files, "--model", "cli/codex", "--yes")
+    compared = cli("compare", "--task", "/review this", *files, "--model", "cli/codex", "--yes")
+    assert "plan use worth" in compared.out, compared
     assert agent.calls[before:]
     assert all("＠cache" in call["text"] for call in agent.calls[before:])
 
@@ -135,6 +138,16 @@ def test_it_is_no_contestant_and_is_lent_no_tools(cli, agent):
     assert "cannot be a contestant" in cli.error("lab", "code", "starter", "--model", "cli/claude", "--dry-run")
     assert failure(CODEX, Prompt(messages=HELLO.messages, max_tokens=9, tools=[{}])).fault is Fault.PERMANENT
     assert agent.calls == []
+
+
+def test_it_judges_a_lab_run_whose_dry_run_shows_the_neutralised_text(cli, agent, tmp_path):
+    judge = {"type": "PROMPT", "name": "Judge", "template": "See @notes. {{model_response}}"}
+    suite, answers = write_suite(tmp_path, 1, evaluators=[judge]), write_answers(tmp_path, "answers", True)
+    command = ("lab", "code", suite, "--answers", answers, "--judge-model", "cli/claude")
+    planned = cli(*command, "--dry-run").out
+    assert all(words in planned for words in ("See ＠notes.", "plan use worth", "We cannot withhold"))
+    assert cli(*command, "--yes").status == 0
+    assert "See ＠notes." in agent.calls[0]["text"]
 
 
 def test_nothing_is_judged_automatically_while_any_model_is_an_installed_agent():
@@ -229,6 +242,16 @@ def test_cancelling_or_quitting_ends_the_program_and_its_children(agent, is_quit
         wait_until(lambda: agent.calls)
         (agents.close if is_quitting else cancel.cancel)()
         assert isinstance(call.exception(), Cancelled)
+    wait_until(lambda: all(map(has_ended, agent.calls[0]["pids"])))
+
+
+def test_the_program_does_not_outlive_an_app_that_is_killed(cli, agent):
+    agent.script({"hangs": True})
+    with subprocess.Popen([*cli.command, "evaluate", "s1", "--model", "cli/codex"]) as app:
+        try:
+            wait_until(lambda: agent.calls)
+        finally:
+            app.kill()
     wait_until(lambda: all(map(has_ended, agent.calls[0]["pids"])))
 
 

@@ -6,8 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -91,7 +91,8 @@ class Runner:
             except OSError as error:
                 raise failures.not_installed(self.program, str(error)) from None
             try:
-                self._follow(process, printed, on_line)
+                with _killed_if_the_app_dies(process.pid):
+                    self._follow(process, printed, on_line)
             finally:
                 _kill_with_children(process)
             stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_BYTES))
@@ -124,6 +125,23 @@ class Runner:
             or name == self.program.address_variable
         }
         return kept | {"PATH": os.pathsep.join([*os.get_exec_path(), *self.launcher.folders])}
+
+
+@contextmanager
+def _killed_if_the_app_dies(group: int) -> Iterator[None]:
+    """Ends the process group even if the app is killed, or its terminal closes. Those signals do not reach it."""
+    if sys.platform == "win32":
+        yield
+        return
+    # The watcher's stdin closes when the app dies, however that happens.
+    command = ["/bin/sh", "-c", 'read -r _; kill -s KILL -- "-$0"', str(group)]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
+    ) as watcher:
+        try:
+            yield
+        finally:
+            watcher.kill()
 
 
 def _kill_with_children(process: "subprocess.Popen[bytes]") -> None:

@@ -15,6 +15,7 @@ from codeagent_eval.lab.kinds import kind_of
 from codeagent_eval.lab.runs import Run, WholeTrial
 from codeagent_eval.llm import forecast, thinking
 from codeagent_eval.llm.budget import WARN, SpendGuard
+from codeagent_eval.llm.installed.neutralising import neutralised
 from codeagent_eval.llm.messages import Endpoint, Prompt
 from codeagent_eval.llm.quirks import takes_temperature
 from codeagent_eval.service.app import App
@@ -97,7 +98,8 @@ def estimate(
                 if run.temperature and not takes_temperature(endpoint, known):
                     without_temperature[endpoint.model] = None
             else:
-                sent = thinking.with_room(prompt, endpoint, thinking.first_room(endpoint, known))
+                room = thinking.first_room(endpoint, known)
+                sent = thinking.with_room(neutralised(prompt, endpoint.model), endpoint, room)
                 usual = forecast.usual_cost(spend_guard, endpoint, usual_prompt or prompt, known) or 0
                 at_most = forecast.highest_cost(spend_guard, endpoint, prompt, known) or 0
             fields = structs.asdict(sent)
