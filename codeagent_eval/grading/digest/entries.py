@@ -103,7 +103,7 @@ class CallEntry(DigestEntry):
         return clip(result, size, self.key_texts, 0.85 if self.is_document else 0.3)
 
     def _chosen_verdicts(self, result: str, size: int) -> str:
-        """Returns the whole verdict lines that fit: the last, those with a key text, the failures, and then the rest."""
+        """Returns the whole verdict lines that fit: the last, those with a key text, the failures and the rest."""
         starts = [key_text.strip().partition("\n")[0][:40] for key_text in self.key_texts[:4] if key_text.strip()]
         quoted = [next((line for line in result.split("\n") if start in line), "") for start in starts]
         keyed = [clip(" ".join(line.split()), _LONGEST_VERDICT_LINE, self.key_texts) for line in quoted if line]
