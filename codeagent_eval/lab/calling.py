@@ -19,7 +19,7 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.lab.runs import Reply, Run, Trial, session_id_of
 from codeagent_eval.llm import truncation
-from codeagent_eval.llm.budget import Account, SpendGuard
+from codeagent_eval.llm.budget import Account, Allowance, SpendGuard
 from codeagent_eval.llm.cache import AnswerCache
 from codeagent_eval.llm.gateway import Gateway
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt
@@ -44,6 +44,10 @@ class _WaitingSpendGuard(SpendGuard):
 
     calls: _CallCounts
     cancel: CancelToken
+
+    def most_cost(self, endpoint: Endpoint, prompt: Prompt) -> float:
+        """Returns the plain estimate, since a run's highest cost and its cases' limits allow the prompt no margin."""
+        return self.estimate(endpoint, prompt) or 0
 
     def pay(self, endpoint: Endpoint, prompt: Prompt, send: Callable[[], Completion]) -> Completion:
         calls = self.calls
@@ -83,7 +87,9 @@ class Caller:
         budgets: Budgets,
         prices: PriceBook,
         bus: EventBus,
+        highest_usd: float | None,
     ) -> None:
+        self._allowance = Allowance(highest_usd)
         self._run = run
         self._endpoints = endpoints
         self._gateway = gateway
@@ -101,7 +107,7 @@ class Caller:
     def spend_guard(self, cancel: CancelToken) -> SpendGuard:
         """Returns a spend guard for one trial."""
         spend_guard = _WaitingSpendGuard(
-            self._library, self._budgets, self.prices, Account(self._run.id, self._run.cap_usd)
+            self._library, self._budgets, self.prices, Account(self._run.id, self._run.cap_usd), self._allowance
         )
         spend_guard.calls = self._calls
         spend_guard.cancel = cancel

@@ -57,9 +57,9 @@ class Account(NamedTuple):
 class Allowance:
     """Holds calls to the highest cost that the user was shown. The sessions of a bulk run share one."""
 
-    def __init__(self, usd: float = math.inf) -> None:
-        self._usd = usd
-        self.left = usd
+    def __init__(self, usd: float | None = None) -> None:
+        """A plan with no cost, or an unknown one, sets no limit."""
+        self._usd = self.left = usd or math.inf
         self._lock = threading.Lock()
 
     def take(self, usd: float) -> None:
@@ -120,7 +120,7 @@ class SpendGuard:
     def spare_usd(self, calls: Sequence[tuple[Endpoint, Prompt]]) -> float:
         """Returns what the budgets, the cap and the allowance would have left if these calls ran to their limits."""
         estimate = sum(self.estimate(endpoint, prompt) or 0 for endpoint, prompt in calls)
-        spare = [self._allowance.left - sum(self._most(endpoint, prompt) for endpoint, prompt in calls)]
+        spare = [self._allowance.left - sum(self.most_cost(endpoint, prompt) for endpoint, prompt in calls)]
         with self._lock, database.reading(self._library) as store:
             if limit := self._budgets.per_request_usd:
                 spare.append(REFUSE * limit - self._spent - estimate)
@@ -153,7 +153,7 @@ class SpendGuard:
     def pay(self, endpoint: Endpoint, prompt: Prompt, send: Callable[[], Completion]) -> Completion:
         """Reserves the call's estimate, runs `send`, and records the real cost. Raises `ModelError` if over budget."""
         estimate = self.estimate(endpoint, prompt) or 0
-        most = self._most(endpoint, prompt)
+        most = self.most_cost(endpoint, prompt)
         # It takes one transaction, because the window and the command line share the day's budget.
         with self._lock, database.writing(self._library, durable=False) as store:
             budget = self._budget_share(store, estimate)
@@ -187,9 +187,9 @@ class SpendGuard:
         if self._cap is not None:
             with database.reading(self._library) as store:
                 self._check_cap(store, estimate, is_reserved=True)
-        self._allowance.take(self._most(endpoint, prompt))
+        self._allowance.take(self.most_cost(endpoint, prompt))
 
-    def _most(self, endpoint: Endpoint, prompt: Prompt) -> float:
+    def most_cost(self, endpoint: Endpoint, prompt: Prompt) -> float:
         return self.cost(endpoint, prompt.most_tokens()) or 0
 
     def _check_cap(self, store: database.Store, estimate: float, *, is_reserved: bool = False) -> None:

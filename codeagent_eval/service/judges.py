@@ -97,7 +97,7 @@ class Judges:
         All later calls are held to the highest cost of the first plan, which for a bulk run covers every session.
         """
         if self._allowance is None and plan.requests:
-            self._allowance = Allowance(plan.estimated_cost_usd) if plan.estimated_cost_usd else Allowance()
+            self._allowance = Allowance(plan.estimated_cost_usd)
         if consent is Consent.NOT_ASKED or not plan.needs_approval:
             return
         self._allowed.update(destination.host for destination in plan.destinations)

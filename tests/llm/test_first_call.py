@@ -18,6 +18,7 @@ from codeagent_eval.llm.truncation import fewest_tokens
 from codeagent_eval.service import judge_setup
 from codeagent_eval.service.app import App
 from tests.support.claude_log import simple_log
+from tests.support.lab import write_suite
 from tests.support.model_server import InTurn, Reply, verdict
 from tests.support.provider_behaviour import answer, counted, ollama, refuses, script_all, thinks
 
@@ -131,7 +132,7 @@ def test_the_highest_cost_bounds_retries_fallbacks_and_tiers(use, cli, server, b
         return Reply("Hmm", finish_reason=finish_reason, **tokens)
 
     spent = []
-    prices = dict.fromkeys(["zai/glm-5.3", "zai/glm-9"], {"input": 2, "output": 10})
+    prices = {model: {"input": 2, "output": 10} for model in ("zai/glm-5.3", "zai/glm-9")}
     fallback = {"fallback": {"provider": "zai", "model": "zai/glm-9"}}
     use("zai", wasteful, judge=fallback, prices=prices, judgeBudgets={"perRequestUsd": budget})
     highest = cli.json("evaluate", "--dry-run")["estimatedCostUsd"]
@@ -145,6 +146,21 @@ def test_calls_that_time_out_stop_at_the_highest_cost(use, cli, server):
     highest = cli.json("evaluate", "--tier", "single", "--dry-run")["estimatedCostUsd"]
     assert "that was estimated" in cli.error("evaluate", "--tier", "single", status=1)
     assert 0 < sum(call.max_tokens for call in server.calls) * 10e-6 <= highest
+
+
+def test_a_lab_run_stops_at_its_highest_cost(use, cli, server, tmp_path):
+    use("zai", Reply(gate=threading.Event()), judge={"timeoutSeconds": 0.5}, prices={"zai/glm-5.3": FREE_PROMPTS})
+    order = "lab", "code", str(write_suite(tmp_path)), "--model", "zai/glm-5.3", "--yes"
+    highest = cli.json(*order, "--dry-run")["estimatedCostUsd"]
+    assert "that was estimated" in cli(*order).err
+    assert 0 < sum(call.max_tokens for call in server.calls) * 10e-6 <= highest + 1e-9
+
+
+def test_the_lab_says_where_the_temperature_has_no_effect(use, cli):
+    order = "lab", "workflow", "--tests", 1, "--temperature", 0.7, "--dry-run", "--model"
+    use("anthropic")
+    assert "temperature has no effect on anthropic/claude-sonnet-5-5" in cli(*order, "anthropic/claude-sonnet-5-5").out
+    assert "has no effect" not in cli(*order, "anthropic/claude-haiku-4-5").out
 
 
 def sends(name):

@@ -169,7 +169,14 @@ def play(app: App, prepared: PreparedRun, cancel: CancelToken) -> None:
     run = prepared.run
     library = app.paths.library
     caller = Caller(
-        run, prepared.endpoints, app.gateway, library, app.settings.judge_budgets, app.price_book(), app.bus
+        run,
+        prepared.endpoints,
+        app.gateway,
+        library,
+        app.settings.judge_budgets,
+        app.price_book(),
+        app.bus,
+        prepared.plan.estimated_cost_usd,
     )
     # Agents share this machine's ports, so two trials' servers could collide.
     workers = run.workers or (1 if run.commands else _cores())
