@@ -1,4 +1,4 @@
-"""Defines lessons: mistakes that recur in a repository, each with the line that would prevent it. The JSON is public."""
+"""Defines lessons: mistakes that recur in a repository, with the lines that would prevent them. The JSON is public."""
 
 from enum import StrEnum
 
