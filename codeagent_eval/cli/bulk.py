@@ -82,7 +82,7 @@ def _select(context: CommandContext, references: tuple[str, ...], filters: Filte
     sessions = context.sessions
     if references:
         return list({summary.id: summary for summary in map(sessions.find, references)}.values())
-    return filters.apply(context, sessions.overview(filters.include_all).sessions)
+    return filters.apply(context, sessions.listing(filters.include_all).sessions)
 
 
 def _options(judge: JudgeFlags, tier: str) -> service.BulkOptions:
@@ -122,7 +122,7 @@ def _how_to_resume(context: CommandContext) -> str:
 
 def _report(context: CommandContext, totals: service.BulkTotals) -> None:
     def for_people() -> str:
-        titles = {summary.id: summary.display_title for summary in context.sessions.overview(include_all=True).sessions}
+        titles = {summary.id: summary.display_title for summary in context.sessions.listing(include_all=True).sessions}
         rows = [
             [result.id[:8], f"{result.grade} {result.overall_score}", one_line(titles.get(result.session_id, ""), 70)]
             for result in sorted(totals.results, key=lambda result: result.overall_score or 0)

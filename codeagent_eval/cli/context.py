@@ -52,7 +52,7 @@ class CommandContext:
         scanned = self.scan()
         problems = list(scanned.problems.values())
         if problems and self.sessions.scope.sources:
-            summaries = self.sessions.overview(include_all=True).sessions
+            summaries = self.sessions.listing(include_all=True).sessions
             if all(summary.path in scanned.problems for summary in summaries):
                 raise InputError(join_sentences(*problems[:_PROBLEMS_PRINTED]))
         self.warn(problems)

@@ -21,7 +21,7 @@ def sessions(context: CommandContext, filters: FilterFlags) -> None:
     """List sessions with their grades, newest first."""
     scanned = context.refresh()
     filters.finish_reading(context, scanned)
-    summaries = context.sessions.overview(filters.include_all).sessions
+    summaries = context.sessions.listing(filters.include_all).sessions
     found = filters.apply(context, summaries)
     if text := filters.text:
         snippets = search.snippets(context.sessions, text, [summary.id for summary in found], context.cancel)

@@ -60,7 +60,7 @@ class Diagnosis(Struct, kw_only=True, rename="camel"):
 def diagnose(sessions: Sessions, scanned: Refresh) -> Diagnosis:
     """Inspects the sources and the app's parts. It calls no model."""
     app = sessions.app
-    summaries = sessions.overview(include_all=True).sessions
+    summaries = sessions.listing(include_all=True).sessions
     sources = []
     for location in scanned.locations:
         count = sum(location.holds(summary.path) for summary in summaries)

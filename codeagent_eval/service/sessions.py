@@ -21,8 +21,8 @@ from codeagent_eval.library.views import inspection
 from codeagent_eval.library.views.details import SessionDetails
 from codeagent_eval.monitor.usage import UsageReport, usage_report
 from codeagent_eval.service.app import App
-from codeagent_eval.service.overview import SessionListing
 from codeagent_eval.service.scope import Scope
+from codeagent_eval.service.session_listing import SessionListing
 
 # The first list needs none of these modules, so the methods that use them import them.
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ class Sessions:
     def remember_all(self) -> int:
         return forgetting.remember_all(self.library_ref)
 
-    def overview(self, include_all: bool = False) -> SessionListing:
+    def listing(self, include_all: bool = False) -> SessionListing:
         """Returns what the index holds now, without looking at the sources."""
         library_ref = self.library_ref
         summaries = catalogue.summaries(library_ref)

@@ -90,7 +90,7 @@ def main(commits="10000", session_count="1000"):
         cancel = CancelToken()
         sessions = Sessions(App(AppPaths.from_environment()), Scope.of((Path(scratch, "logs"),)))
         sessions.refresh(cancel)
-        rows = sessions.overview().sessions
+        rows = sessions.listing().sessions
         report("For comparison, `git log --raw`, s", [timed(lambda: repository.git("log", "--raw", "--no-renames"))])
         times = [1000 * timed(lambda row=row: changes_of(sessions, row, cancel)) for row in rows[:: len(rows) // 37]]
         report("One session's changes, ms", times[1:], 300)
@@ -99,7 +99,7 @@ def main(commits="10000", session_count="1000"):
         report("Again, with nothing new, ms", [1000 * timed(lambda: update_fates(sessions, cancel))])
         repository.commit("One more", {"src/part0/unit0/file0.py": "print('the busiest file')\n"})
         report("After a commit to the busiest file, s", [timed(lambda: update_fates(sessions, cancel))])
-        print(dict(Counter(row.fate.value for row in sessions.overview().sessions)))
+        print(dict(Counter(row.fate.value for row in sessions.listing().sessions)))
         sessions.app.close()
 
 

@@ -72,7 +72,7 @@ def test_with_no_copy_either_it_keeps_its_usage(cli, log, damage, write_settings
 def test_the_windows_first_list_which_comes_before_any_scan_shows_the_rest(cli, log, damage, value):
     cli.sessions()
     damage("summary", value)
-    listed = Sessions(App(AppPaths.from_environment()), Scope()).overview().sessions
+    listed = Sessions(App(AppPaths.from_environment()), Scope()).listing().sessions
     assert {each.native_id: bool(each.warnings) for each in listed} == {"whole": False, "hurt": True}
 
 

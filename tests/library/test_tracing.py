@@ -16,7 +16,7 @@ from tests.support.traces import assert_sound
 def traces(*sources):
     sessions = Sessions(App(AppPaths.from_environment()), Scope.of(sources))
     sessions.refresh(CancelToken())
-    for summary in sessions.overview(include_all=True).sessions:
+    for summary in sessions.listing(include_all=True).sessions:
         trace = sessions.read_trace(summary.id, CancelToken())
         assert_sound(trace.spans, trace.session, trace.spend)
         own = [span.usage.tokens for span in trace.spans if span.usage and span.session_id == summary.id]

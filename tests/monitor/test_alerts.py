@@ -130,7 +130,7 @@ def test_nothing_fires_for_a_first_import_even_if_it_is_stopped_and_resumed(worl
     sessions.app.bus.subscribe(IndexProgress, lambda _: cancel.cancel())
     with pytest.raises(Cancelled):
         sessions.refresh(cancel)
-    assert 0 < len(sessions.overview().sessions) < 4
+    assert 0 < len(sessions.listing().sessions) < 4
     alerting.Alerter(sessions.app).check(CancelToken(), is_partial=True)
     assert world.scan() == []
     world.spend(1)
@@ -150,7 +150,7 @@ def test_nothing_fires_for_old_sessions_that_arrive_later(world, tmp_path, how):
     else:
         world.set(sources=[str(tmp_path / "old")], budgets={"perDayUsd": 10 if how == "added" else 11})
     world.spend(1)
-    assert (world.scan(), len(world.sessions().overview().sessions)) == ([], 6)
+    assert (world.scan(), len(world.sessions().listing().sessions)) == ([], 6)
 
 
 def test_nothing_fires_for_a_change_of_price_or_rubric(world, monkeypatch):

@@ -99,7 +99,7 @@ def test_the_worst_session_and_its_evidence_by_keyboard_alone(start):
     ui.type("worst")
     ui.press("Return")
     ui.settle()
-    assert ui.session_state.selected.score == min(each.score for each in ui.session_state.overview.sessions)
+    assert ui.session_state.selected.score == min(each.score for each in ui.session_state.listing.sessions)
     ui.press("F8")
     ui.wait(lambda: ui.panel.transcript and ui.panel.transcript.isVisible())
     assert ui.window.navigator.finding_to_dismiss in ui.session_state.findings
@@ -210,8 +210,8 @@ def test_switching_the_language_reopens_the_window_on_the_same_session_with_its_
             window.session_state.findings[0],
         )
 
-    wait(lambda: len(host.desktop.session_state.overview.sessions) == 8)
-    chosen = min(host.desktop.session_state.overview.sessions, key=lambda each: each.score)
+    wait(lambda: len(host.desktop.session_state.listing.sessions) == 8)
+    chosen = min(host.desktop.session_state.listing.sessions, key=lambda each: each.score)
     host.desktop.window.commands.run("sort-worst")
     menu, qt_word, finding = switch("zh-CN")
     assert (menu, qt_word, any("一" <= each <= "鿿" for each in finding.message)) == ("文件(&F)", "复制(&C)", True)

@@ -136,7 +136,7 @@ def test_a_selection_is_estimated_and_evaluated(start, judge):
     assert "8 calls" in ui.text(ui.dialog(ConsentDialog))
     send(ui)
     ui.settle()
-    assert set(ui.session_state.overview.judged) == picked == {each.id for each in sessions.picked()}
+    assert set(ui.session_state.listing.judged) == picked == {each.id for each in sessions.picked()}
     assert "2 sessions evaluated" in ui.text(ui.window.toast)
 
 
@@ -165,7 +165,7 @@ def test_a_session_that_ends_needing_attention_is_evaluated_once(start, request,
         request.getfixturevalue("judge")
     write_settings(judge={"model": "openai/x", "apiBase": server.url}, autoEvaluate=True)
     ui = start()
-    rows = {each.native_id: each for each in ui.session_state.overview.sessions}
+    rows = {each.native_id: each for each in ui.session_state.listing.sessions}
     now, bulk = time.time() * 1000, ui.window.sessions.bulk
     bulk.automatic.since = now - 3_600_000  # as if the app had been open for an hour
     for name, minutes_ago in (("bad1", 11), ("bad2", 2), ("good", 11)):
@@ -174,7 +174,7 @@ def test_a_session_that_ends_needing_attention_is_evaluated_once(start, request,
         bulk.queue_ended_sessions()
     ui.settle()
     if is_approved:
-        assert (list(ui.session_state.overview.judged), len(server.calls)) == (["claude-code:bad1"], 4)
+        assert (list(ui.session_state.listing.judged), len(server.calls)) == (["claude-code:bad1"], 4)
     else:
         assert ("has not been approved" in ui.text(ui.window.sessions.bulk_bar), server.calls) == (True, [])
 
@@ -204,7 +204,7 @@ def test_what_the_command_line_left_in_the_queue_is_not_sent_unseen(start, judge
     ui = start()
     judge.script_reviewers(Reply(status=401))
     cli.error("bulk", "--needs-attention", status=1)
-    ui.window.sessions.bulk.propose([each for each in ui.session_state.overview.sessions if each.native_id == "good"])
+    ui.window.sessions.bulk.propose([each for each in ui.session_state.listing.sessions if each.native_id == "good"])
     ui.settle()
     assert ("still holds 2" in ui.text(ui.window.toast), ui.window.sessions.bulk.waiting, len(judge.calls)) == (
         True,

@@ -163,7 +163,7 @@ def test_a_trial_opens_in_the_panel_and_the_trace(lab, tmp_path, judge):
     driver, window = lab.driver, lab.driver.window
     lab.send(lab.order(write_suite(tmp_path)).start)
     lab.until(RunState.FINISHED)
-    assert driver.session_state.overview.sessions == []
+    assert driver.session_state.listing.sessions == []
     lab.choose(1)
     lab.follow("Open as a session")
     driver.wait(lambda: "Ended failing" in driver.text(driver.panel))
@@ -174,7 +174,7 @@ def test_a_trial_opens_in_the_panel_and_the_trace(lab, tmp_path, judge):
     assert (driver.session_state.selected.title, window.navigator.tab) == ("p1 · openai/local", Tab.TRACE)
     driver.click(window.scope_banner.action)
     driver.settle()
-    assert driver.session_state.overview.sessions == []
+    assert driver.session_state.listing.sessions == []
 
 
 def test_runs_are_compared_exported_and_deleted(lab, tmp_path):

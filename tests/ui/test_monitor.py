@@ -304,7 +304,7 @@ def test_with_no_sessions_it_offers_the_demo_whose_every_view_has_content(start)
     board = driver.window.monitor.board
     assert "No sessions yet" in driver.text(board)
     driver.click(board.notice.action)
-    driver.wait(lambda: len(driver.session_state.overview.sessions) == 8)
+    driver.wait(lambda: len(driver.session_state.listing.sessions) == 8)
     for key in ("spend", "quality", "tools", "errors", "live"):
         view = watch(driver, key)
         driver.wait(view.isVisible)

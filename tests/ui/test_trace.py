@@ -131,9 +131,9 @@ def test_a_step_can_be_asked_for_before_anything_is_read_and_a_lost_log_is_expla
     ui.app.change_settings(lambda settings: structs.replace(settings, keep_transcripts=False))
     path = simple_log("other").write(projects)
     ui.window.commands.run("refresh")
-    ui.wait(lambda: len(ui.session_state.overview.sessions) == 2)
+    ui.wait(lambda: len(ui.session_state.listing.sessions) == 2)
     ui.open("other")
-    ui.session_state.select(ui.session_state.overview.sessions[0])
+    ui.session_state.select(ui.session_state.listing.sessions[0])
     ui.window.navigator.show_in_trace("failing-5")
     ui.wait(lambda: ui.panel.trace and ui.panel.trace.model.trace)
     assert keys(ui) == 7

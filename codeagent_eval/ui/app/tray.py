@@ -54,7 +54,7 @@ class Tray(QSystemTrayIcon):
             self.menu.removeAction(action)
             action.deleteLater()
         self.running = []
-        for summary in self._window.session_state.overview.sessions:
+        for summary in self._window.session_state.listing.sessions:
             if not summary.is_running:
                 continue
             text = tr(

@@ -235,7 +235,7 @@ class MainWindow(QMainWindow):
         self._last_selected = self.session_state.selected
         if previous is None or self._last_selected is None:
             return
-        if any(summary.id == previous.id for summary in self.session_state.overview.sessions):
+        if any(summary.id == previous.id for summary in self.session_state.listing.sessions):
             self.shell.show_sessions()
 
     def _on_event(self, event: Event) -> None:

@@ -65,5 +65,5 @@ class ComparePage(Frame):
     def _ask_for_session(self, question: str, taken: set[str], then: Callable[[Summary], object]) -> None:
         self._on_picked = then
         self.picker.offer(
-            question, [summary for summary in self._session_state.overview.sessions if summary.id not in taken]
+            question, [summary for summary in self._session_state.listing.sessions if summary.id not in taken]
         )

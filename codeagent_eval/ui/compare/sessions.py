@@ -101,10 +101,8 @@ class SessionsView(QWidget):
 
     def _as_listed(self) -> list[Summary | None]:
         """Returns the pair as the list has it now. If neither is left, it starts from the selected session."""
-        overview = self._session_state.overview
-        known = {
-            session.id: session for group in (*overview.subagents.values(), overview.sessions) for session in group
-        }
+        listing = self._session_state.listing
+        known = {session.id: session for group in (*listing.subagents.values(), listing.sessions) for session in group}
         pair = [known.get(session.id) if session else None for session in self.pair]
         return pair if any(pair) else [self._session_state.selected, None]
 
@@ -133,7 +131,7 @@ class SessionsView(QWidget):
             slot.show_session(summary)
         if all(self.pair):
             self._show_placeholder("loader-circle", tr("Reading both sessions…"), "")
-        elif len(self._session_state.overview.sessions) < 2:
+        elif len(self._session_state.listing.sessions) < 2:
             text = tr("Add your agents' logs with File › Open, or try the demo from the same menu.")
             self._show_placeholder("columns-2", tr("Comparing needs two sessions"), text)
         else:

@@ -18,7 +18,7 @@ def open_trial(shell: Shell, session_id: str, *, in_trace: bool) -> None:
             shell.navigator.show(Tab.EVALUATION)
 
     def is_listed() -> bool:
-        return any(session.id == session_id for session in session_state.overview.sessions)
+        return any(session.id == session_id for session in session_state.listing.sessions)
 
     def reveal() -> None:
         shell.reveal_session(session_id, show, tr("From the Lab"))

@@ -162,7 +162,7 @@ class MonitorBoard(QWidget):
     def _show(self, view: MonitorView[Any], selection: Selection, report: Any, choices: Choices) -> None:
         self._reload_if_stale()
         self.filters.offer(choices)
-        self.filters.count_older(self._session_state.overview.sessions)
+        self.filters.count_older(self._session_state.listing.sessions)
         if selection != self.filters.selection:
             self.ask()
             return

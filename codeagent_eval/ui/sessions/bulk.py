@@ -91,7 +91,7 @@ class Bulk(QObject):
     def queue_ended_sessions(self) -> None:
         """Queues each session that has ended needing attention, once, if the user has asked for that."""
         sessions = self._sessions
-        if due := self.automatic.take_due(sessions, self._session_state.overview.sessions):
+        if due := self.automatic.take_due(sessions, self._session_state.listing.sessions):
             self._workers.run(lambda _: auto_evaluation.enqueue(sessions, due), lambda _: self._read_queue())
 
     def _reset(self) -> None:
@@ -183,7 +183,7 @@ class Bulk(QObject):
         if not totals.failed:
             self._toast.inform(totals.words())
             return
-        titles = {summary.id: summary.display_title for summary in self._session_state.overview.sessions}
+        titles = {summary.id: summary.display_title for summary in self._session_state.listing.sessions}
         reasons = [
             f"{titles.get(failure.session_id, failure.session_id)}\n{failure.reason}" for failure in totals.failed
         ]

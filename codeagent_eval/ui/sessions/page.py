@@ -120,7 +120,7 @@ class SessionsPage(QStackedWidget):
         session_state = self._shell.session_state
         scanner = session_state.scanner
         is_still_looking = scanner.progress or not (scanner.last or scanner.error)
-        if session_state.overview.sessions or session_state.scope.lab or is_still_looking:
+        if session_state.listing.sessions or session_state.scope.lab or is_still_looking:
             self.setCurrentWidget(self.splitter)
             return
         if self.welcome is None:

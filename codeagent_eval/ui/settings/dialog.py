@@ -47,9 +47,9 @@ class SettingsDialog(QDialog):
         self._shortcut = shortcut
         self.general = GeneralPage(app.settings, shortcut.problem)
         shortcut.release()  # or its own keys could not be typed into the field
-        unpriced = {model for session in session_state.overview.sessions for model in session.unpriced_models}
+        unpriced = {model for session in session_state.listing.sessions for model in session.unpriced_models}
         unpriced |= {
-            estimate.model for session in session_state.overview.sessions for estimate in session.cost_estimates
+            estimate.model for session in session_state.listing.sessions for estimate in session.cost_estimates
         }
         self.price_updater = PriceUpdater(app.paths, workers)
         self.price_updater.changed.connect(session_state.scanner.restart)
@@ -66,7 +66,7 @@ class SettingsDialog(QDialog):
         )
         self.models = ModelsPage(app.settings.judge)
         self.spending = SpendingPage(app.settings)
-        folders = {session.project_path for session in session_state.overview.sessions if session.project_path}
+        folders = {session.project_path for session in session_state.listing.sessions if session.project_path}
         self.budgets = BudgetsPage(app.settings, [*sorted(set(map(file_name, folders))), *sorted(folders)], theme)
         self.tabs = tabs = QTabWidget()
         tabs.tabBar().setAccessibleName(tr("Settings"))

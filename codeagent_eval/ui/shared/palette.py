@@ -89,7 +89,7 @@ class Palette(Frame):
         )
         commands = [command for command in offered if command.enabled()]
         commands.sort(key=lambda command: command.id != "evaluate")
-        sessions = self._session_state.overview.sessions
+        sessions = self._session_state.listing.sessions
         self._choices = [*commands, *sessions]
         self._texts = [f"{command.title} {command.keywords} {command.id}".casefold() for command in commands]
         self._texts += [_words_of(summary).casefold() for summary in sessions]

@@ -164,7 +164,7 @@ class SessionFilter(QObject):
             show(None)
 
     def _apply(self, by_user: bool) -> None:
-        self.rows, self.depths = under_parents(self.query.apply(self._session_state.overview.sessions, self._hits))
+        self.rows, self.depths = under_parents(self.query.apply(self._session_state.listing.sessions, self._hits))
         self.attention_count = [row.needs_attention for row in self.rows].count(True)
         self.changed.emit(by_user)
 

@@ -16,8 +16,8 @@ from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
 from codeagent_eval.service.app import App
-from codeagent_eval.service.overview import SessionListing
 from codeagent_eval.service.scope import Scope
+from codeagent_eval.service.session_listing import SessionListing
 from codeagent_eval.ui.state.scanner import Scanner
 from codeagent_eval.ui.widgets.workers import Workers
 
@@ -31,7 +31,7 @@ _SECONDS_BETWEEN_PARTIAL_LISTS = 1.0
 class SessionState(QObject):
     """Loads the session list and the selected session on worker threads, and signals each change.
 
-    Widgets read its attributes and follow its signals. `overview` is the list, `selected` is the chosen row, `view` is
+    Widgets read its attributes and follow its signals. `listing` is the list, `selected` is the chosen row, `view` is
     that session once it has been read, and `result` is the evaluation of it that is shown.
     """
 
@@ -50,7 +50,7 @@ class SessionState(QObject):
         self.scope = scope
         self._sessions: Sessions | None = None
         self.include_all = False
-        self.overview = SessionListing()
+        self.listing = SessionListing()
         self.selected: Summary | None = None
         self.view: SessionView | None = None
         self.result: Evaluation | None = None
@@ -148,7 +148,7 @@ class SessionState(QObject):
         """Lists another scope's sessions."""
         self.scope = scope
         self._sessions = None
-        self.overview = SessionListing()
+        self.listing = SessionListing()
         self.select(None)
         self.reload_list()
         self.scanner.switch(self.sessions)
@@ -161,7 +161,7 @@ class SessionState(QObject):
         self._listed_at = time.monotonic()
         if then:
             self._after_listing.append(then)
-        self._workers.run(lambda _: sessions.overview(include_all), self._on_listed, self._on_list_failed, key="list")
+        self._workers.run(lambda _: sessions.listing(include_all), self._on_listed, self._on_list_failed, key="list")
 
     def select(self, summary: Summary | None, result_id: str | None = None) -> None:
         """Opens a session, on the result with `result_id` if given. A load for an earlier choice is dropped."""
@@ -240,12 +240,12 @@ class SessionState(QObject):
         self._awaited_locations = locations
 
     def _list_partial_scan(self) -> None:
-        if not self.overview.sessions or time.monotonic() - self._listed_at > _SECONDS_BETWEEN_PARTIAL_LISTS:
+        if not self.listing.sessions or time.monotonic() - self._listed_at > _SECONDS_BETWEEN_PARTIAL_LISTS:
             self.reload_list()
 
-    def _on_listed(self, overview: SessionListing) -> None:
-        if overview != self.overview:
-            self.overview = overview
+    def _on_listed(self, listing: SessionListing) -> None:
+        if listing != self.listing:
+            self.listing = listing
             self.list_changed.emit()
             self._follow_selection()
         if self._after_listing and self._awaited_locations:
@@ -255,7 +255,7 @@ class SessionState(QObject):
     def _select_awaited(self) -> None:
         locations = self._awaited_locations
         self._awaited_locations = []
-        for summary in self.overview.sessions:
+        for summary in self.listing.sessions:
             if any(location.holds(summary.path) for location in locations):
                 self.select(summary)
                 return
@@ -272,18 +272,18 @@ class SessionState(QObject):
 
     def _follow_selection(self) -> None:
         """Updates the selection after the list has changed, or selects another session if it has left the list."""
-        overview = self.overview
+        listing = self.listing
         row = self._row_of(self.selected) if self.selected else None
         if row is None:
-            self.select(overview.current or next(iter(overview.sessions), None))
-        elif row != self.selected or overview.judged.get(row.id) != self._latest_judged():
+            self.select(listing.current or next(iter(listing.sessions), None))
+        elif row != self.selected or listing.judged.get(row.id) != self._latest_judged():
             self.selected = row
             self.row_changed.emit()
             self.reload_view()
 
     def _row_of(self, summary: Summary) -> Summary | None:
-        siblings = self.overview.subagents.get(summary.parent_id or "", [])
-        return next((row for row in chain(siblings, self.overview.sessions) if row.id == summary.id), None)
+        siblings = self.listing.subagents.get(summary.parent_id or "", [])
+        return next((row for row in chain(siblings, self.listing.sessions) if row.id == summary.id), None)
 
     def _latest_judged(self) -> tuple[str | None, int | None] | None:
         """Returns the grade and score of the selected session's latest result from a judge."""

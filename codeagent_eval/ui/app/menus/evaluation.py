@@ -37,7 +37,7 @@ def declare_evaluation_menu(window: MainWindow) -> None:
         return bool(session_state.result and session_state.result.grade)
 
     def current_title() -> str:
-        current = session_state.overview.current
+        current = session_state.listing.current
         return one_line(current.display_title, 40) if current else ""
 
     window.commands.add_menu(

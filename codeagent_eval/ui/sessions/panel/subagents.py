@@ -22,7 +22,7 @@ class SubagentsCard(FoldedCard):
 
     def refresh(self) -> None:
         view = self._session_state.view
-        self._children = self._session_state.overview.subagents.get(view.summary.id, []) if view else []
+        self._children = self._session_state.listing.subagents.get(view.summary.id, []) if view else []
         rows = [
             [
                 Cell(child.display_title, "accent_text", "git-branch"),

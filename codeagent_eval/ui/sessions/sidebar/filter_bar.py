@@ -118,7 +118,7 @@ class FilterBar(QWidget):
         self.sort.setText(f" {tr(_ORDERS[query.order])}")
 
     def _project_name(self, path: str) -> str:
-        sessions = self._session_state.overview.sessions
+        sessions = self._session_state.listing.sessions
         return next((session.project_name for session in sessions if session.project_path == path), file_name(path))
 
     def _fill_orders(self) -> None:
@@ -130,7 +130,7 @@ class FilterBar(QWidget):
 
     def _fill_filters(self) -> None:
         menu = self.filter.menu()
-        sessions = self._session_state.overview.sessions
+        sessions = self._session_state.listing.sessions
         for old in menu.findChildren(QMenu):
             old.deleteLater()
         menu.clear()

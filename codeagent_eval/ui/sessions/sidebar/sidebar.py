@@ -113,16 +113,16 @@ class Sidebar(Frame):
 
     def _fill(self, by_user: bool) -> None:
         session_filter = self._session_filter
-        overview = self._session_state.overview
+        listing = self._session_state.listing
         scroll_position = None if by_user else self.list.scroll_position()
         picked = {summary.id for summary in self.list.picked()} if self.list.has_several else None
-        self.model.replace(session_filter.rows, overview.judged)
+        self.model.replace(session_filter.rows, listing.judged)
         self._mark_selection()
         if picked:
             self.list.pick(picked)
         self.list.restore_scroll_position(scroll_position)
         shown = len(session_filter.rows)
-        total = len(overview.sessions)
+        total = len(listing.sessions)
         self.count.setText(f"{total:,}" if shown == total else tr("{n:,} of {total:,}", n=shown, total=total))
         set_text(self.no_match, None if shown else self._why_empty())
 

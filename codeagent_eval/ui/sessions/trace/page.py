@@ -212,7 +212,7 @@ class TracePage(Frame):
     def _descendants(self) -> dict[str, Summary]:
         """Returns the sessions of the selected session's sub-agents, at any depth, by id."""
         selected = self._session_state.selected
-        children = self._session_state.overview.subagents
+        children = self._session_state.listing.subagents
         found: dict[str, Summary] = {}
         waiting = [selected.id] if selected else []
         while waiting:

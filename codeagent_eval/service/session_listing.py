@@ -6,7 +6,7 @@ from codeagent_eval.core.model.summary import Summary
 
 
 class SessionListing(Struct, frozen=True):
-    """Holds all that the session list shows. `Sessions.overview` returns it."""
+    """Holds all that the session list shows. `Sessions.listing` returns it."""
 
     sessions: list[Summary] = []
     current: Summary | None = None
