@@ -99,6 +99,11 @@ def _appraisal(
     return Appraisal(assessments, _suggestions(counted), analysis.findings, analysis.outcome, analysis.verdicts)
 
 
+def weighed_analysis(session: Session, conditions: Conditions) -> SessionAnalysis:
+    """Returns the analysis with its findings identified, weighed and dismissed, but neither worded nor redacted."""
+    return _score_dimensions(session, conditions)[0]
+
+
 def detected_findings(session: Session) -> list[Finding]:
     """Returns the findings with their ids, before they are weighed against each other or worded."""
     return _detect(session, Conditions()).findings if session.has_agent_activity else []

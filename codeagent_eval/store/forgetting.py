@@ -22,6 +22,7 @@ from codeagent_eval.store.models import (
     SessionEventRow,
     SessionRow,
     ShippingRow,
+    SightingsRow,
     TitleLinkRow,
     TranscriptRow,
 )
@@ -44,7 +45,7 @@ def remove(store: Store, session_ids: Sequence[str]) -> None:
     store.insert_rows([DeletedEvaluationRow.id], store.rows(saved))
     labels = (DismissalRow, CorrectionRow, MarkRow, ReviewRow)
     shipping = (ShippingRow, ChangedFileRow, SessionCommitRow)
-    for table in (SessionRow, EvaluationRow, TranscriptRow, *labels, *shipping, SessionEventRow):
+    for table in (SessionRow, EvaluationRow, TranscriptRow, *labels, *shipping, SightingsRow, SessionEventRow):
         store.run(table.delete().where(table.session_id.in_(ids)))
     store.run(
         RepositoryStateRow.delete().where(RepositoryStateRow.git_dir.not_in(ShippingRow.select(ShippingRow.git_dir)))

@@ -76,6 +76,16 @@ def of_sessions(store: Store, session_ids: Collection[str]) -> dict[str, Labels]
     return found
 
 
+def overrulings(store: Store) -> dict[str, list[tuple[str | None, ...]]]:
+    """Returns each session's dismissals and corrections in a fixed order, so that a change to them can be noticed."""
+    dismissals = DismissalRow.select().order_by(DismissalRow.finding_id)
+    corrections = CorrectionRow.select().order_by(CorrectionRow.step_id)
+    found: dict[str, list[tuple[str | None, ...]]] = {}
+    for row in store.rows(dismissals) + store.rows(corrections):
+        found.setdefault(row[0], []).append(row)
+    return found
+
+
 def set_dismissed(store: Store, session_id: str, finding_id: str, dismissed: bool) -> None:
     if dismissed:
         store.insert_rows([DismissalRow.session_id, DismissalRow.finding_id], [(session_id, finding_id)])

@@ -137,6 +137,10 @@ _VERSION_2 = (
     """CREATE TABLE model_quirks (
         model TEXT NOT NULL, address TEXT NOT NULL, timestamp INTEGER NOT NULL, data TEXT NOT NULL,
         PRIMARY KEY (model, address)) WITHOUT ROWID""",
+    # The mistakes in each session, from which lessons are mined.
+    """CREATE TABLE sightings (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL,
+        data TEXT NOT NULL)""",
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]

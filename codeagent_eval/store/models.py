@@ -219,6 +219,18 @@ class SessionCommitRow(Model):
         primary_key = CompositeKey("session_id", "hash")
 
 
+class SightingsRow(Model):
+    """Holds a session's `SessionSightings` as JSON. A row that is replaced gets a new `id`, and none is reused."""
+
+    id = AutoField()
+    session_id = TextField()
+    stamp = TextField()
+    data = TextField()
+
+    class Meta:
+        table_name = "sightings"
+
+
 class TranscriptRow(Model):
     """`data` is a `Session` as Zstandard-compressed JSON."""
 

@@ -31,6 +31,10 @@ class RepositoryProgress(_Progress, frozen=True):
     pass
 
 
+class LessonProgress(_Progress, frozen=True):
+    pass
+
+
 class CopyProgress(_Progress, frozen=True):
     pass
 

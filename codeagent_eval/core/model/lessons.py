@@ -47,6 +47,8 @@ class SessionSightings(Struct, kw_only=True):
     sightings: list[Sighting] = []
     chances: list[str] = []
     """These name what the session did in which a mistake could have happened, such as running `npm`."""
+    origin: str = ""
+    """This is the id of the first model request, which a fork or a resumed copy shares with its original."""
 
 
 class LessonExample(Struct, kw_only=True, rename="camel"):
@@ -90,3 +92,13 @@ class Lesson(Struct, kw_only=True, rename="camel"):
     wasted_ms: int | None = None
     state: LessonState = LessonState.OPEN
     effect: Effect | None = None
+
+
+class MinedLesson(Struct, frozen=True):
+    """Holds a lesson, with what is needed to tell whether it helped. A time is that of the session's start."""
+
+    lesson: Lesson
+    hits: dict[str, int | None]
+    """These are the times of the sessions that made the mistake, by id."""
+    chances: dict[str, int | None]
+    """These are the times of the sessions in which it could have happened, by id. They include the hits."""

@@ -1,0 +1,44 @@
+"""Finds the mistakes that recur in each repository."""
+
+from collections.abc import Iterable
+
+from codeagent_eval.core.model.events import LessonProgress
+from codeagent_eval.core.model.lessons import Lesson, MinedLesson
+from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.processes import in_parallel
+from codeagent_eval.library.lessons import planning, reading
+from codeagent_eval.library.progress import publish_progress
+from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.store import database
+
+
+def update_sightings(sessions: Sessions, cancel: CancelToken) -> bool:
+    """Reads the sessions whose sightings are missing or out of date, and returns whether there were any."""
+    app = sessions.app
+    library_ref = sessions.library_ref
+    with database.held_open(library_ref.path):
+        batches = app.background.call(cancel, planning.outstanding, library_ref)
+        total = sum(len(batch.stamps) for batch in batches)
+        with in_parallel(app.background, cancel, _observe_batch, batches) as counts:
+            publish_progress(counts, total, LessonProgress, app.bus)
+    return bool(batches)
+
+
+def lessons_of(sessions: Sessions, summaries: Iterable[Summary], cancel: CancelToken) -> list[Lesson]:
+    """Returns the lessons in these sessions, the most costly first, from what `update_sightings` has stored."""
+    return [mined.lesson for mined in mined_lessons(sessions, summaries, cancel)]
+
+
+def mined_lessons(sessions: Sessions, summaries: Iterable[Summary], cancel: CancelToken) -> list[MinedLesson]:
+    """Works like `lessons_of`, and adds which of the sessions made each mistake and which could have.
+
+    The results may be shared between calls, so change only a copy of one.
+    """
+    return reading.mined_lessons(sessions.library_ref, summaries, cancel.check)
+
+
+def _observe_batch(batch: planning.SightingBatch) -> int:
+    from codeagent_eval.library.lessons.saving import observe_batch  # Only the process that reads the logs needs it.
+
+    return observe_batch(batch)
