@@ -27,6 +27,7 @@ _LAZY = {
     "history": "results",
     "lab": "lab",
     "launcher": "launcher",
+    "lessons": "lessons",
     "mark": "triage",
     "metrics": "metrics",
     "prices": "prices",

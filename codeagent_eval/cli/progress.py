@@ -13,6 +13,7 @@ from codeagent_eval.core.model.events import (
     Event,
     IndexProgress,
     JudgeNote,
+    LessonProgress,
     Notice,
     RedactionProgress,
     RepositoryProgress,
@@ -33,6 +34,8 @@ def report(event: Event) -> None:
         case RepositoryProgress(done, total) if sys.stderr.isatty():
             line = tr("Matching sessions with commits: {done:,} of {total:,}", done=done, total=total)
             overwrite(line, is_last=done >= total)
+        case LessonProgress(done, total) if sys.stderr.isatty():
+            overwrite(tr("Looking for lessons: {done:,} of {total:,}", done=done, total=total), is_last=done >= total)
         case CopyProgress(done, total) if sys.stderr.isatty():
             overwrite(tr("Copying transcripts: {done:,} of {total:,}", done=done, total=total), is_last=done >= total)
         case RedactionProgress(done, total) if sys.stderr.isatty():

@@ -13,12 +13,15 @@ from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.store import database
 
 
-def update_sightings(sessions: Sessions, cancel: CancelToken) -> bool:
-    """Reads the sessions whose sightings are missing or out of date, and returns whether there were any."""
+def update_sightings(sessions: Sessions, cancel: CancelToken, *, only: list[str] | None = None) -> bool:
+    """Reads the sessions whose sightings are missing or out of date, and returns whether there were any.
+
+    `only` limits that to the sessions with these ids.
+    """
     app = sessions.app
     library_ref = sessions.library_ref
     with database.held_open(library_ref.path):
-        batches = app.background.call(cancel, planning.outstanding, library_ref)
+        batches = app.background.call(cancel, planning.outstanding, library_ref, only)
         total = sum(len(batch.stamps) for batch in batches)
         with in_parallel(app.background, cancel, _observe_batch, batches) as counts:
             publish_progress(counts, total, LessonProgress, app.bus)

@@ -17,10 +17,10 @@ class SightingBatch(Struct):
     """These say, by session id, what the sightings are to be made from."""
 
 
-def outstanding(library_ref: LibraryRef) -> list[SightingBatch]:
+def outstanding(library_ref: LibraryRef, session_ids: list[str] | None = None) -> list[SightingBatch]:
     """Returns the sessions whose log, rules, dismissals or corrections have changed, with the newest first."""
     with database.reading(library_ref.path) as store:
-        rows = sessions.whereabouts(store, collections.find(store, library_ref.collection))
+        rows = sessions.whereabouts(store, collections.find(store, library_ref.collection), session_ids)
         stored = sightings.stamps(store)
         overruled = labels.overrulings(store)
     due = []

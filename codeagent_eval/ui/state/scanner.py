@@ -12,6 +12,7 @@ from codeagent_eval.core.model.events import (
     CopyProgress,
     Event,
     IndexProgress,
+    LessonProgress,
     RedactionProgress,
     RepositoryProgress,
     SearchProgress,
@@ -32,7 +33,15 @@ _DEBOUNCE_MS = 250
 _MAX_REST_MS = 1000
 _SEARCH_DELAY_MS = 3000
 _MAX_FILES_IN_PARTIAL_SCAN = 50
-Progress = IndexProgress | SyntaxProgress | SearchProgress | CopyProgress | RepositoryProgress | RedactionProgress
+Progress = (
+    IndexProgress
+    | SyntaxProgress
+    | SearchProgress
+    | CopyProgress
+    | RepositoryProgress
+    | RedactionProgress
+    | LessonProgress
+)
 
 
 class _Job(StrEnum):
@@ -43,6 +52,7 @@ class _Job(StrEnum):
     SEARCH_INDEX = "search index"
     REPOSITORIES = "repositories"
     UPKEEP = "upkeep"
+    LESSONS = "lessons"
 
 
 class ListLoader(Protocol):
@@ -60,6 +70,7 @@ class Scanner(QObject):
     4. Sessions are matched with their repositories, where either has moved on.
     5. Upkeep copies and redacts transcripts. This and the matching follow only a full scan, so a running session is
        read for them once a minute and not after every line.
+    6. The mistakes that lessons are mined from are looked for last, since a copy of the log is enough for that.
 
     A new scan may start while the later jobs run. `stop` cancels every job, and none starts again until `restart`.
     """
@@ -69,6 +80,8 @@ class Scanner(QObject):
     batch_indexed = Signal()
     """It is emitted when a batch of sessions is in the index, and more are to come."""
     search_index_changed = Signal()
+    sightings_changed = Signal()
+    """It is emitted when the lessons may have changed."""
 
     def __init__(self, workers: Workers, list_loader: ListLoader) -> None:
         super().__init__()
@@ -269,7 +282,7 @@ class Scanner(QObject):
     def _update_search_index(self) -> None:
         if self.is_checking:  # grades come first, and two pools at once would double the memory
             return
-        if self._running & {_Job.SEARCH_INDEX, _Job.REPOSITORIES, _Job.UPKEEP}:
+        if self._running & {_Job.SEARCH_INDEX, _Job.REPOSITORIES, _Job.UPKEEP, _Job.LESSONS}:
             self._search_index_timer.start(_SEARCH_DELAY_MS)
         elif not self.is_paused:
             from codeagent_eval.service import search
@@ -339,7 +352,33 @@ class Scanner(QObject):
         self._running.discard(_Job.UPKEEP)
         if has_redacted:  # which may have changed titles
             self._list_loader.reload_list(then=self.search_index_changed.emit)
+        self._update_sightings()
 
     def _on_upkeep_failed(self, error: str) -> None:
         self._running.discard(_Job.UPKEEP)
+        self._report_failure(error)
+        self._update_sightings()
+
+    # 6. Lessons
+
+    def _update_sightings(self) -> None:
+        if self._can_start(_Job.LESSONS):
+            from codeagent_eval.service import lessons
+
+            sessions = self._sessions
+            self._running.add(_Job.LESSONS)
+            self._workers.run(
+                lambda cancel: lessons.update_sightings(sessions, cancel),
+                self._on_sightings_updated,
+                self._on_sightings_failed,
+                key=_Job.LESSONS,
+            )
+
+    def _on_sightings_updated(self, has_changed: bool) -> None:
+        self._running.discard(_Job.LESSONS)
+        if has_changed:
+            self.sightings_changed.emit()
+
+    def _on_sightings_failed(self, error: str) -> None:
+        self._running.discard(_Job.LESSONS)
         self._report_failure(error)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 from codeagent_eval.core.model.events import (
     CopyProgress,
     IndexProgress,
+    LessonProgress,
     RedactionProgress,
     RepositoryProgress,
     SearchProgress,
@@ -27,6 +28,7 @@ _ACTIVITIES = {
     RepositoryProgress: mark("Matching sessions with commits: {done:,} of {total:,}"),
     SyntaxProgress: mark("Checking syntax: {done:,} of {total:,}"),
     SearchProgress: mark("Preparing search: {done:,} of {total:,}"),
+    LessonProgress: mark("Looking for lessons: {done:,} of {total:,}"),
     CopyProgress: mark("Copying transcripts: {done:,} of {total:,}"),
     RedactionProgress: mark("Redacting copies: {done:,} of {total:,}"),
 }
