@@ -156,6 +156,16 @@ def test_a_lab_run_stops_at_its_highest_cost(use, cli, server, tmp_path):
     assert 0 < sum(call.max_tokens for call in server.calls) * 10e-6 <= highest + 1e-9
 
 
+def test_contestants_get_room_to_think_unless_a_limit_is_given(use, cli):
+    def limits(*flags):
+        plan = cli.json("lab", "workflow", "--tests", 1, "--dry-run", "--model", "openai/gpt-5.4-mini", *flags)
+        return {request["maxTokens"] for request in plan["requests"]}
+
+    use("openai")
+    thinker = "--model", "openai/gpt-9"
+    assert [limits(), limits(*thinker), limits(*thinker, "--max-tokens", 4096)] == [{4096}, {16_384}, {4096}]
+
+
 def test_the_lab_says_where_the_temperature_has_no_effect(use, cli):
     order = "lab", "workflow", "--tests", 1, "--temperature", 0.7, "--dry-run", "--model"
     use("anthropic")

@@ -36,7 +36,7 @@ def second_model(other):
 def test_an_overflow_shrinks_the_digest(route, projects, full):
     log = simple_log()
     for n in range(60):
-        log.tool("Read", "x " * 900, file_path=f"{n}.py")
+        log.tool("Write", "Done", file_path=f"{n}.py", content=f"limit_{n} = {n}\n" * 20)
     log.reply("THE END").write(projects)
     result = route.single(lambda call: full if len(call.data) > 4000 else verdict())
     sizes = [len(call.data) for call in route.server.calls]
@@ -147,7 +147,8 @@ def test_an_answer_that_mentions_a_secret_is_cached_without_it(route):
 
 def test_tries_that_time_out_count_against_the_budget(route):
     route.set_up({"perRequestUsd": 4}, {route.model: DEAR}, timeoutSeconds=1)
-    assert "150% of its budget" in route.failure(Reply(gate=threading.Event()))
+    assert "of its budget of $4" in route.failure(Reply(gate=threading.Event()))
+    assert 0 < sum(call.max_tokens for call in route.server.calls) / 1000 <= 6
 
 
 def test_a_hosted_model_with_no_price_is_not_taken_for_cheaper(route, other, monkeypatch):

@@ -84,7 +84,8 @@ class Call:
 
     @property
     def wants_schema(self):
-        return any(self.body.get(key) for key in ("response_format", "output_format", "output_config", "tools"))
+        given = self.body | self.body.get("output_config", {})
+        return any(given.get(key) for key in ("response_format", "output_format", "format", "tools"))
 
     @property
     def max_tokens(self):

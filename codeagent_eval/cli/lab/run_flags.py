@@ -16,6 +16,12 @@ from codeagent_eval.lab.sandbox.backends import NAMES
 from codeagent_eval.service.lab import models, playing
 from codeagent_eval.service.lab.sandboxing import AUTO
 
+
+def _if_given(context: click.Context, parameter: click.Parameter, value: int) -> int | None:
+    is_default = context.get_parameter_source(parameter.name or "") is click.core.ParameterSource.DEFAULT
+    return None if is_default else value
+
+
 sandbox_option = option(
     "--sandbox",
     type=choice(*NAMES),
@@ -48,7 +54,8 @@ _FLAGS = [
         "--max-tokens",
         most=playing.HIGHEST_MAX_TOKENS,
         default=playing.DEFAULT_MAX_TOKENS,
-        help="The maximum number of tokens in one reply.",
+        callback=_if_given,
+        help="The maximum number of tokens in one reply. Left out, it rises to 16,384 if a model may think first.",
     ),
     click.option("--name", default="", metavar="TEXT", help="The run's name, in place of the suite's."),
     click.option("--new", is_flag=True, help="Start over, even if this same run was interrupted."),
@@ -62,7 +69,7 @@ class RunFlags:
     names: tuple[str, ...]
     addresses: tuple[str, ...]
     temperature: float | None
-    max_tokens: int
+    max_tokens: int | None
     name: str
     new: bool
     repeats: int = 1

@@ -29,12 +29,14 @@ from codeagent_eval.lab.sandbox.interface import Backend, Mounts, SandboxError
 from codeagent_eval.lab.sandbox.pool import Sandboxes
 from codeagent_eval.lab.trial_sessions import TrialSessions
 from codeagent_eval.llm.messages import Endpoint
+from codeagent_eval.llm.providers import settings_for_model
+from codeagent_eval.llm.thinking import may_think
 from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import case_repositories, models, sandboxing
 from codeagent_eval.service.lab.estimates import RunPlan, estimate
 
-DEFAULT_MAX_TOKENS = 16_384
-"""It leaves room for thinking, which counts against the limit."""
+DEFAULT_MAX_TOKENS = 4096
+MAX_TOKENS_WITH_THINKING = 16_384
 HIGHEST_MAX_TOKENS = 1_000_000
 TEMPERATURE_FOR_REPEATS = 0.8
 HIGHEST_TEMPERATURE = 2
@@ -47,7 +49,8 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     judge: ModelChoice | None = None
     temperature: float | None = None
     """The default is 0, or `TEMPERATURE_FOR_REPEATS` if there are repeats, which would otherwise be identical."""
-    max_tokens: int = DEFAULT_MAX_TOKENS
+    max_tokens: int | None = None
+    """The default is `DEFAULT_MAX_TOKENS`, or `MAX_TOKENS_WITH_THINKING` for all if any contestant may think."""
     sandbox: str = sandboxing.AUTO
     workers: int | None = None
     cap_usd: float | None = None
@@ -106,7 +109,7 @@ def prepare(app: App, draft: Draft, options: RunOptions) -> PreparedRun:
         secret_files=draft.secret_files,
         judges=models.judges(app, draft.judges, options.judge),
         temperature=usual_temperature if options.temperature is None else options.temperature,
-        max_tokens=options.max_tokens,
+        max_tokens=options.max_tokens or _default_max_tokens(app, draft),
         sandbox=options.sandbox,
         workers=options.workers,
         cap_usd=options.cap_usd,
@@ -189,6 +192,12 @@ def play(app: App, prepared: PreparedRun, cancel: CancelToken) -> None:
         at_once = calls_at_once or (IN_BATCHES if kind.is_quick else workers + 1)
         engine = Engine(records, kind, caller, lend, TrialSessions(app.paths.trials, run.id))
         engine.play(at_once, lambda done, total: app.bus.publish(LabProgress(run.id, done, total)), cancel)
+
+
+def _default_max_tokens(app: App, draft: Draft) -> int:
+    choices = [contestant.model for contestant in draft.contestants if contestant.model]
+    endpoints = (app.keys.endpoint(settings_for_model(app.settings.judge, choice)) for choice in choices)
+    return MAX_TOKENS_WITH_THINKING if any(map(may_think, endpoints)) else DEFAULT_MAX_TOKENS
 
 
 def _prepared(

@@ -39,7 +39,7 @@ class RunDialog(FormDialog):
         self.repeats = number_field("1")
         self.workers = number_field(tr("Automatic"))
         self.temperature = number_field(tr("Automatic"))
-        self.max_tokens = number_field(str(playing.DEFAULT_MAX_TOKENS))
+        self.max_tokens = number_field(tr("Automatic"))
         self.temperature.setToolTip(tr("0, or {n} where there are repeats", n=playing.TEMPERATURE_FOR_REPEATS))
         self.repeats.setToolTip(tr("How many trials each model gets at each task"))
         self.cap.setToolTip(tr("The run pauses when it has cost this much"))
@@ -73,7 +73,7 @@ class RunDialog(FormDialog):
         return RunOptions(
             name=self.name.text().strip(),
             temperature=optional_number(self.temperature, 0, playing.HIGHEST_TEMPERATURE),
-            max_tokens=optional_whole(self.max_tokens, playing.HIGHEST_MAX_TOKENS) or playing.DEFAULT_MAX_TOKENS,
+            max_tokens=optional_whole(self.max_tokens, playing.HIGHEST_MAX_TOKENS),
             sandbox=self.sandbox.currentData(),
             workers=optional_whole(self.workers, MAX_CONCURRENCY),
             cap_usd=dollars_in(self.cap),
