@@ -7,6 +7,7 @@ from itertools import count, takewhile
 from typing import NamedTuple
 
 from codeagent_eval.core.text.formatting import day_start
+from codeagent_eval.core.text.i18n import mark
 
 _HOUR_MS = 3_600_000
 
@@ -40,6 +41,24 @@ class Period(NamedTuple):
     @property
     def previous(self) -> "Period":
         return Period.ending(self.first - timedelta(1), self.days)
+
+
+def _month_up_to(day: date) -> Period:
+    return Period(day.replace(day=1), day)
+
+
+DEFAULT_PERIOD = mark("Last 30 days")
+NAMED_PERIODS: dict[str, Callable[[date], Period]] = {
+    mark("Today"): lambda today: Period.ending(today, 1),
+    mark("Yesterday"): lambda today: Period.ending(today - timedelta(1), 1),
+    mark("Last 7 days"): lambda today: Period.ending(today, 7),
+    DEFAULT_PERIOD: lambda today: Period.ending(today, 30),
+    mark("Last 90 days"): lambda today: Period.ending(today, 90),
+    mark("This month"): _month_up_to,
+    mark("Last month"): lambda today: _month_up_to(today - timedelta(today.day)),
+    mark("Last 365 days"): lambda today: Period.ending(today, 365),
+}
+"""It maps the English name of each period to a function that takes today's date."""
 
 
 class Unit(StrEnum):

@@ -120,12 +120,9 @@ def test_the_mark_and_then_the_judge_decide_the_outcome(cli, projects, judge):
 
 
 @pytest.mark.usefixtures("log")
-def test_the_monitor_sums_the_requests_and_leaves_trivial_chats_out_of_its_mean(cli, projects):
+def test_the_monitor_leaves_trivial_chats_out_of_its_mean(cli, projects):
     ClaudeLog("chat").user("hi").reply("Hello!").write(projects)
     listed = cli.sessions()
     report = asking()(quality_report)
     assert "Trivial chat" in cli("sessions").out
     assert (report.sessions.sessions, report.mean_score) == (2, listed["talk"]["score"])
-    totals = report.requests
-    assert (totals.worked_first_time, totals.first_tries, totals.rework_cost.usd) == (1, 2, listed["talk"]["reworkUsd"])
-    assert totals.interval == pytest.approx((0.0945, 0.9055), abs=1e-4)

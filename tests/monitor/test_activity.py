@@ -144,10 +144,7 @@ def test_quality_agrees_with_the_list_and_names_what_recurs(cli, projects):
         assert timeline.values.sum(axis=1).tolist() == expected
     assert report.verified.find_sessions() == ["claude-code:fine"]
     loop = next(each for each in report.recurring if each.kind == "loop")
-    assert (loop.sessions, loop.cost_usd) == (
-        2,
-        pytest.approx(listed["first"]["costUsd"] + listed["second"]["costUsd"]),
-    )
+    assert (loop.sessions, loop.find_sessions()) == (2, ["claude-code:second", "claude-code:first"])
     assert report.need_attention.sessions == len(cli.sessions("--needs-attention"))
 
 

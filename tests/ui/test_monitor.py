@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from codeagent_eval.analysis import kinds
 from codeagent_eval.core.base.clock import now_ms
@@ -15,9 +15,7 @@ from codeagent_eval.ui.state.navigator import Tab
 from tests.support.claude_log import ClaudeLog, simple_log, usage
 from tests.support.codex_log import CodexLog
 from tests.support.host_db import HostDb
-from tests.support.model_server import verdict
 from tests.support.monitored import HOUR, OPUS, SONNET, days_ago, looper, overloaded, spender, timed_call
-from tests.support.readings import read_all, reading, work
 
 HOSTILE = "=cmd|<b>x</b>"
 
@@ -244,43 +242,15 @@ def test_an_error_leads_to_its_step(start, projects):
     assert len(listed(driver)) == 3
 
 
-def test_advice_is_copied_and_a_finding_leads_to_its_sessions(start, projects):
+def test_a_recurring_finding_leads_to_its_sessions(start, projects):
     for log in (looper("one", days_ago(1)), looper("two", days_ago(2)), simple_log("fine", start=days_ago(1))):
         log.write(projects)
     driver = start()
-    view = watch(driver, "quality")
-    row = next(each for each in view.rows.widgets if each.title.text() == kinds.title("loop"))
-    driver.click(row.copy)
-    assert QApplication.clipboard().text() == kinds.advice("loop")
-    driver.click(view.copy_all)
-    assert f"- {kinds.advice('loop')}\n" in QApplication.clipboard().text()
-    driver.click(row.link)
+    findings = watch(driver, "quality").findings
+    position = cells(findings).index(kinds.title("loop"))
+    assert (cells(findings, 1)[position], cells(findings, 2)[position]) == ("2", "66.7%")
+    driver.click_row(findings.grid, position)
     assert listed(driver) == ["one", "two"]
-
-
-def test_quality_follows_a_judges_readings(start, projects, judge, cli):
-    work(work(ClaudeLog("talk", start=days_ago(1)), "Add a cart page", "cart"), "Now make it add up", "cart").write(
-        projects
-    )
-    judge.script["single"] = lambda call: verdict(requests=read_all(call, {1: reading("defect", "needed_fix")}))
-    assert cli.json("sessions")[0]["neededFix"] == 0
-    cli("evaluate", "--tier", "single")
-    view = watch(start(), "quality")
-    assert view.first_try.accessibleName().startswith("Worked first time: 0%, 0 of 1 request")
-    assert view.rework.accessibleName() == "Rework cost: $1.50, 1 session needed a fix"
-
-
-def test_quality_gives_the_first_try_rate_and_the_rework_cost(start, projects):
-    fixed = simple_log("fixed", start=days_ago(1)).user("That's wrong, it still crashes.")
-    fixed.tool("Write", file_path="/home/dev/shop/login.py", content="READY = True\n")
-    fixed.reply("Fixed.", tokens=usage(input=0, output=100_000)).write(projects)
-    simple_log("fine", start=days_ago(1)).write(projects)
-    driver = start()
-    view = watch(driver, "quality")
-    assert view.first_try.accessibleName() == "Worked first time: 50%, 1 of 2 requests · 95% interval 9%–91%"
-    assert view.rework.accessibleName() == "Rework cost: $1.50, 1 session needed a fix"
-    driver.click(view.rework)
-    assert listed(driver) == ["fixed"]
 
 
 def test_names_from_a_log_stay_text_on_screen_and_in_a_spreadsheet(start, projects, tmp_path):

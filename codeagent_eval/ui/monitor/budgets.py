@@ -14,11 +14,12 @@ from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.trace.landmarks import Feature, Landmark
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.context import MonitorContext
-from codeagent_eval.ui.monitor.parts import Meter, SectionCard, TableSection
-from codeagent_eval.ui.monitor.pool import WidgetPool
+from codeagent_eval.ui.monitor.parts import Meter, TableSection
 from codeagent_eval.ui.monitor.view import MonitorView
 from codeagent_eval.ui.widgets.basics import set_text
 from codeagent_eval.ui.widgets.columns import SHARED, Column
+from codeagent_eval.ui.widgets.pool import WidgetPool
+from codeagent_eval.ui.widgets.section_card import SectionCard
 
 _MARKS = {
     AlertKind.BUDGET: ("wallet", "orange"),

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
-
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.output_files import write_file
@@ -21,7 +19,7 @@ Csv = str | Callable[[Sessions, CancelToken], str]
 
 
 class MonitorContext:
-    """Opens sessions and steps, saves files and copies text on behalf of a view.
+    """Opens sessions and steps, and saves files, on behalf of a view.
 
     It also holds the theme and the commands.
     """
@@ -58,10 +56,6 @@ class MonitorContext:
             write_file(path, text if isinstance(text, str) else text(sessions, cancel))
 
         self._shell.save_as(title, "csv", write)
-
-    def copy(self, text: str) -> None:
-        QApplication.clipboard().setText(text)
-        self.inform(tr("Copied. Paste it into your agent's AGENTS.md or CLAUDE.md."))
 
     def inform(self, text: str) -> None:
         self._shell.toast.inform(text)

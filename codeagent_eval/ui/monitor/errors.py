@@ -14,11 +14,12 @@ from codeagent_eval.trace.landmarks import Feature, Landmark
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, ChartSeries
 from codeagent_eval.ui.monitor.context import Csv, MonitorContext
-from codeagent_eval.ui.monitor.parts import Figure, SectionCard, TableSection, asides_box, export_button
+from codeagent_eval.ui.monitor.parts import Figure, TableSection, asides_box, export_button
 from codeagent_eval.ui.monitor.view import MonitorView
 from codeagent_eval.ui.state.navigator import TraceTarget
 from codeagent_eval.ui.widgets.columns import SHARED, Column, as_csv, figure
 from codeagent_eval.ui.widgets.pane import side_by_side
+from codeagent_eval.ui.widgets.section_card import SectionCard
 from codeagent_eval.ui.widgets.switch import Switch
 
 ClassTally = tuple[ErrorClass, ErrorTotals]

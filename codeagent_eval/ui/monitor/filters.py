@@ -1,79 +1,18 @@
 """Defines the Monitor's filters, for the period, agent, project and model."""
 
-from collections.abc import Callable, Mapping
-from datetime import date, timedelta
+from datetime import date
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core.model.summary import Summary
-from codeagent_eval.core.text.i18n import mark, tr, trn
-from codeagent_eval.monitor.periods import Period
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.monitor.periods import DEFAULT_PERIOD, NAMED_PERIODS
 from codeagent_eval.monitor.selection import Choices, Selection
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.widgets.basics import Button, row
-
-_WIDTH = 150
-_POPUP_WIDTH = 280
-_DEFAULT_PERIOD = mark("Last 30 days")
-
-
-def _month_up_to(day: date) -> Period:
-    return Period(day.replace(day=1), day)
-
-
-_PERIODS: dict[str, Callable[[date], Period]] = {
-    mark("Today"): lambda today: Period.ending(today, 1),
-    mark("Yesterday"): lambda today: Period.ending(today - timedelta(1), 1),
-    mark("Last 7 days"): lambda today: Period.ending(today, 7),
-    _DEFAULT_PERIOD: lambda today: Period.ending(today, 30),
-    mark("Last 90 days"): lambda today: Period.ending(today, 90),
-    mark("This month"): _month_up_to,
-    mark("Last month"): lambda today: _month_up_to(today - timedelta(today.day)),
-    mark("Last 365 days"): lambda today: Period.ending(today, 365),
-}
-
-
-class Choice(QComboBox):
-    """Offers the values of one filter. Its first entry turns the filter off."""
-
-    def __init__(self, name: str, everything: str) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setAccessibleDescription(name)  # on Linux, Qt gives the choice in place of the name
-        self.setFixedWidth(_WIDTH)
-        self.setMaxVisibleItems(16)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.addItem(everything)
-        self._names: Mapping[str, str] = {}
-
-    def offer(self, names: Mapping[str, str]) -> None:
-        """Replaces the entries, keeping the current choice among them. It does nothing while the list is open."""
-        chosen = self.currentData()
-        names = dict(names)
-        if chosen is not None and chosen not in names:
-            names[chosen] = self.currentText()
-        if names == self._names or self.view().isVisible():
-            return
-        self._names = names
-        self.blockSignals(True)
-        self.model().removeRows(1, self.count() - 1)
-        for key, name in names.items():
-            self.addItem(name, key)
-        self.choose(chosen)
-        self.blockSignals(False)
-
-    def choose(self, key: str | None) -> None:
-        self.setCurrentIndex(0 if key is None else self.findData(key))
-
-    def showPopup(self) -> None:
-        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 32, _POPUP_WIDTH))
-        super().showPopup()
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
+from codeagent_eval.ui.widgets.choice import Choice
 
 
 class MonitorFilters(QWidget):
@@ -86,8 +25,8 @@ class MonitorFilters(QWidget):
         self.project = Choice(tr("Project"), tr("All projects"))
         self.model = Choice(tr("Model"), tr("All models"))
         self._all = (self.period, self.agent, self.project, self.model)
-        self.period.offer({key: tr(key) for key in _PERIODS})
-        self.period.choose(_DEFAULT_PERIOD)
+        self.period.offer({key: tr(key) for key in NAMED_PERIODS})
+        self.period.choose(DEFAULT_PERIOD)
         self._is_default = True
         self.older = Button("", "link")
         self.older.setToolTip(tr("Show all time"))
@@ -101,7 +40,7 @@ class MonitorFilters(QWidget):
     def selection(self) -> Selection:
         key = self.period.currentData()
         agent, project, model = (choice.currentData() for choice in self._all[1:])
-        return Selection(period=key and _PERIODS[key](date.today()), agent=agent, project=project, model=model)
+        return Selection(period=key and NAMED_PERIODS[key](date.today()), agent=agent, project=project, model=model)
 
     def describe(self, with_period: bool) -> str:
         choices = self._all if with_period else self._all[1:]
@@ -133,7 +72,7 @@ class MonitorFilters(QWidget):
 
     def start_over(self) -> None:
         self.clear()
-        self.period.choose(_DEFAULT_PERIOD)
+        self.period.choose(DEFAULT_PERIOD)
         self._is_default = True
 
     def _on_chosen(self) -> None:

@@ -13,26 +13,14 @@ from codeagent_eval.monitor.selection import SessionLookup
 from codeagent_eval.trace.landmarks import Landmark
 from codeagent_eval.ui.monitor.context import Csv, MonitorContext
 from codeagent_eval.ui.shared.stat_cards import StatCard
-from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Item, column, label, row, set_text
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, column, label, row, set_text
 from codeagent_eval.ui.widgets.columns import Column, as_csv
 from codeagent_eval.ui.widgets.grid import ItemGrid
 from codeagent_eval.ui.widgets.link_row import LinkRow
-from codeagent_eval.ui.widgets.theme import L, M, Theme
+from codeagent_eval.ui.widgets.section_card import SectionCard
+from codeagent_eval.ui.widgets.theme import Theme
 
 T = TypeVar("T")
-
-
-class SectionCard(Frame):
-    """Shows content in a card, with a heading and its controls above and a note below."""
-
-    def __init__(self, title: str, *content: Item, controls: Sequence[QWidget] = ()) -> None:
-        super().__init__("card")
-        self.title = ElidedLabel(title, "heading")
-        self.note = label(role="caption", wrap=True)
-        heading = row(*controls)
-        heading.insertWidget(0, self.title, 1)
-        self.setLayout(column(heading, *content, self.note, margins=(L, M, L, M)))
-        self.note.hide()
 
 
 class TableSection(SectionCard, Generic[T]):

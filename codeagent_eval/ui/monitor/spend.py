@@ -26,12 +26,13 @@ from codeagent_eval.trace.landmarks import Feature, Landmark
 from codeagent_eval.ui.monitor import words
 from codeagent_eval.ui.monitor.chart import BarChart, ChartSeries
 from codeagent_eval.ui.monitor.context import MonitorContext
-from codeagent_eval.ui.monitor.parts import Figure, Meter, SectionCard, TableSection, export_button
-from codeagent_eval.ui.monitor.pool import WidgetPool
+from codeagent_eval.ui.monitor.parts import Figure, Meter, TableSection, export_button
 from codeagent_eval.ui.monitor.view import MonitorView
 from codeagent_eval.ui.widgets.basics import label
 from codeagent_eval.ui.widgets.columns import SHARED, Column, figure
 from codeagent_eval.ui.widgets.pane import side_by_side
+from codeagent_eval.ui.widgets.pool import WidgetPool
+from codeagent_eval.ui.widgets.section_card import SectionCard
 from codeagent_eval.ui.widgets.switch import Switch
 
 _TONES = ("accent", "blue", "teal", "purple", "pink", "green")

@@ -53,7 +53,7 @@ def declare_monitor_menu(window: MainWindow) -> None:
                 keywords="monitor cost most expensive dearest step",
                 page=PageId.MONITOR,
             ),
-            view("quality", tr("Quality"), "gauge", "grades outcomes trends findings advice"),
+            view("quality", tr("Quality"), "gauge", "grades outcomes trends findings"),
             view("tools", tr("Tools"), "wrench", "slow latency time sequences"),
             view("errors", tr("Errors"), "circle-alert", "failing retries rate limit"),
             view("live", tr("Running and recent sessions"), "activity", "live"),
