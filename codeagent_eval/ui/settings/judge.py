@@ -99,7 +99,7 @@ class JudgePage(QWidget):
         testing.addStretch()
         introduction = tr(
             "A deep evaluation sends a shortened copy of one session, with secrets removed, to this model: "
-            "four calls, and one more if the panel fails. You see where it goes, and the cost, before the first."
+            "four calls, or more for a long conversation. You see where it goes, and the cost, before the first."
         )
         self.setLayout(
             column(
