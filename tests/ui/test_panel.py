@@ -145,7 +145,7 @@ def test_with_no_judge_deep_evaluate_opens_the_set_up_and_saves_nothing(start, c
     ui.click(ui.panel.header.evaluate)
     dialog = ui.dialog(SettingsDialog)
     assert dialog.tabs.currentWidget() is dialog.judge
-    assert "needs a judge" in ui.text(dialog.reason)
+    assert "needs a judge" in ui.text(dialog)
     ui.click(dialog.save)
     ui.settle()
     assert ui.qapp.activeModalWidget() is None

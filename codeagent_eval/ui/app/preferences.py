@@ -62,7 +62,7 @@ class Preferences(QObject):
                 then()
 
         dialog = SettingsDialog(self._shell, self.shortcut, tab)
-        dialog.reason.show_message(reason)
+        dialog.reason.setText(reason)
         dialog.saved.connect(saved)
         dialog.accepted.connect(closed)
         dialog.open()

@@ -23,7 +23,7 @@ from codeagent_eval.ui.settings.sources import SourcesPage
 from codeagent_eval.ui.settings.spending import SpendingPage
 from codeagent_eval.ui.shared.hotkey import GlobalShortcut
 from codeagent_eval.ui.state.shell import Shell
-from codeagent_eval.ui.widgets.basics import Button, Callout, column, row
+from codeagent_eval.ui.widgets.basics import Button, Callout, column, label, row
 from codeagent_eval.ui.widgets.theme import XL, L, M
 
 
@@ -79,7 +79,7 @@ class SettingsDialog(QDialog):
         tabs.addTab(self.prices, tr("Prices"))
         pages = {"general": self.general, "sources": self.sources, "judge": self.judge, "budgets": self.budgets}
         tabs.setCurrentWidget(pages[tab])
-        self.reason = Callout(theme)
+        self.reason = label(role="strong")
         """This says why the dialog opened, if the user did not ask for it."""
         self.problem = Callout(theme, "triangle-alert")
         self.save = Button(tr("Save"), "primary")
@@ -89,7 +89,7 @@ class SettingsDialog(QDialog):
         cancel.clicked.connect(self.reject)
         self.finished.connect(self._stop_work)
         self.setLayout(
-            column(self.reason, tabs, self.problem, row(None, cancel, self.save), spacing=M, margins=(XL, L, XL, XL))
+            column(tabs, self.problem, row(self.reason, None, cancel, self.save), spacing=M, margins=(XL, L, XL, XL))
         )
         self.resize(760, 600)
         if tab == "judge":  # users who return to this tab usually want to change the key
