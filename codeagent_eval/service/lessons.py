@@ -1,13 +1,13 @@
 """Finds the mistakes that recur in each repository."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from codeagent_eval.core.model.events import LessonProgress
 from codeagent_eval.core.model.lessons import Lesson, MinedLesson
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import in_parallel
-from codeagent_eval.library.lessons import planning, reading
+from codeagent_eval.library.lessons import planning, reading, states
 from codeagent_eval.library.progress import publish_progress
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.store import database
@@ -28,9 +28,26 @@ def update_sightings(sessions: Sessions, cancel: CancelToken, *, only: list[str]
     return bool(batches)
 
 
-def lessons_of(sessions: Sessions, summaries: Iterable[Summary], cancel: CancelToken) -> list[Lesson]:
-    """Returns the lessons in these sessions, the most costly first, from what `update_sightings` has stored."""
-    return [mined.lesson for mined in mined_lessons(sessions, summaries, cancel)]
+def lessons_of(
+    sessions: Sessions,
+    summaries: Iterable[Summary],
+    cancel: CancelToken,
+    *,
+    project: str | None = None,
+    every: Sequence[Summary] | None = None,
+) -> list[Lesson]:
+    """Returns the lessons in these sessions, the most costly first, from what `update_sightings` has stored.
+
+    Those that the instructions files already teach are left out. The applied lessons of `project`, or of all projects,
+    are listed whatever the sessions. Their effect is counted in `every` listed session, which is read if not given.
+    """
+    return states.listed_lessons(sessions.library_ref, list(summaries), project, every, cancel.check)
+
+
+def sessions_behind_effects(sessions: Sessions, every: Iterable[Summary]) -> list[str]:
+    """Returns the ids of the sessions whose sightings are needed to tell whether the applied lessons helped."""
+    repositories = {record.repository for record in states.applied_lessons(sessions.library_ref).values()}
+    return [summary.id for summary in every if summary.project_path in repositories]
 
 
 def mined_lessons(sessions: Sessions, summaries: Iterable[Summary], cancel: CancelToken) -> list[MinedLesson]:

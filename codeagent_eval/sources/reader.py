@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.model.instructions import InstructionFiles
 from codeagent_eval.core.model.places import RepositoryHints
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.text.phrases import Words
@@ -82,6 +83,8 @@ class Reader(ABC):
     """This command resumes a session when the session's id is appended. It is empty if there is none."""
     headless_command: str = ""
     """This command runs the agent on a prompt with no user present. The Lab offers it as an example."""
+    instruction_files = InstructionFiles()
+    """These are where a lesson's rule can reach the agent."""
     traits = AgentTraits()
     is_listed_first = False
     is_internal = False

@@ -2,6 +2,7 @@
 
 from pkgutil import resolve_name
 
+from codeagent_eval.core.model.instructions import InstructionFiles
 from codeagent_eval.sources.reader import AgentTraits, Reader
 
 # A file is offered to the readers in this order. Code Agent claims any database that the user names, so other
@@ -31,3 +32,7 @@ def agent_name(agent: str) -> str:
 def traits_of(agent: str) -> AgentTraits:
     """Returns an agent's traits. They are looked up by its id, so they hold for stored copies of sessions too."""
     return READERS[agent].traits if agent in READERS else AgentTraits()
+
+
+def instruction_files_of(agent: str) -> InstructionFiles:
+    return READERS[agent].instruction_files if agent in READERS else InstructionFiles()

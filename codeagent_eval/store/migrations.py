@@ -141,6 +141,11 @@ _VERSION_2 = (
     """CREATE TABLE sightings (
         id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL,
         data TEXT NOT NULL)""",
+    # What the user has done about lessons, and the dates that they have marked.
+    "CREATE TABLE applied_lessons (lesson_id TEXT PRIMARY KEY, data TEXT NOT NULL)",
+    "CREATE TABLE dismissed_lessons (lesson_id TEXT PRIMARY KEY)",
+    """CREATE TABLE marked_dates (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, at INTEGER NOT NULL, note TEXT NOT NULL, project TEXT)""",
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]

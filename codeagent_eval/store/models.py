@@ -394,6 +394,33 @@ class AlertWatchRow(Model):
         table_name = "alert_watch"
 
 
+class AppliedLessonRow(Model):
+    lesson_id = TextField(primary_key=True)
+    data = TextField()
+
+    class Meta:
+        table_name = "applied_lessons"
+
+
+class DismissedLessonRow(Model):
+    lesson_id = TextField(primary_key=True)
+
+    class Meta:
+        table_name = "dismissed_lessons"
+
+
+class MarkedDateRow(Model):
+    """`project` is null for a date that concerns all projects."""
+
+    id = AutoField()
+    at = IntegerField()
+    note = TextField()
+    project = TextField(null=True)
+
+    class Meta:
+        table_name = "marked_dates"
+
+
 class ApprovedHostRow(Model):
     host = TextField(primary_key=True)
 

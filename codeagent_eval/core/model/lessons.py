@@ -92,6 +92,12 @@ class Lesson(Struct, kw_only=True, rename="camel"):
     wasted_ms: int | None = None
     state: LessonState = LessonState.OPEN
     effect: Effect | None = None
+    agents: list[str] = []
+    """These are the agents that made the mistake."""
+    files: list[str] = []
+    """These are the instructions files, within the repository, that the rule would go in or has gone in."""
+    missing_from: list[str] = []
+    """These are the files that the rule was added to, but that no longer have it."""
 
 
 class MinedLesson(Struct, frozen=True):

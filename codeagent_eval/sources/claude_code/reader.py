@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.instructions import SHARED_FILE, InstructionFiles
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.claude_code.records import Message, Record, read_records
 from codeagent_eval.sources.reader import GROUP_STAMP, AgentTraits, Reader, Reading, SourceEntry, file_entry
@@ -34,6 +35,14 @@ class ClaudeCodeReader(Reader):
     ignored_files = ("history.jsonl",)
     resume_command = "claude --resume"
     headless_command = "claude -p --permission-mode acceptEdits --allowedTools Bash"
+    instruction_files = InstructionFiles(
+        names=("CLAUDE.md", ".claude/CLAUDE.md"),
+        new_name="CLAUDE.md",
+        loads_all=True,
+        follows_imports=True,
+        fallback=SHARED_FILE,
+        also_loads=("CLAUDE.local.md", ".claude/rules/**/*.md"),
+    )
     traits = AgentTraits(records_cache=True, shell_keeps_folder=True)
 
     def locations(self) -> list[Path]:

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.instructions import SHARED_FILE, InstructionFiles
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.codex import files as rollouts
 from codeagent_eval.sources.codex import indexes
@@ -31,6 +32,7 @@ class CodexReader(Reader):
     ignored_files = tuple(_INDEX_KEYS)
     resume_command = "codex resume"
     headless_command = "codex exec --skip-git-repo-check --sandbox workspace-write"
+    instruction_files = InstructionFiles(names=("AGENTS.override.md", SHARED_FILE), max_bytes=32 * 1024)
     traits = AgentTraits(records_cache=True)
 
     def locations(self) -> list[Path]:

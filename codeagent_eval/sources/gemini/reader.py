@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from codeagent_eval.core.model.instructions import InstructionFiles
 from codeagent_eval.sources.gemini import shape
 from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry, file_entry
 
@@ -25,6 +26,13 @@ class GeminiReader(Reader):
     name = "Gemini CLI"
     places_in_a_home = (".gemini/tmp", ".cache/.gemini/tmp")  # It uses the second under macOS's sandbox.
     resume_command = "gemini --resume"
+    instruction_files = InstructionFiles(
+        names=("GEMINI.md",),
+        new_name="GEMINI.md",
+        loads_all=True,
+        follows_imports=True,
+        names_setting=(".gemini/settings.json", "context", "fileName"),
+    )
     traits = AgentTraits(records_cache=True, may_number_lines=False)
 
     def locations(self) -> list[Path]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.instructions import SHARED_FILE, InstructionFiles
 from codeagent_eval.sources.opencode import listing
 from codeagent_eval.sources.opencode.locations import bulk_folders, has_database_name, storage_of, usual_places
 from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry
@@ -18,6 +19,7 @@ class OpenCodeReader(Reader):
     places_in_a_home = (".local/share/opencode",)
     resume_command = "opencode --session"
     headless_command = "opencode run"
+    instruction_files = InstructionFiles(names=(SHARED_FILE, "CLAUDE.md"))
     traits = AgentTraits(records_cache=True)
 
     def locations(self) -> list[Path]:

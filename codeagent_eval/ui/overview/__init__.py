@@ -1,0 +1,1 @@
+"""Shows the Overview page: the figures of a period, and what to change."""
