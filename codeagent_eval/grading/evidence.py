@@ -10,7 +10,7 @@ from codeagent_eval.analysis.detectors.defects import discount_dismissed_reports
 from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.analysis.session_analysis import SessionAnalysis, analyse
 from codeagent_eval.analysis.verdicts.costs import add_costs
-from codeagent_eval.analysis.verdicts.describing import describe
+from codeagent_eval.analysis.verdicts.describing import describe, describe_rework
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Outcome, Severity
 from codeagent_eval.core.model.requests import RequestVerdict
@@ -34,7 +34,7 @@ class RulesGrade(Struct, frozen=True, gc=False):
     score: int | None = None
     outcome: Outcome | None = None
     requests: list[RequestVerdict] = []
-    """Unless there is an appraisal, these have no text, and have costs only if some request was rework."""
+    """Unless there is an appraisal, only those with a reported defect have any text."""
     kinds: tuple[str, ...] = ()
     """These are the kinds of the findings that count against the session, the most severe first."""
     severity: Severity | None = None
@@ -58,8 +58,9 @@ def rules_grade(
     score, _ = capped(
         overall, analysis.findings, has_evidence=has_positive_evidence(analysis.outcome, analysis.verdicts)
     )
-    if not worded and any(request.is_rework for request in analysis.verdicts):
+    if not worded:
         add_costs(analysis.verdicts, analysis.context, spend)
+        describe_rework(analysis.verdicts, analysis.context)
     counted = [
         finding for finding in analysis.findings if not finding.dismissed and finding.severity is not Severity.INFO
     ]

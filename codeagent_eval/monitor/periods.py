@@ -40,7 +40,8 @@ class Period(NamedTuple):
 
     @property
     def previous(self) -> "Period":
-        return Period.ending(self.first - timedelta(1), self.days)
+        first = self.first.toordinal()
+        return Period(*(date.fromordinal(max(1, day)) for day in (first - self.days, first - 1)))
 
 
 def _month_up_to(day: date) -> Period:
@@ -59,6 +60,8 @@ NAMED_PERIODS: dict[str, Callable[[date], Period]] = {
     mark("Last 365 days"): lambda today: Period.ending(today, 365),
 }
 """It maps the English name of each period to a function that takes today's date."""
+WIDENING_PERIODS = (DEFAULT_PERIOD, "Last 90 days", "Last 365 days")
+"""These are tried in turn until one holds enough sessions."""
 
 
 class Unit(StrEnum):

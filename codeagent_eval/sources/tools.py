@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from codeagent_eval.core.model.session import Replacement, ToolCall, ToolKind
+from codeagent_eval.core.model.summary import WaitingFor
 from codeagent_eval.core.text import patches
 from codeagent_eval.sources.jsonl import check_nesting
 
@@ -22,10 +23,14 @@ _NAMES = {
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 _CLOSING_NAMES = (
     "finish finishtask submit submitsolution submitanswer done complete completetask attemptcompletion finalanswer "
-    "taskcomplete taskdone marktaskcomplete terminate exitplanmode askuserquestion askuser askfollowupquestion "
-    "requestuserinput"
+    "taskcomplete taskdone marktaskcomplete terminate"
 )
-_CLOSING = frozenset(_CLOSING_NAMES.split())
+WAITING_TOOLS = {
+    "exitplanmode": WaitingFor.APPROVAL,
+    **dict.fromkeys(("askuserquestion", "askuser", "askfollowupquestion", "requestuserinput"), WaitingFor.ANSWER),
+}
+"""These tools hand the turn to the person. They are listed by their `plain_name`."""
+_CLOSING = frozenset([*_CLOSING_NAMES.split(), *WAITING_TOOLS])
 _PATH_KEYS = ("path", "file_path", "filePath", "absolute_path", "notebook_path")
 # The words before a script: a shell, by its name or its path, and that shell's options.
 _RUNS_A_SCRIPT = re.compile(
@@ -38,8 +43,13 @@ _FILE_KINDS = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT)
 
 @lru_cache(maxsize=1024)
 @lru_cache(maxsize=256)
+def plain_name(name: str) -> str:
+    """Returns a tool's name in the form that is the same for every agent's spelling of it."""
+    return name.lower().replace("_", "")
+
+
 def kind_of(name: str) -> ToolKind:
-    return _KINDS.get(name.lower().replace("_", ""), ToolKind.OTHER)
+    return _KINDS.get(plain_name(name), ToolKind.OTHER)
 
 
 def make_call(
@@ -58,7 +68,7 @@ def make_call(
         call.command = _command(arguments)
         return call
     if kind is ToolKind.OTHER:
-        call.ends_turn = name.lower().replace("_", "") in _CLOSING
+        call.ends_turn = plain_name(name) in _CLOSING
         return call
     if kind in _FILE_KINDS and (path := _text(arguments, *_PATH_KEYS)):
         call.paths = (path,)

@@ -7,9 +7,10 @@ from msgspec import Struct
 
 from codeagent_eval.core.model.evaluation import Evaluation
 from codeagent_eval.core.model.places import Place
+from codeagent_eval.core.model.request_records import RequestRecord
 from codeagent_eval.core.model.session import Usage
 from codeagent_eval.core.text.phrases import Words
-from codeagent_eval.store import activity, places, sessions, usage
+from codeagent_eval.store import activity, places, request_records, sessions, usage
 from codeagent_eval.store.activity import Activity
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.grades import STATE_COLUMNS, GradeState
@@ -48,6 +49,7 @@ class IndexedContent(Struct, kw_only=True):
     preview: str | None
     warnings: list[Words]
     grade_state: GradeState
+    requests: list[RequestRecord]
     usage: list[Usage]
     spend: list[SpendLine]
     activity: Activity
@@ -81,6 +83,7 @@ def write(store: Store, collection: int, records: list[IndexRecord]) -> None:
     contents = {row: record.content for row, record in records_by_row.items() if record.content}
     usage.replace_requests(store, {row: content.usage for row, content in contents.items()})
     usage.replace_spend(store, {row: content.spend for row, content in contents.items()})
+    request_records.replace(store, {row: content.requests for row, content in contents.items()})
     activity.replace(store, {row: content.activity for row, content in contents.items()})
     places.replace(store, collection, {row: content.place for row, content in contents.items()})
     _replace_title_links(store, records_by_row)

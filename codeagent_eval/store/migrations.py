@@ -88,6 +88,19 @@ _VERSION_1 = (
     "CREATE TABLE lab_evaluators (name TEXT PRIMARY KEY, data TEXT NOT NULL)",
 )
 
+_COPY_FACTS = """BEGIN
+    DELETE FROM session_facts WHERE session = new.id;
+    INSERT INTO session_facts
+    SELECT new.id, new.collection, new.agent,
+        new.presence < 2 AND json_extract(summary, '$.listing') IS NOT 'deleted',
+        json_extract(summary, '$.listing') IS 'subagent', json_extract(summary, '$.copyOf'),
+        json_extract(summary, '$.startedAt'), json_extract(summary, '$.endedAt'),
+        iif(json_extract(summary, '$.midTurn') OR json_extract(summary, '$.waitingFor') IS NOT NULL,
+            json_extract(summary, '$.updatedAt'), NULL),
+        json_extract(summary, '$.fate')
+    FROM (SELECT iif(json_valid(new.summary), new.summary, '{}') AS summary) WHERE new.summary IS NOT NULL;
+END"""
+
 _VERSION_2 = (
     # What outlives a log.
     "ALTER TABLE sessions ADD COLUMN source TEXT",
@@ -146,6 +159,24 @@ _VERSION_2 = (
     "CREATE TABLE dismissed_lessons (lesson_id TEXT PRIMARY KEY)",
     """CREATE TABLE marked_dates (
         id INTEGER PRIMARY KEY AUTOINCREMENT, at INTEGER NOT NULL, note TEXT NOT NULL, project TEXT)""",
+    # What the Overview sums. The tables are narrow, so that it never has to read the summaries.
+    """CREATE TABLE session_facts (
+        session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, collection INTEGER NOT NULL,
+        agent TEXT NOT NULL, is_counted INTEGER NOT NULL, is_subagent INTEGER NOT NULL, copy_of TEXT,
+        started_at INTEGER, ended_at INTEGER, open_at INTEGER, fate TEXT)""",
+    f"CREATE TRIGGER facts_on_insert AFTER INSERT ON sessions {_COPY_FACTS}",
+    f"CREATE TRIGGER facts_on_update AFTER UPDATE OF summary, presence, agent ON sessions {_COPY_FACTS}",
+    "UPDATE sessions SET presence = presence",
+    """CREATE TABLE request_records (
+        session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, data TEXT NOT NULL)""",
+    f"""CREATE TABLE request_sums (
+        {_SESSION}, model TEXT NOT NULL,
+        is_main INTEGER NOT NULL, first_at INTEGER, last_at INTEGER, costliest_rework REAL,
+        requests INTEGER NOT NULL, first_tries INTEGER NOT NULL, worked INTEGER NOT NULL,
+        rework_requests INTEGER NOT NULL, rework_usd REAL NOT NULL, rework_squares REAL NOT NULL,
+        rework_estimates INTEGER NOT NULL, rework_unpriced INTEGER NOT NULL, rework_ms INTEGER NOT NULL,
+        accepted INTEGER NOT NULL, attempts_usd REAL NOT NULL, attempts_estimates INTEGER NOT NULL,
+        attempts_unpriced INTEGER NOT NULL, PRIMARY KEY (session, model)) WITHOUT ROWID""",
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]

@@ -108,6 +108,67 @@ class PlaceRow(Model):
         table_name = "places"
 
 
+class SessionFactsRow(Model):
+    """Repeats the few fields of a session's row and summary that the Overview filters by. Triggers keep it in step."""
+
+    session = IntegerField(primary_key=True)
+    collection = IntegerField()
+    agent = TextField()
+    is_counted = BooleanField()
+    """This is false if the session was deleted, or its source is no longer in use."""
+    is_subagent = BooleanField()
+    copy_of = TextField(null=True)
+    started_at = IntegerField(null=True)
+    ended_at = IntegerField(null=True)
+    open_at = IntegerField(null=True)
+    """This is the time of its last activity, if it is in the middle of a turn or waits for the person."""
+    fate = TextField(null=True)
+
+    class Meta:
+        table_name = "session_facts"
+
+
+class RequestRecordsRow(Model):
+    session = IntegerField(primary_key=True)
+    data = TextField()
+    """This is a JSON list of `RequestRecord`s."""
+
+    class Meta:
+        table_name = "request_records"
+
+
+class RequestSumsRow(Model):
+    """Holds the `RequestSums` of one model in one session."""
+
+    session = IntegerField()
+    model = TextField()
+    """This is empty if the log names none."""
+    is_main = BooleanField()
+    """One line of each session has this set, and the session's fate is credited to its model."""
+    first_at = IntegerField(null=True)
+    last_at = IntegerField(null=True)
+    """At these times the session's first and last requests began, whatever their model."""
+    costliest_rework = FloatField(null=True)
+    """The main line holds the highest cost of putting one of the session's requests right."""
+    requests = IntegerField()
+    first_tries = IntegerField()
+    worked = IntegerField()
+    rework_requests = IntegerField()
+    rework_usd = FloatField()
+    rework_squares = FloatField()
+    rework_estimates = IntegerField()
+    rework_unpriced = IntegerField()
+    rework_ms = IntegerField()
+    accepted = IntegerField()
+    attempts_usd = FloatField()
+    attempts_estimates = IntegerField()
+    attempts_unpriced = IntegerField()
+
+    class Meta:
+        table_name = "request_sums"
+        primary_key = CompositeKey("session", "model")
+
+
 class UsageRow(Model):
     session = IntegerField()
     request = TextField()

@@ -9,6 +9,7 @@ from peewee import SQL, fn
 
 from codeagent_eval.core.model.changes import Shipping
 from codeagent_eval.core.model.evaluation import Evaluation
+from codeagent_eval.core.model.request_records import RequestRecord
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.redaction import redact
 from codeagent_eval.core.text.phrases import Wording
@@ -22,6 +23,7 @@ from codeagent_eval.store.models import (
     EvaluationRow,
     HostEvaluationRow,
     Presence,
+    RequestRecordsRow,
     SessionRow,
     ShippingRow,
     TitleLinkRow,
@@ -88,6 +90,12 @@ def redact_rows(store: Store, session_id: str, scrubber: "Scrubber") -> None:
     def notes(stored: list[Note]) -> list[Note]:
         return [note._replace(text=scrubber.text(note.text)) for note in stored]
 
+    def requests(stored: list[RequestRecord]) -> list[RequestRecord]:
+        return [
+            structs.replace(record, prompt=scrubber.text(record.prompt), complaint=scrubber.text(record.complaint))
+            for record in stored
+        ]
+
     def wordings(stored: list[Wording]) -> list[Wording]:
         return [Wording(scrubber.text(old.text), old.phrase.changed(scrubber.text)) for old in stored]
 
@@ -114,6 +122,9 @@ def redact_rows(store: Store, session_id: str, scrubber: "Scrubber") -> None:
     _rewrite(store, SessionRow.offered_title, is_its_row, title)
     _rewrite(store, TitleLinkRow.title, TitleLinkRow.anchor.in_(its_anchors), title)
     _rewrite(store, ActivityRow.notes, ActivityRow.session.in_(rows), _as_json(list[Note], notes))
+    _rewrite(
+        store, RequestRecordsRow.data, RequestRecordsRow.session.in_(rows), _as_json(list[RequestRecord], requests)
+    )
     _rewrite(store, EvaluationRow.data, is_its_result, _as_json(Evaluation, result))
     _rewrite(store, EvaluationRow.wordings, is_its_result, _as_json(list[Wording], wordings))
     _rewrite(store, HostEvaluationRow.data, HostEvaluationRow.session.in_(rows), _as_json(Evaluation, result))

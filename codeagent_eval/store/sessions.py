@@ -185,6 +185,17 @@ def fullest_rows(store: Store, collection: int) -> dict[int, tuple[int, str]]:
     return {row: (fullness, session_id) for session_id, (row, fullness) in found.items()}
 
 
+def outranked_rows(store: Store, collection: int) -> list[int]:
+    """Returns the rows that are not listed because another row holds a fuller copy of their session."""
+    row = SessionRow
+    is_here = row.collection + 0 == collection
+    repeated = row.select(row.session_id).where(is_here).group_by(row.session_id).having(fn.count(row.id) > 1)
+    holders = store.rows(row.select(row.id, row.session_id).where(is_here, row.session_id.in_(repeated)))
+    is_repeated = row.session_id.in_(listed({session_id for _, session_id in holders}))
+    fullest = _fullest(store, collection, [row.id], is_repeated)
+    return [number for number, session_id in holders if fullest.get(session_id) != (number,)]
+
+
 def versions(store: Store, collection: int) -> dict[str, str]:
     """Returns, by session id, a text that changes whenever the session's content, title or presence does."""
     found = _fullest(

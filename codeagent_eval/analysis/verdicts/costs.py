@@ -1,6 +1,7 @@
 """Divides a session's cost among its requests, so that each dollar counts once."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -8,26 +9,45 @@ from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.model.session import StepKind, Usage
-from codeagent_eval.core.pricing.prices import Spend
+from codeagent_eval.core.pricing.prices import Spend, cost_of
 
 
 def add_costs(verdicts: Sequence[RequestVerdict], context: DetectorContext, spend: Spend) -> None:
-    """Sets the cost of each request, sub-agents included. They stay unknown if the log records no usage."""
+    """Sets each request's model and its cost, sub-agents included. They stay unknown if the log records no usage."""
     usage = context.session.usage
     if spend.tokens is None or len(spend.charges) != len(usage):
         return
-    owners = _UsageOwners(context)
-    if len(verdicts) > 1 and owners.has_only_totals(usage):
-        parts = _split_by_replies(Cost.sum(charge.cost for charge in spend.charges), context)
+    owners = _UsageOwners(context) if len(verdicts) > 1 else None
+    if owners is None:
+        costs = [cost_of(spend.charges)]
+        models = [_main_model(usage)]
+    elif owners.has_only_totals(usage):
+        costs = _split_by_replies(cost_of(spend.charges), context)
+        models = [_main_model(usage)] * len(verdicts)
     else:
-        parts = [[] for _ in verdicts]
-        for record, charge in zip(usage, spend.charges, strict=True):
-            parts[owners.position_of(record)].append(charge.cost)
-    for verdict, its_parts in zip(verdicts, parts, strict=True):
-        cost = Cost.sum(its_parts)
+        owned: list[list[int]] = [[] for _ in verdicts]
+        for index, record in enumerate(usage):
+            owned[owners.position_of(record)].append(index)
+        costs = [cost_of([spend.charges[index] for index in indexes]) for indexes in owned]
+        models = [_main_model([usage[index] for index in indexes]) for indexes in owned]
+    model = next(filter(None, models), None)
+    for verdict, cost, own_model in zip(verdicts, costs, models, strict=False):
+        model = own_model or model  # A request that got no answer was put to the model then in use.
+        verdict.model = model
         verdict.cost_usd = cost.whole_usd
         verdict.known_cost_usd = cost.usd
         verdict.cost_is_estimate = cost.is_estimate
+
+
+def _main_model(usage: Sequence[Usage]) -> str | None:
+    """Returns the model that wrote most. Sub-agents' models count only if the main agent used none."""
+    models = {record.model for record in usage}
+    if len(models) <= 1:
+        return next(iter(models), None)
+    written: Counter[str | None] = Counter()
+    for record in [record for record in usage if not (record.subagent or record.companion)] or usage:
+        written[record.model] += record.tokens.output
+    return written.most_common(1)[0][0]
 
 
 class _UsageOwners:
@@ -74,10 +94,10 @@ class _UsageOwners:
         return self._by_subagent.get(record.subagent, self._by_step.get(record.step_id))
 
 
-def _split_by_replies(total: Cost, context: DetectorContext) -> list[list[Cost]]:
+def _split_by_replies(total: Cost, context: DetectorContext) -> list[Cost]:
     """Estimates each request's part of a total from its share of the replies."""
     replies = [sum(step.kind is StepKind.REPLY for step in request.steps) for request in context.requests]
     if total.usd is None or not any(replies):
-        return [[total if count else Cost(0.0)] for count in replies]
+        return [total if count else Cost(0.0) for count in replies]
     per_reply = total.usd / sum(replies)
-    return [[Cost(per_reply * count, is_estimate=True, is_partial=total.is_partial)] for count in replies]
+    return [Cost(round(per_reply * count, 10), is_estimate=True, is_partial=total.is_partial) for count in replies]

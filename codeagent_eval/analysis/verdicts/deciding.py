@@ -91,6 +91,7 @@ class _Decider:
             has_changes=request.has_changes,
             only_prose=request.has_changes and request.has_only_prose_changes,
             is_rework=feedback.fixes is not None,
+            fixes=None if feedback.fixes is None else feedback.fixes + 1,
         )
 
     def _deciding_reading(self, position: int, cause: VerdictCause) -> RequestReading | None:

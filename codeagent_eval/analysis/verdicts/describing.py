@@ -22,9 +22,8 @@ def describe(verdicts: Sequence[RequestVerdict], context: DetectorContext, findi
     """Fills in the verdicts in place. All text is redacted, and the findings must have their ids."""
     feedback = context.shared(feedback_of)
     for position, (verdict, request) in enumerate(zip(verdicts, context.requests, strict=True)):
-        verdict.prompt = _start_of(request.prompt or context.session.steps[verdict.step - 1].text, _PROMPT_LENGTH)
+        _add_words(verdict, position, context)
         verdict.reason = request_words.reason(verdict)
-        verdict.quote = _start_of(_objection(verdict, position, feedback, context.requests), _QUOTE_LENGTH)
         paths = dict.fromkeys(change.file.path for change in request.changes)
         verdict.files = [excerpt(path, _PATH_LENGTH) for path in paths if path]
         verdict.tool_calls = len(request.step_calls)
@@ -34,6 +33,22 @@ def describe(verdicts: Sequence[RequestVerdict], context: DetectorContext, findi
         reported = feedback[position].fixes if finding.params.get("is_report") else None
         verdicts[position if reported is None else reported].findings.append(finding.id)
     _add_durations(verdicts, context, starts)
+
+
+def describe_rework(verdicts: Sequence[RequestVerdict], context: DetectorContext) -> None:
+    """Does the part of `describe` that the library keeps: the words about each defect, and the time of the fixes."""
+    faulty = {verdict.fixes - 1 for verdict in verdicts if verdict.fixes}
+    for position in faulty:
+        _add_words(verdicts[position], position, context)
+    if faulty:
+        _add_durations(verdicts, context, [request.first for request in context.requests])
+
+
+def _add_words(verdict: RequestVerdict, position: int, context: DetectorContext) -> None:
+    prompt = context.requests[position].prompt or context.session.steps[verdict.step - 1].text
+    objection = _objection(verdict, position, context.shared(feedback_of), context.requests)
+    verdict.prompt = _start_of(prompt, _PROMPT_LENGTH)
+    verdict.quote = _start_of(objection, _QUOTE_LENGTH)
 
 
 def _start_of(text: str, limit: int) -> str:

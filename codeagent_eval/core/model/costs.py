@@ -71,9 +71,15 @@ class Cost(Struct, frozen=True, rename="camel", gc=False):
     @classmethod
     def sum(cls, parts: Iterable["Cost"]) -> "Cost":
         costs = list(parts)
-        known = round(math.fsum(cost.usd or 0 for cost in costs), 10)
-        is_partial = any(cost.is_partial or cost.usd is None for cost in costs)
-        return cls(None if is_partial and not known else known, any(cost.is_estimate for cost in costs), is_partial)
+        estimates = sum(cost.is_estimate for cost in costs)
+        unpriced = sum(cost.is_partial or cost.usd is None for cost in costs)
+        return cls.of_sum(math.fsum(cost.usd or 0 for cost in costs), estimates, unpriced)
+
+    @classmethod
+    def of_sum(cls, usd: float, estimates: int, unpriced: int) -> "Cost":
+        """Returns a sum of dollars, given how many of its parts are estimates and how many lack a price."""
+        known = round(usd, 10)
+        return cls(None if unpriced and not known else known, estimates > 0, unpriced > 0)
 
 
 def total_cost(costs: Iterable[float | None]) -> float | None:

@@ -135,6 +135,10 @@ class RequestVerdict(Struct, kw_only=True, rename="camel", gc=False):
     """This is true if it changed only files that no check could judge."""
     is_rework: bool = False
     """This is true if its prompt reported a defect in earlier work."""
+    fixes: int | None = None
+    """This is the number of the request in which its prompt reported the defect."""
+    model: str | None = None
+    """This is the model that wrote most of the main agent's replies to it."""
     files: list[str] = []
     tool_calls: int = 0
     duration_ms: int | None = None
@@ -151,8 +155,12 @@ class RequestVerdict(Struct, kw_only=True, rename="camel", gc=False):
 
     @property
     def is_first_try(self) -> bool:
-        """Tells whether it counts in the first-try rate: it is finished, changed something, and was not a fix."""
-        return self.has_changes and not self.is_rework and self.verdict is not VerdictKind.IN_PROGRESS
+        return is_first_try(self.verdict, self.has_changes, is_rework=self.is_rework)
+
+
+def is_first_try(verdict: VerdictKind, has_changes: bool, *, is_rework: bool) -> bool:
+    """Tells whether a request counts in the first-try rate: it is finished, changed something, and was not a fix."""
+    return has_changes and not is_rework and verdict is not VerdictKind.IN_PROGRESS
 
 
 class RequestFigures(Struct, frozen=True, kw_only=True, rename="camel", gc=False):

@@ -1,6 +1,7 @@
 """Defines a session's row in the list, which is also what `sessions --json` prints."""
 
 from collections.abc import Iterable
+from enum import StrEnum
 
 from msgspec import Struct
 
@@ -15,6 +16,15 @@ from codeagent_eval.core.text.projects import name_of_project
 
 IDLE_TIMEOUT_MS = 600_000
 """A session that has logged nothing for this long no longer counts as running."""
+WAITING_TIMEOUT_MS = 12 * 3_600_000
+"""A question or a plan that has had no answer for this long no longer counts as waiting."""
+
+
+class WaitingFor(StrEnum):
+    """Says what the agent needs from the person before it can go on."""
+
+    ANSWER = "answer"
+    APPROVAL = "approval"
 
 
 class Summary(Struct, kw_only=True, rename="camel", gc=False):
@@ -37,6 +47,8 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     listing: Listing = Listing.LISTED
     automated: bool = False
     mid_turn: bool = False
+    waiting_for: WaitingFor | None = None
+    """This is set if the log ends with the agent's question, or its plan for approval, however long ago."""
     started_at: int | None = None
     ended_at: int | None = None
     updated_at: int | None = None
@@ -98,6 +110,11 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     def is_running(self) -> bool:
         """Tells whether the session is in the middle of a turn, and has logged something recently."""
         return self.mid_turn and now_ms() - (self.updated_at or 0) < IDLE_TIMEOUT_MS
+
+    @property
+    def is_waiting(self) -> bool:
+        """Tells whether the agent recently ended on a question or a plan, to which the person has not replied."""
+        return self.waiting_for is not None and now_ms() - (self.updated_at or 0) < WAITING_TIMEOUT_MS
 
     @property
     def project_path(self) -> str | None:

@@ -35,6 +35,13 @@ class Charge(NamedTuple):
         return Cost(self.usd, self.estimate is not None)
 
 
+def cost_of(charges: Sequence[Charge]) -> Cost:
+    """Sums charges. It makes no `Cost` of each, since the first listing sums every request of every session."""
+    priced = [charge.usd for charge in charges if charge.usd is not None]
+    estimates = sum(charge.estimate is not None for charge in charges)
+    return Cost.of_sum(math.fsum(priced), estimates, len(charges) - len(priced))
+
+
 class Spend(Struct, frozen=True):
     """Holds the tokens and the cost of a list of requests, usually one session's."""
 

@@ -5,11 +5,13 @@ from collections.abc import Collection
 
 import msgspec
 
+from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.pricing.prices import PriceBook
+from codeagent_eval.library.index.repricing import reprice
 from codeagent_eval.library.index.spend_lines import spend_lines
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.sources.reader import SourceEntry
-from codeagent_eval.store import collections, database, sessions, usage
+from codeagent_eval.store import collections, database, request_records, sessions, usage
 from codeagent_eval.store.database import Store
 
 
@@ -43,6 +45,10 @@ def retotal(store: Store, row: int, inherited: Collection[str], prices: PriceBoo
         spend = prices.spend(own, recorded=bool(records))
         usage.replace_spend(store, {row: spend_lines(own, spend, summary.ended_at)})
         summary = msgspec.structs.replace(summary, tokens=spend.tokens, cost_usd=spend.cost_usd, **spend.cost_fields())
+        if requests := request_records.load(store, [row]).get(row):
+            reprice(requests, own, spend)
+            request_records.replace(store, {row: requests})
+            summary.rework_usd = Cost.sum(request.cost for request in requests if request.fixes).whole_usd
         sessions.set_totals(store, row, summary, inherited, stamp)
 
 

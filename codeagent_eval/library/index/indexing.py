@@ -193,7 +193,7 @@ def _content(reading: Reading, session: Session, grading: _GradingInput) -> batc
     session.title = scrubbed_title(session)
     own, spend = priced_share(session, grading.inherited, grading.prices)
     summary = summarise(own, spend)
-    grade_state, preview = grade_row(summary, own, spend, grading.labels, grading.check_syntax)
+    grade = grade_row(summary, own, spend, grading.labels, grading.check_syntax)
     # Between copies of equal length, the one that knows its prices and its cache use is fuller.
     is_listed_price = summary.cost_usd is not None and not summary.cost_is_estimate
     detail = is_listed_price + any(record.tokens.cache_read for record in session.usage)
@@ -203,9 +203,10 @@ def _content(reading: Reading, session: Session, grading: _GradingInput) -> batc
         summary=_json(summary),
         tokens=_tokens(session.usage),
         fullness=sessions.FULLNESS_PER_STEP * (len(session.messages) + summary.tool_calls) + detail,
-        preview=preview,
+        preview=grade.preview,
         warnings=session.warnings,
-        grade_state=grade_state,
+        grade_state=grade.state,
+        requests=grade.requests or [],
         usage=session.usage,
         spend=spend_lines(own.usage, spend, summary.ended_at),
         activity=pack_activity(own, summary.ended_at),

@@ -5,24 +5,27 @@ from msgspec import Struct, structs
 
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.findings import Finding, Severity, Status
+from codeagent_eval.core.model.request_records import RequestRecord
+from codeagent_eval.core.model.requests import VerdictKind
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS, Summary
 from codeagent_eval.core.pricing.prices import PriceBook
 from codeagent_eval.core.text.grades import grade_of
 from codeagent_eval.grading.caps import capped
 from codeagent_eval.library.index import planning
-from codeagent_eval.library.index.row_grade import grade_row, set_mark, set_reviewed
+from codeagent_eval.library.index.row_grade import RowGrade, grade_row, set_mark, set_reviewed
 from codeagent_eval.library.reading import read_entries
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.shares import priced_share, restore_usage
 from codeagent_eval.sources.reader import SourceEntry
-from codeagent_eval.store import collections, database, grades, labels, transcripts, usage
+from codeagent_eval.store import collections, database, grades, labels, request_records, transcripts, usage
+from codeagent_eval.store.database import Store
 from codeagent_eval.store.grades import GradedRow, GradeState
 from codeagent_eval.store.labels import Labels
 from codeagent_eval.store.models import Presence
 
 _RETRY_MS = 60_000
-_Result = tuple[Summary, GradeState, str | None]
+_Result = tuple[Summary, RowGrade]
 
 
 class RegradeBatch(Struct):
@@ -72,10 +75,21 @@ def regrade(work: RegradeBatch) -> int:
         # A scan or the user may have got there first. Their row stands, or is due again.
         rows_now = grades.at(store, [row.row for row in work.rows])
         labels_now = labels.of_sessions(store, ids)
-        for row, result in results:
+        records = {}
+        for row, (summary, grade) in results:
             if rows_now.get(row.row) == row and labels_now[row.session_id] == user_labels[row.session_id]:
-                grades.replace(store, row.row, *result)
+                grades.replace(store, row.row, summary, grade.state, grade.preview)
+                records[row.row] = _kept_records(store, row.row, summary) if grade.requests is None else grade.requests
+        request_records.replace(store, records)
     return len(work.rows)
+
+
+def _kept_records(store: Store, row: int, summary: Summary) -> list[RequestRecord]:
+    """Returns the stored records of a session that cannot be read. If it was cut off, its last request failed."""
+    records = request_records.load(store, [row]).get(row, [])
+    if records and records[-1].verdict is VerdictKind.IN_PROGRESS and summary.status is Status.CUT_OFF:
+        records[-1].verdict = VerdictKind.FAILED
+    return records
 
 
 def _in_batches(library_ref: LibraryRef, rows: list[GradedRow]) -> list[RegradeBatch]:
@@ -112,7 +126,7 @@ def _graded(row: GradedRow, session: Session | None, user_labels: Labels, prices
         return _without_log(summary, row, user_labels)
     try:
         own, spend = priced_share(session, msgspec.json.decode(row.inherited), prices)
-        return summary, *grade_row(summary, own, spend, user_labels, check_syntax=True)
+        return summary, grade_row(summary, own, spend, user_labels, check_syntax=True)
     except Exception:  # one unforeseen session must not stop the pass. Opening it reports the error.
         return _without_log(summary, row, user_labels)
 
@@ -135,4 +149,4 @@ def _without_log(summary: Summary, row: GradedRow, user_labels: Labels) -> _Resu
         summary.judge_verdict = None
     set_mark(summary, user_labels.mark)
     set_reviewed(summary, is_reviewed or user_labels.review == labels.ReviewPoint(row.last_step_id, summary.status))
-    return summary, GradeState(row.last_step_id, due_at), None
+    return summary, RowGrade(GradeState(row.last_step_id, due_at), None, None)

@@ -1,6 +1,6 @@
 """Works out a session's grade in the list, and whether it needs attention."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
@@ -9,6 +9,7 @@ from codeagent_eval.analysis.verdicts.judged import with_judge_verdict, with_rul
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.changes import Fate
 from codeagent_eval.core.model.findings import BAD_ENDINGS, Mark, Severity, Status, Verdict
+from codeagent_eval.core.model.request_records import RequestRecord, record_of
 from codeagent_eval.core.model.requests import RequestVerdict, figures_of
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS, Summary
@@ -26,10 +27,19 @@ _STEPS_WORTH_A_PREVIEW = 300  # shorter sessions are read again faster than the 
 _SOONEST_REGRADE_MS = 1000
 
 
-def grade_row(
-    summary: Summary, session: Session, spend: Spend, labels: Labels, check_syntax: bool
-) -> tuple[GradeState, str | None]:
-    """Fills in the summary's grade. Returns when it must be worked out again, and a long session's preview."""
+class RowGrade(NamedTuple):
+    """Holds what grading stores beside a session's summary."""
+
+    state: GradeState
+    preview: str | None
+    """Only a long session has one."""
+    requests: list[RequestRecord] | None
+    """This is `None` if the session could not be read, so that its stored records stand."""
+
+
+def grade_row(summary: Summary, session: Session, spend: Spend, labels: Labels, check_syntax: bool) -> RowGrade:
+    """Fills in the summary's grade, and returns what is stored beside it."""
+    from codeagent_eval.analysis.waiting import waiting_for
     from codeagent_eval.grading.evidence import rules_grade  # a scan that finds nothing new does without it
 
     is_long = len(session.steps) >= _STEPS_WORTH_A_PREVIEW
@@ -51,20 +61,25 @@ def grade_row(
     summary.judge_verdict = labels.judge_verdict(session)
     requests = with_judge_verdict(found.requests, summary.judge_verdict)
     _set_figures(summary, requests)
+    summary.waiting_for = waiting_for(session)
     set_mark(summary, labels.mark)
     set_reviewed(summary, labels.review is not None and not _has_new_trouble(session, found, labels.review))
     due_at = None
     if summary.status is Status.IN_PROGRESS:
         due_at = max((session.updated_at or summary.updated_at or 0) + IDLE_TIMEOUT_MS, now_ms() + _SOONEST_REGRADE_MS)
     state = GradeState(session.steps[-1].id if session.steps else None, due_at, found.awaits_syntax_check)
+    step_ids = [step.id for step in session.steps]
+    # A fork with no turn of its own is graded on its parent's requests, which must not count twice.
+    own = (request for request in requests if request.step > session.copied_steps)
+    records = [record_of(request, step_ids, summary.ended_at) for request in own]
     if not is_long:
-        return state, None
+        return RowGrade(state, None, records)
     rules = result_of(session, spend, by_rules.appraisal)
     if labels.readings:
         rules = with_rules_scores(result_of(session, spend, found.appraisal), rules)
     preview = analysis_of(session, spend, rules)
     preview.rules.requests = requests
-    return state, msgspec.json.encode(preview).decode()
+    return RowGrade(state, msgspec.json.encode(preview).decode(), records)
 
 
 def set_mark(summary: Summary, verdict: Verdict | None) -> None:
