@@ -64,6 +64,7 @@ class WorkLog:
         self.checks: list[Check] = []
         self.last_commit = 0
         """This is the order of the last commit that went through, or 0."""
+        self.commit_steps: list[int] = []
         self._order = 0
         self._is_stashed = False
         self._last_push = 0
@@ -173,7 +174,7 @@ class WorkLog:
         if command.via_xargs and call.status is not CallStatus.FAILED and edits_in_place(command):
             self._add_unlisted(step_call.step, Effect.EDIT)
         if program in ("git", "jj"):
-            self._add_git(call, args)
+            self._add_git(step_call, args)
         elif command.name in ("gh", "glab"):
             return self._ci_check(step_call, shown, position)
         elif program.lower() not in _PLUMBING and not is_patch:
@@ -198,7 +199,8 @@ class WorkLog:
         if effect is Effect.EDIT:
             self._last_edit = self._order
 
-    def _add_git(self, call: ToolCall, args: list[str]) -> None:
+    def _add_git(self, step_call: StepCall, args: list[str]) -> None:
+        call = step_call.call
         if "stash" in args and {"list", "show"}.isdisjoint(args):
             self._is_stashed = {"pop", "apply", "drop", "clear"}.isdisjoint(args)
         elif "push" in args:
@@ -210,6 +212,7 @@ class WorkLog:
                 self.unlisted.append(self._last_program)
             self._last_program = None
             self.last_commit = self._order
+            self.commit_steps.append(step_call.step)
 
     def _ci_check(self, step_call: StepCall, shown: list[ShellCommand], position: int) -> Check | None:
         """Returns a passing run of CI, if the last change has been pushed and no filter could hide a failed job."""

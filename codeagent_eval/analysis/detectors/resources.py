@@ -1,14 +1,15 @@
-"""Detects context pressure, and poor use of the prompt cache."""
+"""Detects context pressure, context that was paid for needlessly, and poor use of the prompt cache."""
 
 from collections.abc import Iterator
 
 from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.context_waste import CACHE_LIFE_MS, stretches_of
 from codeagent_eval.analysis.detector import session_detector
 from codeagent_eval.analysis.finding_kind import FindingKind, Params
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
-from codeagent_eval.core.model.session import StepKind
+from codeagent_eval.core.model.session import StepKind, Tokens
 from codeagent_eval.core.text import formatting, provider_errors
 from codeagent_eval.core.text.i18n import mark, tr, trn
 from codeagent_eval.sources.registry import traits_of
@@ -17,7 +18,12 @@ LARGE_CONTEXT = 160_000
 FEWEST_CALLS = 5
 FEWEST_REUSABLE = 100_000
 POOR_SHARE = 0.3
-CACHE_LIFE_MS = 300_000
+# Detectors know no prices, so tokens are weighed by what they usually cost beside one of input.
+_READ_WEIGHT = 0.1
+_OUTPUT_WEIGHT = 5
+_LEAST_WASTE = 500_000
+_LEAST_WASTED_SHARE = 0.1
+_POINTS_PER_PERCENT = 2.5
 
 
 def _context_message(params: Params) -> str:
@@ -35,6 +41,21 @@ def _cache_message(params: Params) -> str:
         "Of {tokens} tokens that were sent again, {percent}% came from the cache.",
         tokens=formatting.compact(int(params["tokens"])),
         percent=params["percent"],
+    )
+
+
+def _waste_message(params: Params) -> str:
+    values = {"percent": params["percent"], "tokens": formatting.compact(int(params["tokens"]))}
+    if params["how"] == "carried":
+        return tr(
+            "About {percent}% of the spend was needless, mostly from sending finished work again and again. "
+            "The context reached {tokens} tokens.",
+            **values,
+        )
+    return tr(
+        "About {percent}% of the spend was needless, mostly from caching the conversation again after pauses. "
+        "The context reached {tokens} tokens.",
+        **values,
     )
 
 
@@ -56,6 +77,40 @@ POOR_CACHE = FindingKind(
     ),
     advice=mark("Do not edit instruction files or switch models or tools in the middle of a session."),
 )
+WASTED_CONTEXT = FindingKind(
+    name="wasted_context",
+    dimension=Dimension.PERFORMANCE,
+    title=mark("Context paid for again"),
+    message=_waste_message,
+    suggestion=mark("Compact a long conversation, or start a fresh one, once its work is done and before a break."),
+    advice=None,
+)
+
+
+@session_detector(order=51)
+def find_wasted_context(context: DetectorContext) -> Iterator[Finding]:
+    """Reports a session that spent a real part of its money on finished work, or on a cache that had expired."""
+    largest = max((tokens.prompt for request in context.requests for _, tokens, _ in request.spent), default=0)
+    if largest < LARGE_CONTEXT:
+        return
+    carried = 0.0
+    rewritten = 0.0
+    steps = []
+    for stretch in context.shared(stretches_of):
+        carried += _READ_WEIGHT * sum(part.tokens * (len(stretch.calls) - part.first) for part in stretch.carried)
+        rewritten += (1 - _READ_WEIGHT) * sum(rewrite.tokens for rewrite in stretch.rewrites)
+        steps += [part.prompt_step for part in stretch.carried] + [rewrite.call.step for rewrite in stretch.rewrites]
+    wasted = carried + rewritten
+    share = wasted / _weight(Tokens.sum(record.tokens for record in context.session.usage))
+    if wasted >= _LEAST_WASTE and share >= _LEAST_WASTED_SHARE:
+        percent = min(100, round(100 * share))
+        cost = min(100, _POINTS_PER_PERCENT * percent)
+        how = "carried" if carried >= rewritten else "expired"
+        yield WASTED_CONTEXT.finding(Severity.MINOR, sorted(steps), cost, percent=percent, tokens=largest, how=how)
+
+
+def _weight(tokens: Tokens) -> float:
+    return tokens.input + tokens.cache_write + _READ_WEIGHT * tokens.cache_read + _OUTPUT_WEIGHT * tokens.output
 
 
 @session_detector(order=50)
