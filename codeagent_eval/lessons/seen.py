@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from codeagent_eval.analysis import timing
 from codeagent_eval.analysis.intervals import Interval
+from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.core.model.session import Usage
-from codeagent_eval.core.pricing.prices import Charge, Spend
+from codeagent_eval.core.pricing.prices import Charge, PriceBook, Spend
 
 if TYPE_CHECKING:
     from codeagent_eval.analysis.session_analysis import SessionAnalysis
@@ -34,11 +35,13 @@ class PaidRequest(NamedTuple):
 class SeenSession:
     """Holds a session's analysis, and tells what a stretch of it cost."""
 
-    def __init__(self, analysis: "SessionAnalysis", spend: Spend) -> None:
+    def __init__(self, analysis: "SessionAnalysis", spend: Spend, prices: PriceBook | None = None) -> None:
+        """`prices` is the book that `spend` came from. It defaults to the list prices."""
         self.analysis = analysis
         self.context = analysis.context
         self.session = analysis.context.session
         self.spend = spend
+        self.prices = prices or PriceBook()
 
     def scrub(self, text: str) -> str:
         """Returns the text without the session's secrets. Call it before cutting a text, which may hide a secret."""
@@ -57,6 +60,14 @@ class SeenSession:
         its_own = self._paid_by_subagent.get(subagent_id, [])
         paid = [request for request in its_own if start < (request.usage.timestamp or 0) <= end]
         return Waste(self._usd(paid) if its_own else None, end - start)
+
+    @cached_property
+    def calls_by_step(self) -> dict[int, list[StepCall]]:
+        """Returns the calls of each step, with those of the sub-agents that it started."""
+        found: dict[int, list[StepCall]] = {}
+        for step_call in self.context.step_calls:
+            found.setdefault(step_call.step, []).append(step_call)
+        return found
 
     @cached_property
     def paid_requests(self) -> list[PaidRequest]:

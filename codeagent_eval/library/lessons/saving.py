@@ -37,4 +37,5 @@ def _sightings_of(library_ref: LibraryRef, session_id: str) -> SessionSightings:
     session, spend = inspection.load(library_ref, session_id)
     if not session.has_agent_activity:
         return SessionSightings()
-    return observe(SeenSession(weighed_analysis(session, inspection.conditions_of(library_ref, session_id)), spend))
+    analysis = weighed_analysis(session, inspection.conditions_of(library_ref, session_id))
+    return observe(SeenSession(analysis, spend, library_ref.price_book()))
