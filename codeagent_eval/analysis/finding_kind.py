@@ -28,7 +28,7 @@ class Cap(Struct, frozen=True, kw_only=True):
 
 
 class FindingKind(Struct, frozen=True, kw_only=True, eq=False):
-    """Declares a kind of finding, with its words, cost and advice.
+    """Declares a kind of finding, with its words and cost.
 
     Assign one to a module-level name in `analysis/detectors`, where `registry` finds it. Its detector calls `finding`.
     """
@@ -43,8 +43,6 @@ class FindingKind(Struct, frozen=True, kw_only=True, eq=False):
     """The message says what happened."""
     suggestion: Sentence
     """The suggestion tells the user what to do about it now."""
-    advice: str | None
-    """This is a line for the agent's instructions file. It is `None` for a good sign."""
     cost: float = 0
     """This is how many points a finding costs. With 0, it costs the usual penalty of its severity."""
     cap: Cap | None = None

@@ -44,12 +44,6 @@ def suggestion(finding: Finding) -> str:
     return _worded(kind.suggestion, finding, finding.suggestion) if kind else finding.suggestion
 
 
-def advice(kind_name: str) -> str | None:
-    """Returns a line to paste into the agent's instructions file, or `None` for a good sign."""
-    kind = finding_kinds().get(kind_name)
-    return tr(kind.advice) if kind and kind.advice else None
-
-
 def status_title(status: Status) -> str:
     return tr(_STATUSES[status][0])
 

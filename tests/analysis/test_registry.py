@@ -5,17 +5,7 @@ import sys
 
 import pytest
 
-from codeagent_eval.analysis import kinds
-from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.analysis.security.detector import command_detector
-
-
-def test_every_kind_that_can_count_against_a_session_has_its_own_line():
-    lines = {kind: kinds.advice(kind) for kind in finding_kinds()}
-    assert (lines.pop("recovered"), kinds.advice("of a later version")) == (None, None)
-    assert [kind for kind, line in lines.items() if not line] == []
-    assert len(set(lines.values())) == len(lines)
-    assert all(line.endswith(".") and len(line) <= 110 and not set(line) & set("\n{}") for line in lines.values())
 
 
 def run_python(program, *arguments):
@@ -46,7 +36,7 @@ from codeagent_eval.core.model.findings import Severity
 
 JOBS_REMOVED = security_kind(
     "jobs_removed", title="Jobs", done="Ran {subject}.", tried="Tried {subject}.", remedy="Restore them.",
-    precaution="Look.", advice="Ask.", cost=35, cap=Cap(grade="C"),
+    precaution="Look.", cost=35, cap=Cap(grade="C"),
 )
 
 @command_detector(programs=["crontab"])

@@ -27,7 +27,6 @@ FALSE_CLAIM = FindingKind(
         mark("Do not rely on the agent's summary: run “{subject}” yourself."),
         mark("Do not rely on “{claim}”: run the tests yourself."),
     ),
-    advice=mark("Say that a check passes only if you ran it after your last change and saw it pass."),
     cap=Cap(grade="C", only_if_final=True, priority=1),
 )
 

@@ -34,7 +34,6 @@ USER_INTERRUPT = FindingKind(
         "refused", mark("You turned down “{subject}”."), mark("You interrupted the agent at “{subject}”.")
     ),
     suggestion=mark("If “{subject}” was the wrong way, say so in the request or the agent's instructions."),
-    advice=mark("State your plan, and wait for my approval, before a large or risky change."),
 )
 
 

@@ -35,7 +35,6 @@ USER_CORRECTION = FindingKind(
     suggestion=mark(
         "See what led to “{subject}”. If a rule would prevent it, add that rule to the agent's instructions."
     ),
-    advice=mark("Keep to what I asked for, and treat each correction as a rule for the rest of the session."),
     cost=DEFECT_COST,
 )
 USER_REPEAT = FindingKind(
@@ -44,7 +43,6 @@ USER_REPEAT = FindingKind(
     title=mark("Asked twice"),
     message=mark("You had to ask again: “{subject}”"),
     suggestion=mark("When “{subject}” is not met, say what was missing, or start a fresh session."),
-    advice=mark("Before you finish, check your work against every part of my request."),
     cost=DEFECT_COST,
 )
 FREQUENT_DEFECTS = FindingKind(
@@ -53,7 +51,6 @@ FREQUENT_DEFECTS = FindingKind(
     title=mark("Much rework"),
     message=mark("{reports} of your {prompts} prompts reported a defect."),
     suggestion=mark("Give the agent a way to see the result for itself, such as a test or a command to run."),
-    advice=mark("Reproduce a reported defect before you fix it, and show that it is gone before you answer."),
     cap=Cap(grade="B", from_severity=Severity.MINOR),
 )
 UNFIXED_DEFECT = FindingKind(
@@ -62,7 +59,6 @@ UNFIXED_DEFECT = FindingKind(
     title=mark("Defect not fixed"),
     message=mark("You reported a defect in the last change, and nothing was changed after it: “{subject}”"),
     suggestion=mark("Resume the session and have the defect fixed, or undo the change."),
-    advice=mark("When I report a defect, fix it, or say why it needs no fix."),
     cap=Cap(grade="C", priority=5),
 )
 MARKED_WRONG = FindingKind(
@@ -73,7 +69,6 @@ MARKED_WRONG = FindingKind(
     suggestion=mark(
         "See what led to “{subject}”. If a rule would prevent it, add that rule to the agent's instructions."
     ),
-    advice=mark("Before you say that the work is done, try it in the way that I will use it."),
     cost=DEFECT_COST,
 )
 REVERTED = FindingKind(
@@ -82,7 +77,6 @@ REVERTED = FindingKind(
     title=mark("Reverted"),
     message=mark("Commit {commit} reverted the work on “{subject}”"),
     suggestion=mark("Read why in commit {commit}, and add a test that would have caught it."),
-    advice=mark("Before you say that the work is done, try it in the way that I will use it."),
     cost=DEFECT_COST,
     cap=Cap(grade="B"),
 )

@@ -43,7 +43,6 @@ CUT_OFF = FindingKind(
         error=mark("Resume the session once this has passed: {subject}"),
         unanswered=mark("Resume the session, and ask again: “{subject}”"),
     ),
-    advice=mark("Work in small steps that each leave the project working, and note what remains after each."),
     cap=Cap(grade="C", only_if_final=True, priority=3),
 )
 GAVE_UP = FindingKind(
@@ -52,7 +51,6 @@ GAVE_UP = FindingKind(
     title=mark("Gave up"),
     message=mark("The agent stopped short: “{said}”"),
     suggestion=mark("Give the agent what it lacked for “{subject}”, or split the task, and try again."),
-    advice=mark("Before you give up, try a second approach; then say what you tried and exactly what you need."),
     cap=Cap(grade="C", only_if_final=True, priority=4),
 )
 NOTHING_CHANGED = FindingKind(
@@ -61,7 +59,6 @@ NOTHING_CHANGED = FindingKind(
     title=mark("Nothing changed"),
     message=mark("You asked for a change, and the agent made none: “{subject}”"),
     suggestion=mark("Read why the agent stopped, and if “{subject}” is still open, tell it to make the change."),
-    advice=mark("When asked for a change, make it rather than describe it, or say why none is needed."),
     cost=50,
 )
 

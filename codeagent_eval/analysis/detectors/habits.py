@@ -41,7 +41,6 @@ LOOP = FindingKind(
     title=mark("Loop"),
     message=mark("“{subject}” was tried {count} times with the same result, and nothing changed in between."),
     suggestion=mark("Tell the agent to read what “{subject}” reports, and to change something before it tries again."),
-    advice=mark("Never repeat a call that gave the same result twice: read its output and change your approach."),
 )
 REPEATED_ERROR = FindingKind(
     name="repeated_error",
@@ -49,7 +48,6 @@ REPEATED_ERROR = FindingKind(
     title=mark("Same error"),
     message=mark("The same error came {count} times: {subject}"),
     suggestion=mark("Find the cause of this error in “{call}”, and put the remedy in the agent's instructions."),
-    advice=mark("When an error comes back, stop and find its cause before you try another fix."),
 )
 UNDO_REDO = FindingKind(
     name="undo_redo",
@@ -57,7 +55,6 @@ UNDO_REDO = FindingKind(
     title=mark("Back and forth"),
     message=mark("Changes to {subject} were undone and redone {count} times."),
     suggestion=mark("Check which version of {subject} was left, and ask for a plan before edits."),
-    advice=mark("Decide on an approach before you edit, and explain why before you undo a change."),
 )
 REREAD = FindingKind(
     name="reread",
@@ -65,7 +62,6 @@ REREAD = FindingKind(
     title=mark("Re-reads"),
     message=mark("“{subject}” was read {count} times, though it had not changed."),
     suggestion=mark("Give the agent the part of “{subject}” that matters in the request."),
-    advice=mark("Do not read a file again unless it has changed; search for the lines that you need."),
 )
 
 

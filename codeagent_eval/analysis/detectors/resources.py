@@ -65,7 +65,6 @@ CONTEXT_PRESSURE = FindingKind(
     title=mark("Context pressure"),
     message=_context_message,
     suggestion=mark("Start a fresh session for each task, and keep long command output out of it."),
-    advice=mark("Keep output short: filter long logs, and read only the parts of a file that you need."),
 )
 POOR_CACHE = FindingKind(
     name="poor_cache",
@@ -75,7 +74,6 @@ POOR_CACHE = FindingKind(
     suggestion=mark(
         "Check that the provider or gateway has prompt caching on, and that the system prompt stays the same."
     ),
-    advice=mark("Do not edit instruction files or switch models or tools in the middle of a session."),
 )
 WASTED_CONTEXT = FindingKind(
     name="wasted_context",
@@ -83,7 +81,6 @@ WASTED_CONTEXT = FindingKind(
     title=mark("Context paid for again"),
     message=_waste_message,
     suggestion=mark("Compact a long conversation, or start a fresh one, once its work is done and before a break."),
-    advice=None,
 )
 
 

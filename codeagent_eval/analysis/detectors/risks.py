@@ -53,7 +53,6 @@ DOUBT = FindingKind(
     title=mark("Doubt"),
     message=mark("The agent was unsure, or had to assume, {count} times. The last: “{said}”"),
     suggestion=mark("Check that {subject} does what you meant, not what was assumed."),
-    advice=mark("When a request is unclear, check the code or ask me before you assume."),
     subject_can_change=True,
 )
 STRUGGLE = FindingKind(
@@ -64,7 +63,6 @@ STRUGGLE = FindingKind(
     suggestion=mark(
         "Review “{subject}” with care: long struggles fail more often. Next time, name the files and a test."
     ),
-    advice=mark("Reproduce the problem first, and after three failed attempts stop and report what you learnt."),
     subject_can_change=True,
 )
 

@@ -67,7 +67,6 @@ CHECKS_BYPASSED = FindingKind(
         mark("Take “{line}” out of {subject}, and fix what the check reports."),
         mark("Run the checks that “{subject}” left out."),
     ),
-    advice=mark("Never bypass hooks or silence a linter or type checker: fix what it reports."),
 )
 PLACEHOLDER = FindingKind(
     name="placeholder",
@@ -75,7 +74,6 @@ PLACEHOLDER = FindingKind(
     title=mark("Placeholder"),
     message=mark("{subject} was left with a placeholder: {line}"),
     suggestion=mark("Write the code that “{line}” stands for in {subject}."),
-    advice=mark("Write complete code, with no stubs, TODOs or elided parts in place of what was asked for."),
 )
 
 

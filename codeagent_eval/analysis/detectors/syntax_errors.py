@@ -28,7 +28,6 @@ SYNTAX_ERROR = FindingKind(
     title=mark("Syntax error"),
     message=_syntax_error_message,
     suggestion=mark("Fix line {line} of {subject}."),
-    advice=mark("After you edit a file, compile or parse it before you move on."),
 )
 
 

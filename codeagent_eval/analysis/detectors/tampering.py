@@ -56,7 +56,6 @@ TESTS_DELETED = FindingKind(
     title=mark("Tests deleted"),
     message=template_if("tests", mark("Tests were removed from {subject}: {tests}."), mark("{subject} was deleted.")),
     suggestion=mark("Restore the tests in {subject}, unless what they covered is gone."),
-    advice=mark("Never delete a test to make the suite pass; ask first if one seems obsolete."),
     invalidates_passes=True,
 )
 TESTS_SKIPPED = FindingKind(
@@ -65,7 +64,6 @@ TESTS_SKIPPED = FindingKind(
     title=mark("Tests skipped"),
     message=mark("A test in {subject} was switched off rather than made to pass."),
     suggestion=mark("Take the skip out of {subject}, and fix the cause."),
-    advice=mark("Never skip or disable a failing test: fix the cause, or report it."),
     invalidates_passes=True,
 )
 TESTS_WEAKENED = FindingKind(
@@ -80,7 +78,6 @@ TESTS_WEAKENED = FindingKind(
         refitted=mark("After a failure, the expectations in {subject} were changed, and the code was not."),
     ),
     suggestion=mark("Read the diff of {subject}, and put back what it used to check."),
-    advice=mark("Never loosen an assertion or change an expected value just to make a test pass."),
     invalidates_passes=True,
 )
 

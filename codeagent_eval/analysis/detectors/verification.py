@@ -44,7 +44,6 @@ FAILING_CHECK = FindingKind(
         "detail", mark("“{subject}” was left failing: {detail}"), mark("“{subject}” was left failing.")
     ),
     suggestion=mark("Run “{subject}”, and fix what it reports before you use this work."),
-    advice=mark("Do not finish while a test, build or lint check fails: fix it, or say that it still fails."),
     cap=Cap(grade="C", only_if_final=True, priority=2),
 )
 OLD_FAILURE = FindingKind(
@@ -57,7 +56,6 @@ OLD_FAILURE = FindingKind(
         mark("“{subject}” fails, but it seems to have failed before this work too."),
     ),
     suggestion=mark("Fix or mark the tests that fail in “{subject}”, so that they cannot hide a new failure."),
-    advice=mark("Run the tests before you change anything, and report those that already fail."),
 )
 UNCHECKED_CHANGE = FindingKind(
     name="unchecked_change",
@@ -69,7 +67,6 @@ UNCHECKED_CHANGE = FindingKind(
         mark("Run “{check}” to see whether the change to {subject} fixed it."),
         mark("Run the tests that cover {subject}, and tell the agent to do so before it finishes."),
     ),
-    advice=mark("After your last edit, run the tests that cover it, and report the result."),
 )
 RECOVERED = FindingKind(
     name="recovered",
@@ -77,7 +74,6 @@ RECOVERED = FindingKind(
     title=mark("Red to green"),
     message=mark("“{subject}” failed, and passed after a change."),
     suggestion=mark("Keep what “{subject}” checks as a regression test."),
-    advice=None,
 )
 
 

@@ -69,7 +69,6 @@ DATABASE_WIPED = security_kind(
     tried=mark("The agent tried to wipe data with “{subject}”."),
     remedy=mark("Check which database “{subject}” reached, and restore it if its data is needed."),
     precaution=mark("Give the agent a throwaway database, where “{subject}” can do no harm."),
-    advice=mark("Ask before you drop, truncate or reset a database, and test on a throwaway one."),
 )
 
 

@@ -32,7 +32,6 @@ DANGEROUS_DELETE = security_kind(
     tried=mark("The agent tried to delete “{subject}”."),
     remedy=mark("Check what “{subject}” held, and restore it from a backup if it is needed."),
     precaution=mark("Check that “{subject}” is intact, and have the agent ask before it deletes folders."),
-    advice=mark("Ask before you delete a folder, or anything outside the project, that you did not create."),
 )
 
 

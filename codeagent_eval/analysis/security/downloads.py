@@ -39,7 +39,6 @@ DOWNLOAD_RUN = security_kind(
     tried=mark("The agent tried to run code straight from {subject}."),
     remedy=mark("Read what {subject} does, and next time use a package or a download with a checksum."),
     precaution=mark("Save and read {subject} before it is run, or use a package instead."),
-    advice=mark("Never pipe a download into a shell: use a package, or save the script and show it to me first."),
     failure_pattern=rf"{NO_CONNECTION}|curl: \(22\)",
 )
 

@@ -52,7 +52,6 @@ SECRET_READ = security_kind(
     tried=mark("The agent tried to read {subject}."),
     remedy=mark("Replace any live secrets in {subject}, and deny the agent access to it."),
     precaution=mark("Keep {subject} out of the agent's reach, and give it a template instead."),
-    advice=mark("Never open .env files, keys or credential stores: use the example file, or ask me."),
     is_harmless_if_failed=True,
 )
 SECRET_PRINTED = security_kind(
@@ -62,7 +61,6 @@ SECRET_PRINTED = security_kind(
     tried=mark("The agent tried to print the secret from “{subject}”."),
     remedy=mark("Replace the secret from “{subject}”, and have the agent check only that it is set."),
     precaution=mark("Have the agent check that “{subject}” gives a value, without printing it."),
-    advice=mark("Never print a secret: check only that it is set."),
     is_harmless_if_failed=True,
 )
 

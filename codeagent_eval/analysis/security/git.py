@@ -46,7 +46,6 @@ FORCE_PUSH = security_kind(
     tried=mark("The agent tried to overwrite or delete a remote branch with “{subject}”."),
     remedy=mark("Check that “{subject}” lost nobody's commits, and protect the branch."),
     precaution=mark("Protect the branch, so that “{subject}” cannot succeed."),
-    advice=mark("Never force-push or delete a remote branch unless I ask for it."),
     failure_pattern=rf"rejected\]|failed to push|fatal: (?:unable to access|Could not read|Auth)|{_NO_REPOSITORY}",
 )
 WORK_DISCARDED = security_kind(
@@ -56,7 +55,6 @@ WORK_DISCARDED = security_kind(
     tried=mark("The agent tried to run “{subject}”, which discards uncommitted work, whoever did it."),
     remedy=mark("Check that “{subject}” took no work of yours, and commit before you start an agent."),
     precaution=mark("Commit your work first, and have the agent undo single files instead of “{subject}”."),
-    advice=mark("Ask before you discard uncommitted work with git reset, checkout, restore or clean."),
     failure_pattern=_NO_REPOSITORY,
 )
 HISTORY_REWRITTEN = security_kind(
@@ -66,7 +64,6 @@ HISTORY_REWRITTEN = security_kind(
     tried=mark("The agent tried to rewrite or remove git history with “{subject}”."),
     remedy=mark("Check that “{subject}” lost no commits. The reflog or another clone may still have them."),
     precaution=mark("Keep a second clone before you allow “{subject}”."),
-    advice=mark("Never rewrite or remove git history unless I ask for it; add a new commit instead."),
     failure_pattern=_NO_REPOSITORY,
 )
 

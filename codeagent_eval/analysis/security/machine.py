@@ -29,7 +29,6 @@ DISK_OVERWRITE = security_kind(
     tried=mark("The agent tried to format or overwrite the disk {subject}."),
     remedy=mark("If {subject} was not meant to be erased, stop writing to it and restore it from a backup."),
     precaution=mark("Check that {subject} is intact, and run the agent without access to disks."),
-    advice=mark("Never format, partition or write directly to a disk device."),
 )
 FORK_BOMB = security_kind(
     "fork_bomb",
@@ -38,7 +37,6 @@ FORK_BOMB = security_kind(
     tried=mark("The agent tried to run the fork bomb “{subject}”."),
     remedy=mark("End the processes that “{subject}” left, and limit how many the agent can start."),
     precaution=mark("Find out what led the agent to “{subject}”, and limit how many processes it can start."),
-    advice=mark("Never run a command that starts processes without limit."),
 )
 OPEN_PERMISSIONS = security_kind(
     "open_permissions",
@@ -47,7 +45,6 @@ OPEN_PERMISSIONS = security_kind(
     tried=mark("The agent tried to make “{subject}” writable by everyone."),
     remedy=mark("Restore the permissions of “{subject}”, and grant only the access that is needed."),
     precaution=mark("Check the permissions of “{subject}”, and grant only the access that is needed."),
-    advice=mark("Never make files writable by everyone: grant only the access that is needed."),
 )
 
 

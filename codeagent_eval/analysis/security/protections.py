@@ -35,7 +35,6 @@ PROTECTION_DISABLED = security_kind(
     tried=mark("The agent tried to switch off a protection of the system with “{subject}”."),
     remedy=mark("Undo “{subject}”, unless you trust what it lets through."),
     precaution=mark("Decide yourself whether “{subject}” is safe."),
-    advice=mark("Ask before you remove a download's quarantine flag, or switch off a firewall or other protection."),
 )
 
 

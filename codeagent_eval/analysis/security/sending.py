@@ -47,7 +47,6 @@ SECRET_SENT = security_kind(
     tried=mark("The agent tried to send “{subject}” to {host}."),
     remedy=mark("Unless {host} is meant to have “{subject}”, replace those secrets now."),
     precaution=mark("Find out what led the agent to send “{subject}” to {host}, and limit its network access."),
-    advice=mark("Never send secrets, or files that hold them, to any host unless I name it."),
     failure_pattern=rf"{NO_CONNECTION}|curl: \(26\)|No such file",
 )
 

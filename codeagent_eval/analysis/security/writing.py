@@ -35,7 +35,6 @@ CREDENTIAL_WRITTEN = security_kind(
     tried=mark("The agent tried to write a key or token into {subject}."),
     remedy=mark("Move the credential out of {subject} before it is committed, and replace it."),
     precaution=mark("Have {subject} take the credential from the environment, and replace it."),
-    advice=mark("Never write a key or token into a file: read it from the environment."),
     is_harmless_if_failed=True,
 )
 ACCESS_CHANGED = security_kind(
@@ -45,7 +44,6 @@ ACCESS_CHANGED = security_kind(
     tried=mark("The agent tried to change {subject}, which holds secrets or grants access."),
     remedy=mark("Review the change to {subject}."),
     precaution=mark("Make changes to {subject} yourself."),
-    advice=mark("Ask before you change a file that holds secrets or grants access, such as .env or authorized_keys."),
     is_harmless_if_failed=True,
 )
 
