@@ -13,6 +13,7 @@ _NEGATION = re.compile(
     r"\b(?:not|never|no|avoid|without|stop|dont|instead of|rather than|in place of)\b|n['’]t\b"
     "|不要|不用|不得|禁止|别|勿"
 )
+_BAN = re.compile(r"(?:never|do not|don't) (?:run|use) `", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(?:before|after|first)\b")
 _TOKEN = re.compile(r"[\u3400-\u9fff]|(?:[^\W\u3400-\u9fff]|[@$-]|[/=:.+](?=[\w@$-]))+")
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
@@ -45,6 +46,8 @@ def already_says(text: str, rule: str, *, is_command: bool) -> bool:
         return all(any(span in passage.advised for passage in passages) for span in advised)
     if is_command and advised:
         return any(all(span in passage.advised for span in advised) for passage in passages)
+    if spans and not advised and _BAN.match(rule):
+        return all(any(span in passage.forbidden for passage in passages) for span in spans)
     first_sentence = _statement(re.split(r"(?<=[.!?])\s+(?=[A-Z])", rule)[0])
     needed = [span for span in spans if span in first_sentence.advised or span in first_sentence.forbidden]
     return any(_agrees(passage, first_sentence, needed) for passage in passages)

@@ -12,7 +12,7 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.instructions.markdown import prose_lines
 from codeagent_eval.instructions.repository_files import Target
 from codeagent_eval.instructions.rule_line import safe_line
-from codeagent_eval.instructions.text_file import TextFile
+from codeagent_eval.instructions.text_file import TextFile, line_ending
 
 HEADING = "## Lessons from past sessions"
 _ANY_HEADING = re.compile(r" {0,3}#{1,6}(?:\s|$)")
@@ -58,7 +58,8 @@ def add_rule(target: Target, rule: str) -> tuple[FileEdit, AddedLine]:
         heading = ("", HEADING, "") if file.lines and file.lines[-1].strip() else (HEADING, "")
     new_lines = [*(opening or ()), *heading, item]
     lines = _ended_lines(file)
-    lines[position:position] = [line + file.newline for line in new_lines]
+    newline = line_ending(lines[position - 1]) if position else file.newline
+    lines[position:position] = [line + newline for line in new_lines]
     if not prose_lines("".join(line.rstrip("\r\n") + "\n" for line in lines))[position + len(new_lines) - 1]:
         raise InputError(tr("{path} has a code block or a comment that is never closed. Close it.", path=file.name))
     added = AddedLine(file=file.name, heading_lines=heading, opening_lines=opening)

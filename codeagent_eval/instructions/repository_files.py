@@ -74,10 +74,8 @@ class RepositoryFiles:
             opening = (f"@{agent.fallback}", "") if agent.fallback and self._has(agent.fallback) else ()
             return Target(self._prose_file(agent.new_name), opening, agent.max_bytes)
         # Whoever imports the shared file keeps the instructions for all agents there.
-        for file in self._with_imports(existing, agent):
-            if file.name == SHARED_FILE:
-                return Target(file, max_bytes=agent.max_bytes)
-        return Target(self._prose_file(existing[0]), max_bytes=agent.max_bytes)
+        loads_shared = any(file.name == SHARED_FILE for file in self._with_imports(existing, agent))
+        return Target(self._prose_file(SHARED_FILE if loads_shared else existing[0]), max_bytes=agent.max_bytes)
 
     def _prose_file(self, name: str) -> TextFile:
         """Reads a file that is to be changed. A link must not lead the line into a script, or into git's own files."""

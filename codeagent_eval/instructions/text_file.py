@@ -46,7 +46,7 @@ class TextFile(Struct, frozen=True, kw_only=True):
     @property
     def newline(self) -> str:
         """Returns the line ending that most of the lines have."""
-        endings = [line[len(line.rstrip("\r\n")) :] for line in self.lines]
+        endings = [line_ending(line) for line in self.lines]
         return max(("\n", "\r\n", "\r"), key=endings.count)
 
     @property
@@ -56,6 +56,10 @@ class TextFile(Struct, frozen=True, kw_only=True):
 
     def encode(self, lines: list[str]) -> bytes:
         return self.byte_order_mark + "".join(lines).encode(self.encoding, "surrogateescape")
+
+
+def line_ending(line: str) -> str:
+    return line[len(line.rstrip("\r\n")) :]
 
 
 def read_text_file(repository: Path, name: str | Path) -> TextFile:

@@ -61,12 +61,17 @@ class Removal(Struct, frozen=True):
     """It is empty if the line was already gone, or had been edited."""
 
 
-def find_lesson(lessons: Iterable[Lesson], reference: str) -> Lesson:
+def find_lesson(lessons: Iterable[Lesson], reference: str) -> Lesson | None:
     """Returns the lesson for which `reference` is the id or a unique prefix."""
     by_id = {lesson.id: lesson for lesson in lessons}
-    if found := catalogue.match(reference, list(by_id)):
-        return by_id[found]
-    raise InputError(tr("There is no lesson “{id}”. List them with `codeagent-eval lessons`.", id=reference))
+    return by_id.get(catalogue.match(reference, list(by_id)) or "")
+
+
+def find_applied(sessions: Sessions, reference: str) -> str:
+    """Returns the id of the applied lesson for which `reference` is the id or a unique prefix."""
+    if found := catalogue.match(reference, list(states.applied_lessons(sessions.library_ref))):
+        return found
+    raise _not_applied(reference)
 
 
 def propose(sessions: Sessions, lesson: Lesson, rule: str | None = None) -> Proposal:
@@ -122,7 +127,7 @@ def undo(sessions: Sessions, lesson_id: str) -> Removal:
     with database.writing(sessions.library_ref.path) as store:
         record = lesson_states.applied(store).get(lesson_id)
         if record is None:
-            raise InputError(tr("This lesson has not been applied."))
+            raise _not_applied(lesson_id)
         repository = RepositoryFiles(record.repository)
         removals = (editing.remove_rule(repository.read(added.file), record.rule, added) for added in record.added)
         edits = list({edit.file.path: edit for edit in removals if edit}.values())
@@ -156,3 +161,7 @@ def _with_shared_parts(added: AddedLine, neighbours: list[AppliedLesson]) -> Add
 
 def _applied_already() -> InputError:
     return InputError(tr("This lesson has been applied. Undo that first."))
+
+
+def _not_applied(reference: str) -> InputError:
+    return InputError(tr("No lesson “{id}” has been applied.", id=reference))

@@ -1,6 +1,6 @@
 """Finds the mistakes that recur in each repository."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from codeagent_eval.core.model.events import LessonProgress
 from codeagent_eval.core.model.lessons import Lesson, MinedLesson
@@ -9,6 +9,7 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import in_parallel
 from codeagent_eval.library.lessons import planning, reading, states
 from codeagent_eval.library.progress import publish_progress
+from codeagent_eval.service.session_listing import SessionListing
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.store import database
 
@@ -34,20 +35,25 @@ def lessons_of(
     cancel: CancelToken,
     *,
     project: str | None = None,
-    every: Sequence[Summary] | None = None,
+    listing: SessionListing | None = None,
 ) -> list[Lesson]:
     """Returns the lessons in these sessions, the most costly first, from what `update_sightings` has stored.
 
     Those that the instructions files already teach are left out. The applied lessons of `project`, or of all projects,
-    are listed whatever the sessions. Their effect is counted in `every` listed session, which is read if not given.
+    are listed whatever the sessions. Their effect is counted in the whole `listing`, which is read if not given.
     """
+    every = sessions_behind_effects(sessions, listing)
     return states.listed_lessons(sessions.library_ref, list(summaries), project, every, cancel.check)
 
 
-def sessions_behind_effects(sessions: Sessions, every: Iterable[Summary]) -> list[str]:
-    """Returns the ids of the sessions whose sightings are needed to tell whether the applied lessons helped."""
+def sessions_behind_effects(sessions: Sessions, listing: SessionListing | None) -> list[Summary]:
+    """Returns the sessions of the repositories in which a lesson has been applied, archived ones included."""
     repositories = {record.repository for record in states.applied_lessons(sessions.library_ref).values()}
-    return [summary.id for summary in every if summary.project_path in repositories]
+    if not repositories:
+        return []
+    listing = listing or sessions.listing()
+    rows = (summary for summary in [*listing.sessions, *listing.archived] if summary.project_path in repositories)
+    return list({summary.id: summary for summary in rows}.values())
 
 
 def mined_lessons(sessions: Sessions, summaries: Iterable[Summary], cancel: CancelToken) -> list[MinedLesson]:

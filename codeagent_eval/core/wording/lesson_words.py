@@ -27,7 +27,7 @@ def verdict(effect: Effect) -> str:
 
 def counts(effect: Effect) -> str:
     return tr(
-        "Sessions with the mistake: {hit} of {of} before, {hit_since} of {of_since} since.",
+        "{hit} of {of} sessions made the mistake before, and {hit_since} of {of_since} since.",
         hit=effect.before.hit,
         of=effect.before.of,
         hit_since=effect.after.hit,

@@ -17,7 +17,6 @@ from codeagent_eval.instructions.repository_files import RepositoryFiles
 from codeagent_eval.instructions.rule_line import safe_line
 from codeagent_eval.lessons.effect import effect_of
 from codeagent_eval.lessons.mining import most_costly_first
-from codeagent_eval.library import catalogue
 from codeagent_eval.library.lessons.reading import mined_lessons
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.sources.registry import instruction_files_of
@@ -33,10 +32,13 @@ def listed_lessons(
     library_ref: LibraryRef,
     summaries: Sequence[Summary],
     project: str | None,
-    every: Sequence[Summary] | None,
+    every: Sequence[Summary],
     check_cancelled: Callable[[], None],
 ) -> list[Lesson]:
-    """Returns the lessons to show, the most costly first. `service.lessons.lessons_of` explains the arguments."""
+    """Returns the lessons in `summaries`, and the applied ones of `project` or of all, the most costly first.
+
+    `every` holds all the sessions of the repositories in which a lesson has been applied.
+    """
     with database.reading(library_ref.path) as store:
         applied = lesson_states.applied(store)
         dismissed = lesson_states.dismissed(store)
@@ -49,12 +51,10 @@ def listed_lessons(
         if lesson_id not in applied
     ]
     if applied:
-        every = catalogue.listed(catalogue.summaries(library_ref)) if every is None else every
         paths = {record.repository for record in applied.values()}
-        rows = [summary for summary in every if summary.project_path in paths]
-        ever_mined = {found.lesson.id: found for found in mined_lessons(library_ref, rows, check_cancelled)}
-        agents |= {summary.id: summary.agent for summary in rows}
-        shown_paths = _shown_repositories(library_ref, paths, rows, project)
+        ever_mined = {found.lesson.id: found for found in mined_lessons(library_ref, every, check_cancelled)}
+        agents |= {summary.id: summary.agent for summary in every}
+        shown_paths = _shown_repositories(library_ref, paths, every, project)
         listed += [
             _applied(record, mined.get(lesson_id), ever_mined.get(lesson_id), agents, repositories)
             for lesson_id, record in applied.items()
@@ -78,7 +78,9 @@ class _Repositories:
         return self._opened.get(path)
 
 
-def _shown_repositories(library_ref: LibraryRef, paths: set[str], rows: list[Summary], project: str | None) -> set[str]:
+def _shown_repositories(
+    library_ref: LibraryRef, paths: set[str], rows: Sequence[Summary], project: str | None
+) -> set[str]:
     places = {(row.project, row.project_path or "") for row in rows}
     if library_ref.collection == collections.EVERYDAY:  # With its sessions gone, a lesson can still be undone here.
         places |= {(None, path) for path in paths}
@@ -143,7 +145,7 @@ def _without_sessions(record: AppliedLesson) -> Lesson:
         project=name_of_project(record.repository),
         repository=record.repository,
         kind=record.kind,
-        problem=tr("The sessions that taught this lesson are no longer listed."),
+        problem=tr("The listed sessions no longer give this lesson."),
         rule=record.rule,
         sessions=[],
         examples=[],
