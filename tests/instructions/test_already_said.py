@@ -43,7 +43,11 @@ def test_a_command_is_said_once_the_file_advises_it(rule, text, is_said):
         ("请用中文回答", "- 总是请用中文回答我。", True),
         (CHECK, f"- {CHECK}", True),
         (CHECK, "## Commands\n\n- `pnpm test` runs the tests in `src/`", False),
-        ("Never run `git commit --no-verify`: fix what the hook reports instead.", "No `git commit --no-verify`.", True),
+        (
+            "Never run `git commit --no-verify`: fix what the hook reports instead.",
+            "No `git commit --no-verify`.",
+            True,
+        ),
         ("Do not run `git push --force` unless I ask for it.", "Never `git push --force`.", True),
         ("Do not run `git push --force` unless I ask for it.", "Deploy with `git push --force`.", False),
     ],
