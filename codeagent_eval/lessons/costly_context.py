@@ -26,6 +26,8 @@ _HUGE_FILE = 32_000
 _NEEDED_OF_OUTPUT = 1000
 _NEEDED_OF_FILE = 4000
 """This and `_NEEDED_OF_OUTPUT` are the tokens that a careful agent would still have read."""
+_FEWEST_RESENT = 20_000
+"""An output near the end of a session is hardly paid for again, so its needless tokens must add up to this."""
 _MOST_FILES = 3
 _MOST_COMMANDS = 2
 _LONG_CONVERSATION = 150_000
@@ -120,9 +122,9 @@ def _huge_outputs(seen: SeenSession, stretch: Stretch, read_costs: _ReadCosts) -
             tokens = min(growth, len(call.output) // _CHARACTERS_PER_TOKEN)
             growth -= tokens
             needless = tokens - (_NEEDED_OF_FILE if key.startswith(_FILE) else _NEEDED_OF_OUTPUT)
-            if needless > 0:
-                # From a fresh start that was due, the tokens count as part of the overlong conversation.
-                end = next((carried.first for carried in stretch.carried if carried.first > position), len(calls))
+            # From a fresh start that was due, the tokens count as part of the overlong conversation.
+            end = next((carried.first for carried in stretch.carried if carried.first > position), len(calls))
+            if needless * (len(calls) - position - 1) >= _FEWEST_RESENT:
                 usd = read_costs.usd(needless, position + 1, end)
                 yield Sighting(kind=LessonKind.CONTEXT, key=key, step=step, wasted_usd=usd, facts={"tokens": tokens})
 
@@ -243,15 +245,22 @@ def _conversation_draft(sightings: SightingsBySession, minimum: int) -> Draft:
         )
     return Draft(
         key=_CONVERSATION,
-        problem=partial(_conversation_problem, tokens=largest, is_carried=is_carried),
+        problem=partial(_conversation_problem, tokens=largest, causes=set(wasted)),
         rule=rule,
         sightings=sightings,
         min_sessions=minimum,
     )
 
 
-def _conversation_problem(n: int, *, tokens: str, is_carried: bool) -> str:
-    if is_carried:
+def _conversation_problem(n: int, *, tokens: str, causes: set[str | int]) -> str:
+    if len(causes) > 1:
+        cause = trn(
+            "{n} conversation of up to {tokens} tokens kept paying for finished work, or for an expired cache.",
+            "{n} conversations of up to {tokens} tokens kept paying for finished work, or for an expired cache.",
+            n,
+            tokens=tokens,
+        )
+    elif "carried" in causes:
         cause = trn(
             "{n} conversation of up to {tokens} tokens went on after its work was done, and kept paying for it.",
             "{n} conversations of up to {tokens} tokens went on after their work was done, and kept paying for it.",

@@ -46,11 +46,15 @@ def test_a_huge_output_costs_what_later_requests_paid_to_read_it():
 
 def test_a_compaction_ends_the_cost_and_no_price_is_not_zero():
     def compacted():
-        steps = task(run("make build", HUGE), read(), Step(id="", kind=StepKind.COMPACTION), read("b.py"))
-        return with_usage(story(steps), [20_000] + [31_000] * 3)
+        steps = task(run("make build", HUGE), *reads(2), Step(id="", kind=StepKind.COMPACTION), read("b.py"))
+        return with_usage(story(steps), [20_000] + [31_000] * 4)
 
-    assert thrice(compacted)[0].wasted_usd == pytest.approx(3 * 10_000 * 1e-6)
+    assert thrice(compacted)[0].wasted_usd == pytest.approx(3 * 10_000 * 2 * 1e-6)
     assert thrice(lambda: with_output(run("make build", HUGE), model="unheard-of"))[0].wasted_usd is None
+
+
+def test_an_output_at_the_end_of_a_session_is_not_paid_for_again():
+    assert thrice(lambda: with_usage(story(task(run("make build", HUGE))), [20_000, 31_000])) == []
 
 
 def test_a_huge_file_is_named_from_the_projects_folder():
