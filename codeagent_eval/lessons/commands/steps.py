@@ -1,0 +1,82 @@
+"""Recognises the step, such as an install or a formatter, that made an unchanged command work."""
+
+import re
+from collections.abc import Sequence
+
+from codeagent_eval.lessons.commands.causes import Cause, Failure
+from codeagent_eval.lessons.commands.invocation import Invocation, family_of
+from codeagent_eval.lessons.commands.remedy import Change, Remedy
+from codeagent_eval.lessons.commands.safety import bypasses_protection, is_quotable
+
+_PREPARES = re.compile(r"\b(?:generate|gen|codegen|migrate|tidy|setup|bootstrap|up|lock|vendor|download|restore)\b")
+_FIXES = re.compile(r"(?:^|[:_ -])(?:fix|fmt|format|write)\b")
+_ONLY_CHECKS = re.compile(r"check|--diff|--dry-run|(?<!\S)-[ld]\b")
+_FILE = re.compile(r"[^-].*(?:\w\.\w{1,5}$|\w/\w)")
+_LOADERS = ("source", ".", "nvm")
+_MENDED_BY_A_STEP = (
+    Cause.NO_PROGRAM,
+    Cause.NO_DEPENDENCY,
+    Cause.NO_VARIABLE,
+    Cause.NO_PATH,
+    Cause.UNFORMATTED,
+    Cause.UNKNOWN,
+)
+
+
+def step_among(failure: Failure, failed: Invocation, between: Sequence[Invocation], has_edits: bool) -> Remedy | None:
+    """Returns the step that explains why the command worked when it was run again, if one does."""
+    others = [each for each in between if each.name != failed.name and not each.only_asks]
+    if failure.cause is Cause.BEHIND_REMOTE:
+        steps = [each for each in others if each.is_git("pull") and "--rebase" in each.flags]
+        return Remedy(Change.STEP, "git pull", new="git pull --rebase") if steps else None
+    if failure.cause not in _MENDED_BY_A_STEP:
+        return None
+    is_hook = failed.is_git("commit", "push")
+    others = [each for each in others if each.tool not in ("git", "gh")]
+    steps = []
+    if is_hook or not has_edits:
+        steps += [each for each in others if _is_asked_for(each, failure)]
+    if is_hook or failure.cause is Cause.UNFORMATTED:
+        steps += filter(is_formatter, others)
+    if not has_edits and failure.cause is not Cause.UNFORMATTED:
+        steps += filter(_prepares, reversed(others))
+    if steps:
+        return None if bypasses_protection(failed, steps[0]) else as_step(steps[0])
+    linters = [each for each in others if is_hook and _is_linter(each) and each.tool in failure.attempt.output]
+    return Remedy(Change.LINTER, f"{linters[0].tool} {linters[0].task}", new=linters[0].name) if linters else None
+
+
+def _is_linter(invocation: Invocation) -> bool:
+    return invocation.purpose == "lint" or invocation.tool.endswith("lint") or invocation.tool == "ruff"
+
+
+def is_formatter(invocation: Invocation) -> bool:
+    options = " ".join([invocation.task, *invocation.flags])
+    if any(flag in ("--write", "--fix") for flag in invocation.flags):
+        return True
+    is_fixer = invocation.purpose == "format" or _FIXES.search(invocation.task) is not None
+    return is_fixer and invocation.tool not in ("git", "gh") and not _ONLY_CHECKS.search(options)
+
+
+def as_step(step: Invocation) -> Remedy:
+    """Words a step without the files that it was given in one session."""
+    if is_formatter(step):
+        words = [*step.start, *(arg for arg in step.args if not _FILE.match(arg))]
+        return Remedy(Change.FORMATTER, family_of(step.command.name), new=" ".join(words))
+    text = " ".join(step.words)
+    if step.command.name in _LOADERS:
+        return Remedy(Change.STEP, " ".join(step.args), new=text)
+    if step.purpose == "install":
+        return Remedy(Change.INSTALL, " ".join([step.tool, *step.command.operands]), new=text)
+    return Remedy(Change.STEP, f"{step.tool} {step.task}", new=text if is_quotable(text) else step.name)
+
+
+def _prepares(invocation: Invocation) -> bool:
+    is_loader = invocation.command.name in _LOADERS
+    return is_loader or invocation.purpose in ("install", "build") or _PREPARES.search(invocation.task) is not None
+
+
+def _is_asked_for(invocation: Invocation, failure: Failure) -> bool:
+    """Tells whether the error said to run this command."""
+    request = rf"(?i:\b(?:run|running|try|use|with))\b:?\s{{1,9}}[`'\"]?{re.escape(invocation.name)}(?![\w:-])"
+    return re.search(request, failure.attempt.output) is not None
