@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import combinations
 
 from codeagent_eval.core.model.lessons import Sighting
 from codeagent_eval.core.redaction import MASK
@@ -13,7 +14,7 @@ from codeagent_eval.lessons.miner import Draft, SightingsBySession, all_of, by_k
 
 _LEAST_OVERLAP = 0.6
 _BEST_LENGTH = 40
-_MOST_GROUPS_PER_TERM = 20
+_MOST_GROUPS_PER_PAIR = 20
 """This bounds the comparisons for each key, so that mining takes linear time."""
 _RIVALS = (
     ("language:",),
@@ -27,7 +28,7 @@ def mine(sightings: SightingsBySession) -> Iterator[Draft]:
     leaders = _leaders(dict.fromkeys(sighting.key for sighting in all_of(sightings)))
     recurring = {}
     for key, group in by_key(sightings, lambda sighting: leaders[sighting.key]).items():
-        typed = _without_templates(group)
+        typed = _without_templates(group) if len(group) > 1 else {}
         insists = any(sighting.facts["insists"] for sighting in all_of(typed))
         minimum = usual_minimum(sightings) - insists
         if len(typed) >= minimum:
@@ -46,19 +47,21 @@ def mine(sightings: SightingsBySession) -> Iterator[Draft]:
 def _leaders(keys: Iterable[str]) -> dict[str, str]:
     """Maps each key to the oldest one that shares most of its words, so that a group keeps its key as it grows."""
     leaders = {}
-    by_term: dict[tuple[str, str], list[tuple[str, frozenset[str]]]] = defaultdict(list)
+    by_pair: dict[tuple[str, ...], list[tuple[str, frozenset[str]]]] = defaultdict(list)
     for key in keys:
         leaders[key] = key
         if not key.startswith((DO, DO_NOT)):
             continue
         polarity, _, words = key.partition(":")
         terms = frozenset(words.split())
-        others = (other for term in sorted(terms) for other in by_term[polarity, term])
+        # Different keys overlap enough only if they share two words.
+        postings = [by_pair[polarity, *pair] for pair in combinations(sorted(terms), 2)]
+        others = (other for posting in postings for other in posting)
         alike = (leader for leader, its in others if len(terms & its) >= _LEAST_OVERLAP * len(terms | its))
         leaders[key] = next(alike, key)
-        for term in terms if leaders[key] == key else ():
-            if len(by_term[polarity, term]) < _MOST_GROUPS_PER_TERM:
-                by_term[polarity, term].append((key, terms))
+        for posting in postings:
+            if leaders[key] == key and len(posting) < _MOST_GROUPS_PER_PAIR:
+                posting.append((key, terms))
     return leaders
 
 
