@@ -32,6 +32,7 @@ _LAZY = {
     "lessons": "lessons",
     "mark": "triage",
     "metrics": "metrics",
+    "overview": "overview",
     "prices": "prices",
     "requests": "requests",
     "review": "triage",

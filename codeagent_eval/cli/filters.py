@@ -18,7 +18,7 @@ from codeagent_eval.library.query import ORDERS, Query
 from codeagent_eval.service import change_search, changes, search
 from codeagent_eval.sources.registry import READERS
 
-_DAY = click.DateTime(["%Y-%m-%d"])
+DAY = click.DateTime(["%Y-%m-%d"])
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,8 @@ def with_filters(model_flag: str) -> Decorator:
         click.option("--outcome", type=choice(*Status), help="Only those that ended in this way."),
         click.option("--fate", type=choice(*Fate), help="Only those whose work met this fate in its repository."),
         click.option("--needs-attention", is_flag=True, help="Only those that went wrong and have not been reviewed."),
-        click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Only those active on or after this day."),
-        click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Only those active on or before this day."),
+        click.option("--since", type=DAY, metavar="YYYY-MM-DD", help="Only those active on or after this day."),
+        click.option("--until", type=DAY, metavar="YYYY-MM-DD", help="Only those active on or before this day."),
         option("--sort", "order", type=choice(*ORDERS), default="newest", help="The order. Unknown values go last."),
     ]
     return option_group("filters", _filters, flags)

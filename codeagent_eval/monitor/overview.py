@@ -4,7 +4,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import date
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -29,7 +28,7 @@ from codeagent_eval.core.model.summary import WAITING_TIMEOUT_MS, Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.projects import belongs_to
-from codeagent_eval.monitor.periods import NAMED_PERIODS, WIDENING_PERIODS, Period
+from codeagent_eval.monitor.periods import WIDENING_PERIODS, Period, named_period
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.store import collections, database
 from codeagent_eval.store.overview import FateGroup, OverviewQueries, RequestGroup
@@ -119,8 +118,8 @@ def period_with_data(library: Path, collection: str, chosen: OverviewFilter) -> 
     """Returns the name of the shortest usual period that holds enough sessions, or all of them. `None` is all time."""
     with _querying(library, collection, chosen) as queries:
         wanted = min(queries.session_count(None), _ENOUGH_SESSIONS)
-        periods = ((name, NAMED_PERIODS[name](date.today())) for name in WIDENING_PERIODS)
-        return next((name for name, period in periods if queries.session_count(_times(period)) >= wanted), None)
+        counts = ((name, queries.session_count(_times(named_period(name)))) for name in WIDENING_PERIODS)
+        return next((name for name, count in counts if count >= wanted), None)
 
 
 def sessions_behind(library: Path, collection: str, chosen: OverviewFilter, evidence: Evidence) -> list[str]:

@@ -20,7 +20,7 @@ class Period(NamedTuple):
 
     @classmethod
     def ending(cls, last: date, days: int) -> "Period":
-        return cls(last - timedelta(days - 1), last)
+        return cls(date.fromordinal(max(1, last.toordinal() - days + 1)), last)
 
     @classmethod
     def covering(cls, earliest: int, latest: int) -> "Period":
@@ -40,8 +40,7 @@ class Period(NamedTuple):
 
     @property
     def previous(self) -> "Period":
-        first = self.first.toordinal()
-        return Period(*(date.fromordinal(max(1, day)) for day in (first - self.days, first - 1)))
+        return Period.ending(max(self.first, date.min + timedelta(1)) - timedelta(1), self.days)
 
 
 def _month_up_to(day: date) -> Period:
@@ -62,6 +61,11 @@ NAMED_PERIODS: dict[str, Callable[[date], Period]] = {
 """It maps the English name of each period to a function that takes today's date."""
 WIDENING_PERIODS = (DEFAULT_PERIOD, "Last 90 days", "Last 365 days")
 """These are tried in turn until one holds enough sessions."""
+
+
+def named_period(name: str | None) -> Period | None:
+    """Returns one of `NAMED_PERIODS` as of today. `None` stands for all time."""
+    return NAMED_PERIODS[name](date.today()) if name else None
 
 
 class Unit(StrEnum):

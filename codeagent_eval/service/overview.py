@@ -1,21 +1,22 @@
 """Answers the Overview's questions, for the window and the command line. Each function may block."""
 
-from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec import structs
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.lessons import Lesson, LessonState
 from codeagent_eval.core.model.overview import Overview
-from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.redaction import map_strings, redact
+from codeagent_eval.core.text.output_files import write_file
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.views import inspection
 from codeagent_eval.monitor import overview as report
 from codeagent_eval.monitor.overview import Evidence, OverviewFilter
-from codeagent_eval.service.lessons import lessons_of
+from codeagent_eval.service.lessons import lessons_of, sessions_behind_effects, update_sightings
+from codeagent_eval.service.session_listing import SessionListing
 from codeagent_eval.service.sessions import Sessions
 
 _TOP_LESSONS = 5
@@ -39,20 +40,36 @@ def sessions_behind(sessions: Sessions, chosen: OverviewFilter, evidence: Eviden
     return report.sessions_behind(library_ref.path, library_ref.collection, chosen, evidence)
 
 
+def has_sessions(sessions: Sessions, chosen: OverviewFilter) -> bool:
+    """Tells whether the project has a session from any time."""
+    return bool(sessions_behind(sessions, structs.replace(chosen, period=None), Evidence()))
+
+
 def lessons_in(
-    sessions: Sessions, chosen: OverviewFilter, summaries: Iterable[Summary], cancel: CancelToken
+    sessions: Sessions, chosen: OverviewFilter, listing: SessionListing, cancel: CancelToken
 ) -> list[Lesson]:
-    """Returns the lessons of those `summaries` that are in the period and the project."""
-    return lessons_of(sessions, filter(chosen.has_session, summaries), cancel)
+    """Returns the lessons of the listed sessions that are in the period and the project."""
+    summaries = filter(chosen.has_session, listing.sessions)
+    return lessons_of(sessions, summaries, cancel, project=chosen.project, listing=listing)
 
 
 def shareable_overview(sessions: Sessions, chosen: OverviewFilter, cancel: CancelToken) -> Overview:
     """Returns the Overview with its top lessons, and masks the secrets that only a whole session reveals."""
     sessions.app.read_keys()
-    lessons = lessons_in(sessions, chosen, sessions.listing().sessions, cancel)
+    listing = sessions.listing()
+    needed = [*filter(chosen.has_session, listing.sessions), *sessions_behind_effects(sessions, listing)]
+    update_sightings(sessions, cancel, only=list({summary.id for summary in needed}))
+    lessons = lessons_in(sessions, chosen, listing, cancel)
     top = [lesson for lesson in lessons if lesson.state is not LessonState.DISMISSED][:_TOP_LESSONS]
     overview = structs.replace(overview_of(sessions, chosen), lessons=top)
     return sessions.app.background.call(cancel, _scrubbed, sessions.library_ref, overview)
+
+
+def write_page(overview: Overview, path: Path) -> None:
+    """Writes a `shareable_overview` as one HTML file."""
+    from codeagent_eval.export.html.overview import overview_page  # The page does without it until an export.
+
+    write_file(path, overview_page(overview))
 
 
 def _scrubbed(library_ref: LibraryRef, overview: Overview) -> Overview:

@@ -23,6 +23,7 @@ def main():
     launched, script, start = float(sys.argv.pop()), getattr(scripts, sys.argv.pop()), Desktop._start
 
     def start_and_drive(desktop):
+        desktop.window.shell.show_sessions()  # where the scripts begin
         timings = defaultdict(list, gaps={}, launched=launched)
         steps = script(desktop, timings)
         state = {"phase": next(steps), "ready": lambda: True, "last": time.perf_counter()}

@@ -11,12 +11,15 @@ from codeagent_eval.ui.widgets.theme import Theme
 
 
 class Driver:
-    def __init__(self, qtbot, qapp, **request):
+    def __init__(self, qtbot, qapp, *, on_first_page=False, **request):
+        """Goes to the session list, unless the test is about the page on which a first launch opens."""
         self.qtbot, self.qapp = qtbot, qapp
         self.app = App(AppPaths.from_environment(), has_window=True)
         self.theme = Theme(qapp, self.app.settings.theme)
         self.desktop = Desktop(self.app, self.theme, LaunchRequest(**request))
         self.window, self.session_state = self.desktop.window, self.desktop.session_state
+        if not on_first_page:
+            self.window.shell.show_sessions()
         self.window.bring_forward()
         self.wait(lambda: self.window.sessions.panel and self.window.sessions.panel.is_built)
         self.panel = self.window.sessions.panel

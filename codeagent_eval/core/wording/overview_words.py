@@ -18,6 +18,7 @@ from codeagent_eval.core.model.summary import WaitingFor
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import UNKNOWN, duration, join_sentences, listed, number, short_time
 from codeagent_eval.core.text.i18n import mark, tr, trn
+from codeagent_eval.core.text.projects import name_of_project
 
 _TITLES = {
     Measure.SPEND: mark("Spend"),
@@ -51,6 +52,7 @@ class FigureWords(NamedTuple):
     note: str
     comparison: str
     """This gives the period before, with an arrow if the counts show a change. It is "" for all time."""
+    has_arrow: bool
     is_better: bool | None
     """This is `None` with no arrow, and for money, which also rises and falls with the amount of work."""
     meaning: str
@@ -61,6 +63,10 @@ class PerformerColumn(NamedTuple):
     text: Callable[[Performer], str]
     value: Callable[[Performer], float | None]
     meaning: str = ""
+
+
+def title(measure: Measure) -> str:
+    return tr(_TITLES[measure])
 
 
 def headline(overview: Overview) -> str:
@@ -84,6 +90,12 @@ def days(figures: PeriodFigures) -> str:
     if figures.since == figures.until:
         return str(figures.since)
     return tr("{first} to {last}", first=figures.since, last=figures.until)
+
+
+def subject(overview: Overview) -> str:
+    """Names the period and any project. A project's path is left out, since it shows the user's own folders."""
+    project = overview.project and one_line(name_of_project(overview.project))
+    return " · ".join(filter(None, (days(overview.period), project)))
 
 
 def figures(overview: Overview) -> list[FigureWords]:
@@ -127,6 +139,16 @@ def prompt(request: CostlyRequest) -> str:
 def origin(request: CostlyRequest) -> str:
     when = request.started_at and short_time(request.started_at)
     return one_line(" · ".join(str(part) for part in (request.project, request.model, when) if part))
+
+
+def place(request: CostlyRequest) -> str:
+    return tr("request {n} of {session}", n=request.number, session=request.session_id)
+
+
+def open_sessions(overview: Overview) -> str:
+    waiting = overview.waiting and tr("{n:,} waiting for you", n=len(overview.waiting))
+    running = overview.running and tr("{n:,} running", n=len(overview.running))
+    return " · ".join(part for part in (waiting, running) if part) or tr("Nothing is running or waiting")
 
 
 def state(session: OpenSession) -> str:
@@ -191,11 +213,9 @@ def ranking(rows: Sequence[Performer]) -> str:
     )
 
 
-def ranking_note() -> str:
-    return tr(
-        "The tasks differed, so this is no controlled test: the Lab gives each the same tasks. "
-        "The cost per accepted request includes its rework."
-    )
+def ranking_note(rows: Sequence[Performer]) -> str:
+    caveat = tr("The tasks differed, so this is no controlled test. The Lab can give each the same tasks.")
+    return join_sentences(caveat if len(rows) > 1 else "", tr("The cost per accepted request includes its rework."))
 
 
 def _conclusion(period: PeriodFigures) -> str:
@@ -225,7 +245,7 @@ def _figure(overview: Overview, measure: Measure, trend: Trend | None) -> Figure
         elif earlier != UNKNOWN:
             comparison = tr("{value} before", value=earlier)
     is_better = trend is Trend.UP if trend and measure in (Measure.FIRST_TRY, Measure.SHIPPED) else None
-    return FigureWords(measure, tr(_TITLES[measure]), value, note, comparison, is_better, tr(_MEANINGS[measure]))
+    return FigureWords(measure, title(measure), value, note, comparison, bool(trend), is_better, tr(_MEANINGS[measure]))
 
 
 def _value_and_note(period: PeriodFigures, measure: Measure) -> tuple[str, str]:

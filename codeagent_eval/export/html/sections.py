@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 from codeagent_eval.analysis import kinds
-from codeagent_eval.core.base.desktop import APP_NAME
-from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.model.evaluation import DimensionScore, Evaluation, Remark, Review, SubMetric
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.requests import RequestVerdict, VerdictKind
@@ -13,6 +11,7 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import request_words, result_words
 from codeagent_eval.export import contents
 from codeagent_eval.export.html import charts
+from codeagent_eval.export.html.document import aside_note, masthead, section
 from codeagent_eval.export.html.markup import Content, Markup, join, tag
 from codeagent_eval.transcript.quotes import Evidence, Quote, QuoteBlock, QuotePart, Style
 
@@ -36,30 +35,29 @@ class Sections:
     def all(self) -> Iterator[Markup]:
         result = self._result
         evidence = self._evidence
-        logo = Markup(resource("icons", "app.svg").read_text(encoding="utf-8"))
-        yield tag("header", tag("p.brand", logo, APP_NAME), tag("h1", contents.title(result)))
+        yield masthead(contents.title(result))
         yield tag("section.card.overview", self._overview(), charts.radar(result))
         yield _pairs("dl.figures", contents.statistics(result))
         if result.requests:
-            yield _section(tr("Requests"), "", tag("div.card.rows", map(self._request, result.requests)))
+            yield section(tr("Requests"), "", tag("div.card.rows", map(self._request, result.requests)))
         if result.findings:
             cards = tag("div.card.rows", map(self._finding, result.counted_findings))
-            yield _section(tr("Findings"), result_words.finding_totals(result.findings), cards)
+            yield section(tr("Findings"), result_words.finding_totals(result.findings), cards)
         if suggestions := contents.suggestions(result):
-            yield _section(tr("Suggestions"), "", tag("div.card", _list(suggestions)))
+            yield section(tr("Suggestions"), "", tag("div.card", _list(suggestions)))
         if result.reviewers:
             agreement = result_words.consensus(result.consensus) if result.consensus else ""
-            yield _section(tr("Reviewers"), agreement, tag("div.columns", map(self._review, result.reviewers)))
+            yield section(tr("Reviewers"), agreement, tag("div.columns", map(self._review, result.reviewers)))
         if result.metrics:
-            yield _section(tr("Dimensions"), "", tag("div.columns", map(self._dimension, result.metrics)))
+            yield section(tr("Dimensions"), "", tag("div.columns", map(self._dimension, result.metrics)))
         if result.code_check:
             errors = contents.syntax_errors(result.code_check)
             totals = tag("p", result_words.code_check_totals(result.code_check))
-            yield _section(tr("Code check"), "", tag("div.card", totals, _list(errors) if errors else None))
+            yield section(tr("Code check"), "", tag("div.card", totals, _list(errors) if errors else None))
         if evidence.quotes or evidence.notes:
             quotes = [self._quote(step, quote) for step, quote in sorted(evidence.quotes.items())]
             aside = tr("Shortened, with secrets redacted") if quotes else ""
-            yield _section(tr("Evidence"), aside, [_notes(evidence.notes), quotes])
+            yield section(tr("Evidence"), aside, [_notes(evidence.notes), quotes])
         yield tag("footer", _pairs("dl", contents.provenance(result)))
 
     def _overview(self) -> Markup:
@@ -85,7 +83,7 @@ class Sections:
         title = tag("h3", tr("Request {n}", n=request.number))
         return tag(
             f"article.{_VERDICT_TONES.get(request.verdict, 'info')}",
-            tag("div.heading", chip, title, _aside(" · ".join(request_words.facts(request)))),
+            tag("div.heading", chip, title, aside_note(" · ".join(request_words.facts(request)))),
             tag("p", request.prompt, self._steps([request.step])),
             tag("p.muted", request_words.explanation(request), self._steps(request.judge_steps)),
         )
@@ -99,7 +97,7 @@ class Sections:
                 "div.heading",
                 tag("span.chip", contents.severity_label(finding)),
                 title,
-                _aside(result_words.cost_of(finding)),
+                aside_note(result_words.cost_of(finding)),
             ),
             tag("p", kinds.message(finding), self._steps(finding.steps)),
             tag("p.muted", kinds.suggestion(finding)),
@@ -150,7 +148,7 @@ class Sections:
 
     def _quote(self, step: int, quote: Quote) -> Markup:
         cited_by = listed(contents.cited_by(self._result, step))
-        summary = tag("summary", tag("b", tr("Step {n}", n=step)), tag("span.gist", quote.gist), _aside(cited_by))
+        summary = tag("summary", tag("b", tr("Step {n}", n=step)), tag("span.gist", quote.gist), aside_note(cited_by))
         # A link to something inside folded details unfolds them.
         body = tag("div", map(_part, quote.parts), quote.note and tag("p.muted.small", quote.note), id=f"step-{step}")
         return tag("details.card", summary, body, open=contents.starts_expanded(self._result, step))
@@ -158,14 +156,6 @@ class Sections:
     def _steps(self, steps: list[int]) -> Content:
         cited = contents.citation(steps, self._evidence.quotes, lambda step: tag("a", str(step), href=f"#step-{step}"))
         return join(" ", tag("span.steps", Markup(cited))) if cited else None
-
-
-def _section(title: str, aside: str, body: Content) -> Markup:
-    return tag("section", tag("div.heading", tag("h2", title), _aside(aside)), body)
-
-
-def _aside(text: str) -> Content:
-    return tag("span.aside.muted.small", text) if text else None
 
 
 def _list(items: Iterable[Content]) -> Markup:

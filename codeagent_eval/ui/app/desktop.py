@@ -55,6 +55,8 @@ class Desktop(QObject):
         self.window.quit_requested.connect(self.quit_requested)
         self.window.evaluations.finished.connect(self._on_evaluated)
         self.window.evaluations.failed.connect(self._on_failed)
+        if not (request.evaluate_current or request.scope.lab):
+            self.window.start_on_overview(may_return=request.scope.is_everyday)
 
     def open(self) -> None:
         if self._first_request.in_tray:
@@ -139,6 +141,7 @@ class Desktop(QObject):
 
     def _on_evaluated(self, run: RunningEvaluation, result: Evaluation) -> None:
         def open_result() -> None:
+            self.window.shell.show_sessions()
             self.session_state.select(run.summary, result.id)
             self.window.bring_forward()
 

@@ -67,7 +67,7 @@ class Tray(QSystemTrayIcon):
         self.menu.insertActions(self._after_running, self.running)
 
     def _open(self, summary: Summary) -> None:
-        self._window.session_state.select(summary)
+        self._window.shell.open_session(summary)
         self._window.bring_forward()
 
     def _on_activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:

@@ -21,6 +21,7 @@ from codeagent_eval.ui.app.pages import Page, Pages
 from codeagent_eval.ui.app.preferences import Preferences
 from codeagent_eval.ui.app.rail import rail
 from codeagent_eval.ui.app.window_state import WindowState
+from codeagent_eval.ui.overview.page import OverviewPage
 from codeagent_eval.ui.sessions.page import SessionsPage
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.state.evaluations import Evaluations
@@ -104,6 +105,10 @@ class MainWindow(QMainWindow):
         self.shell.show_sessions()
 
     @cached_property
+    def overview(self) -> OverviewPage:
+        return OverviewPage(self.shell)
+
+    @cached_property
     def monitor(self) -> "MonitorPage":
         from codeagent_eval.ui.monitor.page import MonitorPage
 
@@ -136,10 +141,19 @@ class MainWindow(QMainWindow):
         if self._has_painted:  # one that stayed in the tray has no place of its own yet
             self._state.save(self, self.sessions.splitter, page=str(self.pages.current))
 
-    def return_to_last_page(self) -> None:
-        """Opens the page that was showing when the app last quit, unless the user has already gone to another."""
+    def start_on_overview(self, *, may_return: bool) -> None:
+        """Opens the Overview on a first launch or, with `may_return`, if the user left the app there."""
         page = self._state.choice("page")
-        if self.pages.current == PageId.SESSIONS and page in self.pages.buttons:
+        if page not in self.pages.buttons or (may_return and page == PageId.OVERVIEW):
+            self.pages.open(PageId.OVERVIEW)
+
+    def return_to_last_page(self) -> None:
+        """Opens the page that was showing when the app last quit, unless the user has already gone to another.
+
+        The Overview is left to `start_on_overview`, since it is light enough for the first paint.
+        """
+        page = self._state.choice("page")
+        if self.pages.current == PageId.SESSIONS and page in self.pages.buttons and page != PageId.OVERVIEW:
             self.pages.open(page)
 
     def show_shortcuts(self) -> None:
@@ -192,6 +206,7 @@ class MainWindow(QMainWindow):
     def _make_pages(self) -> Pages:
         return Pages(
             self.theme,
+            Page(PageId.OVERVIEW, tr("Overview"), "gauge", lambda: self.overview, lambda: self.overview.entry),
             Page(PageId.SESSIONS, tr("Sessions"), "list-checks", lambda: self.sessions, lambda: self.sessions.entry),
             Page(PageId.MONITOR, tr("Monitor"), "chart-column", lambda: self.monitor, lambda: self.monitor.entry),
             Page(PageId.COMPARE, tr("Compare"), "git-compare-arrows", lambda: self.compare, lambda: self.compare.entry),

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from codeagent_eval.ui.sessions.sidebar.sidebar import Sidebar
+from codeagent_eval.ui.shared.scan_status import has_found_nothing
 from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.basics import Frame, column
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from codeagent_eval.ui.sessions.trace.page import TracePage
     from codeagent_eval.ui.sessions.transcript.page import TranscriptPage
     from codeagent_eval.ui.sessions.triage import Triage
-    from codeagent_eval.ui.sessions.welcome import Welcome
+    from codeagent_eval.ui.shared.welcome import Welcome
 
 _SIDEBAR_WIDTH = 312
 _MIN_PANEL_WIDTH = 640
@@ -118,13 +119,11 @@ class SessionsPage(QStackedWidget):
 
     def _show_list_or_welcome(self) -> None:
         session_state = self._shell.session_state
-        scanner = session_state.scanner
-        is_still_looking = scanner.progress or not (scanner.last or scanner.error)
-        if session_state.listing.sessions or session_state.scope.lab or is_still_looking:
+        if not has_found_nothing(session_state):
             self.setCurrentWidget(self.splitter)
             return
         if self.welcome is None:
-            from codeagent_eval.ui.sessions.welcome import Welcome
+            from codeagent_eval.ui.shared.welcome import Welcome
 
             self.welcome = Welcome(session_state, self._shell.commands, self._shell.theme)
             self.addWidget(self.welcome)

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 
 class PageId(StrEnum):
+    OVERVIEW = "overview"
     SESSIONS = "sessions"
     MONITOR = "monitor"
     COMPARE = "compare"

@@ -76,7 +76,7 @@ class Scanner(QObject):
     """
 
     changed = Signal()
-    """It is emitted when `last`, `error`, `progress` or `is_paused` has changed."""
+    """It is emitted when `last`, `error`, `progress`, `is_paused` or `has_looked_for_lessons` has changed."""
     batch_indexed = Signal()
     """It is emitted when a batch of sessions is in the index, and more are to come."""
     search_index_changed = Signal()
@@ -90,6 +90,7 @@ class Scanner(QObject):
         self.error: str | None = None
         self.progress: Progress | None = None
         self.is_paused = False
+        self.has_looked_for_lessons = False
 
         self._workers = workers
         self._list_loader = list_loader
@@ -124,6 +125,7 @@ class Scanner(QObject):
         self._has_sessions = True
         self._sessions = sessions
         self.last = None
+        self.has_looked_for_lessons = False
         self.error = None
         self.restart()
 
@@ -378,7 +380,10 @@ class Scanner(QObject):
         self._running.discard(_Job.LESSONS)
         if has_changed:
             self.sightings_changed.emit()
+        if not self.has_looked_for_lessons:
+            self.has_looked_for_lessons = True
+            self.changed.emit()
 
     def _on_sightings_failed(self, error: str) -> None:
-        self._running.discard(_Job.LESSONS)
+        self._on_sightings_updated(False)
         self._report_failure(error)

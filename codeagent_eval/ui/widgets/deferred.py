@@ -18,15 +18,32 @@ B = TypeVar("B", bound=QWidget)
 class DeferredPage(Frame, Generic[B]):
     """Shows its header at once, and its content, the `board`, when a worker thread has imported that."""
 
-    def __init__(self, theme: Theme, workers: Workers, header: PageHeader, module: str, make: Callable[[], B]) -> None:
-        """Starts to import `module`, and calls `make` once it has loaded."""
+    def __init__(
+        self,
+        theme: Theme,
+        workers: Workers,
+        header: PageHeader,
+        module: str,
+        make: Callable[[], B],
+        *,
+        loads_at_once: bool = True,
+    ) -> None:
+        """Imports `module`, at once or when `load` is called, and calls `make` once it has loaded."""
         self.header = header
         self.waiting = EmptyState(theme)
         self._layout = column(header, self.waiting, spacing=0)
         super().__init__("page", self._layout)
         self.board: B | None = None
         self._pending_action: Callable[[B], object] | None = None
-        workers.load([module], lambda: self._add(make()))
+        self._start_loading: Callable[[], None] | None = lambda: workers.load([module], lambda: self._add(make()))
+        if loads_at_once:
+            self.load()
+
+    def load(self) -> None:
+        """Starts to load the board, unless that has begun."""
+        start, self._start_loading = self._start_loading, None
+        if start:
+            start()
 
     @property
     def entry(self) -> QWidget:

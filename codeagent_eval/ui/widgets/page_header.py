@@ -20,7 +20,8 @@ class PageHeader(Frame):
             self.tabs.addTab(tab_title)
         self._top = row(label(title, "title"), None)
         self._top.addStrut(_TITLE_HEIGHT)  # so that the tabs stay put as controls come and go
-        content = Frame("", column(self._top, row(self.tabs, None), spacing=0, margins=(XL, S, XL, 0)))
+        content = Frame("", column(self._top, row(self.tabs, None), spacing=0, margins=(XL, S, XL, 0 if tabs else S)))
+        self.tabs.setVisible(bool(tabs))
         if max_width:
             content.setMaximumWidth(max_width)
         super().__init__("header", row(content))

@@ -41,9 +41,9 @@ class Pane(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus if maximum > minimum else Qt.FocusPolicy.NoFocus)
 
 
-def page_pane(layout: QLayout, name: str = "") -> Pane:
+def page_pane(layout: QLayout, name: str = "", max_width: int = MAX_WIDTH) -> Pane:
     content = Frame("", column(layout, None, spacing=0, margins=(XL, L, XL, XL)))
-    content.setMaximumWidth(MAX_WIDTH)
+    content.setMaximumWidth(max_width)
     pane = Pane(row(content), name)
     pane.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return pane

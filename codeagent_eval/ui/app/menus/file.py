@@ -101,6 +101,15 @@ def declare_file_menu(window: MainWindow) -> None:
         ],
         [
             Command(
+                "overview-export",
+                tr("Export the Overview…"),
+                lambda: window.overview.when_ready(lambda board: board.export()),
+                "download",
+                keywords="html page report review",
+                enabled=lambda: bool(session_state.listing.sessions),
+                page=PageId.OVERVIEW,
+            ),
+            Command(
                 "export-atif",
                 tr("Export the session as ATIF…"),
                 operations.export_session,

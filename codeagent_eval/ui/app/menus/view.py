@@ -53,6 +53,14 @@ def declare_view_menu(window: MainWindow) -> None:
         tr("&View"),
         [
             Command(
+                "overview",
+                tr("Show the Overview"),
+                lambda: window.pages.open(PageId.OVERVIEW),
+                "gauge",
+                shortcut="Ctrl+8",
+                keywords="lessons review insights first try rework shipped models waiting",
+            ),
+            Command(
                 "sessions",
                 tr("Show the sessions"),
                 window.shell.show_sessions,

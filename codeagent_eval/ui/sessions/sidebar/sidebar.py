@@ -4,34 +4,16 @@ from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
-from codeagent_eval.core.model.events import (
-    CopyProgress,
-    IndexProgress,
-    LessonProgress,
-    RedactionProgress,
-    RepositoryProgress,
-    SearchProgress,
-    SyntaxProgress,
-)
-from codeagent_eval.core.text.i18n import mark, tr, trn
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.ui.sessions.sidebar.filter_bar import AttentionSwitch, FilterBar
 from codeagent_eval.ui.sessions.sidebar.session_list import SessionList
+from codeagent_eval.ui.shared.scan_status import activity_of
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.state.evaluations import Evaluations
 from codeagent_eval.ui.state.session_filter import SessionFilter
 from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.basics import Button, Callout, ElidedLabel, Frame, column, label, row, set_text
 from codeagent_eval.ui.widgets.theme import XS, L, S, Theme
-
-_ACTIVITIES = {
-    IndexProgress: mark("Reading {done:,} of {total:,}"),
-    RepositoryProgress: mark("Matching sessions with commits: {done:,} of {total:,}"),
-    SyntaxProgress: mark("Checking syntax: {done:,} of {total:,}"),
-    SearchProgress: mark("Preparing search: {done:,} of {total:,}"),
-    LessonProgress: mark("Looking for lessons: {done:,} of {total:,}"),
-    CopyProgress: mark("Copying transcripts: {done:,} of {total:,}"),
-    RedactionProgress: mark("Redacting copies: {done:,} of {total:,}"),
-}
 
 
 class Sidebar(Frame):
@@ -141,7 +123,7 @@ class Sidebar(Frame):
         self._status.setVisible(progress is not None or scanner.is_paused)
         self.stop.setText(tr("Resume") if scanner.is_paused else tr("Stop"))
         if progress:
-            self.activity.setText(tr(_ACTIVITIES[type(progress)], done=progress.done, total=progress.total))
+            self.activity.setText(activity_of(scanner))
             self._progress.setRange(0, progress.total)
             self._progress.setValue(progress.done)
         else:
