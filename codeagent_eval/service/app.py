@@ -13,13 +13,11 @@ from codeagent_eval.core.pricing.prices import PriceBook
 from codeagent_eval.core.redaction.own_keys import remember_keys
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import InlineRunner, ProcessRunner, Runner
-from codeagent_eval.llm.gateway import Gateway
 from codeagent_eval.llm.keys import KeyStore
-from codeagent_eval.llm.process import ModelProcess
 from codeagent_eval.llm.providers import settings_for_model
-from codeagent_eval.llm.quirks import QuirkStore
 
 if TYPE_CHECKING:
+    from codeagent_eval.llm.gateway import Gateway
     from codeagent_eval.service.recording import Recorder
 
 
@@ -39,10 +37,22 @@ class App:
         self._recorder: Recorder | None = None
         self.bus.subscribe_all(self._record)
         self.keys = keys or KeyStore()
-        self.gateway = Gateway(ModelProcess(), QuirkStore(paths.library))
+        self._gateway: Gateway | None = None
+        self._making_gateway = threading.Lock()
         # There are two runners, so that opening a session never waits behind a scan or a code check.
         self.foreground: Runner = ProcessRunner(1) if has_window else InlineRunner()
         self.background: Runner = ProcessRunner(2, background=True) if has_window else InlineRunner()
+
+    @property
+    def gateway(self) -> "Gateway":
+        """Returns the one gateway. It is made on first use, since most runs call no model."""
+        from codeagent_eval.llm.gateway import Gateway
+        from codeagent_eval.llm.process import ModelProcess
+        from codeagent_eval.llm.quirks import QuirkStore
+
+        with self._making_gateway:
+            self._gateway = self._gateway or Gateway(ModelProcess(), QuirkStore(self.paths.library))
+            return self._gateway
 
     def change_settings(self, change: Callable[[Settings], Settings]) -> None:
         """Applies `change` to the file as it is now, which keeps what the user edited there meanwhile."""
@@ -66,7 +76,8 @@ class App:
 
     def close(self) -> None:
         self.closing.cancel()
-        self.gateway.close()
+        if self._gateway:
+            self._gateway.close()
         self.foreground.close()
         self.background.close()
 

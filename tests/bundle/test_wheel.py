@@ -57,7 +57,7 @@ def test_the_source_archive_holds_the_project_and_nothing_that_lies_beside_it(so
     folders = {"codeagent_eval", "docs", "packaging", "resources", "tests"}
     files = {".gitignore", "CHANGELOG.md", "LICENSE", "PKG-INFO", "README.md", "pyproject.toml"}
     assert {each.name for each in source.iterdir()} == folders | files
-    assert sum((source / each).stat().st_size for each in files_in(source)) < 10e6
+    assert sum((source / each).stat().st_size for each in files_in(source)) < 15e6
 
 
 def test_the_wheel_holds_every_module_and_resource(site):

@@ -152,7 +152,7 @@ def test_findings_and_reports_are_in_chinese(cli, system):
     for words in ("以失败告终", "陷入循环", "“alembic upgrade head”尝试了 3 次", "工具效率 −42"):
         assert words in analysis
         assert words in report
-    assert "## 发现" in report
+    assert "<summary>发现" in report
 
 
 def leaves(value, place=()):
