@@ -105,7 +105,7 @@ def server(model_process, monkeypatch):
         def close(self):
             pass
 
-    monkeypatch.setattr("codeagent_eval.service.app.ModelProcess", Borrowed)
+    monkeypatch.setattr("codeagent_eval.llm.process.ModelProcess", Borrowed)
     monkeypatch.setattr("codeagent_eval.llm.gateway.FIRST_WAIT", 0.001)
     made = ModelServer()
     yield made
