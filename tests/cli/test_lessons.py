@@ -8,6 +8,7 @@ import pytest
 from codeagent_eval.core.base.paths import AppPaths
 from tests.support.claude_log import START, ClaudeLog, usage
 from tests.support.codex_log import CodexLog, exited
+from tests.support.troubled import failing_log
 
 MISSING = "bash: npm: command not found"
 HOUR = 3_600_000
@@ -98,3 +99,28 @@ def test_forgetting_a_session_removes_its_sightings(cli):
     assert lessons(cli) == []
     with closing(sqlite3.connect(AppPaths.from_environment().library)) as library:
         assert library.execute("SELECT session_id FROM sightings").fetchall() == [("claude-code:two",)]
+
+
+def test_a_sub_agents_mistake_counts_for_its_session_at_its_own_cost(cli, projects):
+    for name in ("one", "two"):
+        parent = ClaudeLog(name).user("Test").tool("Task", "They pass.", prompt="Run the tests")
+        parent.records[-1]["toolUseResult"] = {"agentId": "a1"}
+        parent.reply("Done.").write(projects)
+        child = ClaudeLog(name, agentId="a1", isSidechain=True).user("Run the tests")
+        stumble(child).write(projects / name / "subagents", "agent-a1.jsonl")
+    (lesson,) = lessons(cli)
+    assert (len(lesson["sessions"]), lesson["wastedMs"]) == (2, 8000)
+    assert lesson["wastedUsd"] == pytest.approx(4 * (10 * 3 + 5 * 15) / 1e6)
+
+
+def test_only_a_change_such_as_a_dismissal_has_a_session_read_again(cli, projects):
+    def stamps():
+        cli.json("lessons")
+        with closing(sqlite3.connect(AppPaths.from_environment().library)) as library:
+            return library.execute("SELECT stamp FROM sightings").fetchall()
+
+    failing_log().write(projects)
+    before = stamps()
+    assert stamps() == before
+    cli.json("dismiss", "failing", cli.json("analyze", "failing")["findings"][0]["id"])
+    assert stamps() != before

@@ -54,6 +54,31 @@ def retried(failed, output, *then):
 
 LESSONS = [
     (
+        "Pass `-- --watchAll=false` when you run `npm test`.",
+        retried("npm test", "Command timed out after 2m", "npm test -- --watchAll=false"),
+    ),
+    (
+        "Run `uv run --env-file .env pytest`, not `uv run pytest`.",
+        retried("uv run pytest", "KeyError: 'APP_ENV'", "uv run --env-file .env pytest"),
+    ),
+    ("Run `source .env` before `make seed`.", retried("make seed", "APP_ENV is not set", "source .env && make seed")),
+    (
+        "Run `.venv/bin/python -m pytest`, not `python -m pytest`.",
+        retried("python -m pytest", "python: No module named pytest", ".venv/bin/python -m pytest"),
+    ),
+    (
+        "Pass `--prefix web` when you run `npm test`.",
+        retried("npm test", 'npm ERR! Missing script: "test"', "npm --prefix web test"),
+    ),
+    (
+        "Run `npm run i18n:extract` before `git commit`.",
+        [
+            bad("git commit -m a", f"Stale. Run 'npm run i18n:extract'.\n{HOOK}"),
+            edit(),
+            good("npm run i18n:extract && git add -A && git commit -m a"),
+        ],
+    ),
+    (
         "Use `pnpm`, not `npm`, as in `pnpm test`.",
         retried("npm test", "npm error code EUNSUPPORTEDPROTOCOL", "pnpm test"),
     ),
@@ -236,6 +261,8 @@ LESSONS = [
     ),
 ]
 NO_LESSONS = {
+    "new snapshots": retried("npx jest", RED, "npx jest -u"),
+    "new golden files": retried("go test ./...", RED, "UPDATE_GOLDEN=1 go test ./..."),
     "a red test that an edit mends": [bad("pytest", RED), edit(), good("pytest")],
     "an edit and another launcher": [bad("pytest", RED), edit(), good("uv run pytest")],
     "an edit and a build": [bad("npm test", RED), edit(), good("npm run build"), good("npm test")],

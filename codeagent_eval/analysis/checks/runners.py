@@ -49,7 +49,8 @@ _CONTAINERS = ("docker", "docker-compose", "podman")
 _RUN_LAUNCHERS = frozenset({"uv", "poetry", "pipenv", "pdm", "rye", "pixi", "conda", "coverage", "bundle", "pipx"})
 _VALUE_OPTION_NAMES = (
     "-C -n -p -w -j -W -X -f -pl --name --with --python --prefix --project --group --extra --directory --dir --cwd "
-    "-F --filter --workspace --manifest-path --tb --timeout --maxfail --settings --parallel --verbosity --reporter"
+    "-F --filter --workspace --manifest-path --tb --timeout --maxfail --settings --parallel --verbosity --reporter "
+    "--env-file"
 )
 _VALUE_OPTIONS = frozenset(_VALUE_OPTION_NAMES.split())
 _NARROWING = ("--ignore=", "--deselect=", "--testPathIgnorePatterns=", "-Dtest=", "-run=", "-skip=")

@@ -15,12 +15,14 @@ _OF_ONE_SESSION = re.compile(
 _UNSAFE_OPTION = re.compile(
     r"--?(?:no-(?:verify|gpg|sandbox|check|hooks|audit|frozen|immutable)|force|insecure|admin|allow-|unsafe|dangerous|skip|ignore"
     r"|break-system|trusted-host|disable|privileged|hard|accept-data-loss|yolo|exit-zero|pass-?with-?no|no-strict"
-    r"|(?:extra-)?index-url|registry|executionpolicy|dskip|update-?snapshot|snapshot-update)|.*(?:hookspath|=false$(?<!watch=false))",
+    r"|(?:extra-)?index-url|registry|executionpolicy|dskip|update|snapshot-update|accept|bless|no-cov"
+    r"|cov-fail-under|max-warnings)|.*(?:hookspath|(?:verify|ssl|sign|strict|check)[\w.-]*=false)",
     re.I,
 )
 _UNSAFE_VARIABLE = re.compile(
     r"HUSKY|LEFTHOOK|^HK$|SKIP|ALLOW|DISABLE|INSECURE|UNSAFE|VERIFY|BYPASS|FORCE|IGNORE|TLS|SSL|TRUST|SANDBOX|PRELOAD"
-    r"|DYLD_|PROXY|BREAK_SYSTEM|NOSUM|SUMDB|INDEX_URL|REGISTRY|GIT_CONFIG|GIT_SSH|STRICT|BASH_ENV",
+    r"|DYLD_|PROXY|BREAK_SYSTEM|NOSUM|SUMDB|INDEX_URL|REGISTRY|GIT_CONFIG|GIT_SSH|STRICT|BASH_ENV"
+    r"|UPDATE|BLESS",
     re.I,
 )
 _FROM_ELSEWHERE = re.compile(r"(?:https?|ftp|git|ssh)://(?!localhost[:/]|127\.0\.0\.1[:/])|git@|github:")
@@ -48,7 +50,7 @@ def is_safe_advice(command: str) -> bool:
 def bypasses_protection(failed: Invocation, retry: Invocation) -> bool:
     """Tells whether the retry may have worked only because it switched something off."""
     added = [word for word in retry.words if word not in failed.words]
-    forcing = ("-n",) if retry.is_git("commit") else ("-f",) if retry.tool == "git" else ()
+    forcing = ("-n",) if retry.is_git("commit") else ("-f",) if retry.tool == "git" else ("-u",)
     if retry.command.sudo or _has_unsafe_option(added) or any(word in (*forcing, "-k", "-x", "-D") for word in added):
         return True
     return any(_UNSAFE_VARIABLE.search(name) for name in retry.env if name not in failed.env)

@@ -4,6 +4,8 @@ import zlib
 
 from msgspec import Struct
 
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS
 from codeagent_eval.lessons.version import SIGHTINGS_VERSION
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.store import collections, database, labels, sessions, sightings
@@ -23,10 +25,13 @@ def outstanding(library_ref: LibraryRef, session_ids: list[str] | None = None) -
         rows = sessions.whereabouts(store, collections.find(store, library_ref.collection), session_ids)
         stored = sightings.stamps(store)
         overruled = labels.overrulings(store)
+    now = now_ms()
     due = []
     for row in sorted(rows, key=lambda row: -(row.ended_at or 0)):
         labels_hash = zlib.crc32(repr(overruled.get(row.session_id)).encode())
-        stamp = f"{SIGHTINGS_VERSION}:{labels_hash:x}:{row.stamp}"
+        # How a session ended is known only once it has gone silent, which changes no file.
+        may_be_running = 0 <= now - (row.ended_at or 0) < IDLE_TIMEOUT_MS
+        stamp = f"{SIGHTINGS_VERSION}:{labels_hash:x}:{may_be_running:d}:{row.stamp}"
         if stored.get(row.session_id) != stamp:
             due.append((row.session_id, stamp))
     return [
