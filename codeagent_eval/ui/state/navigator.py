@@ -41,6 +41,8 @@ class Navigator(QObject):
     moved = Signal()
     """It is emitted when `stop` has changed."""
     trace_target_requested = Signal()
+    find_requested = Signal()
+    """It is emitted when `find_query` has been set."""
     changes_request_chosen = Signal()
     case_requested = Signal(int)
     """It carries the number of the request that the Lab is to make a test case of."""
@@ -56,6 +58,8 @@ class Navigator(QObject):
         """This is the tab from which the user came to the transcript."""
         self.trace_target: TraceTarget | Landmark | None = None
         """This is the place for the trace to show. The Trace tab takes it once the trace has been read."""
+        self.find_query: str | None = None
+        """This is the query for the transcript to find. The Transcript tab takes it as soon as that tab exists."""
         self.changes_request: int | None = None
         """This is the number of the request that the Changes tab shows, or `None` for the whole session."""
         session_state.selection_changed.connect(self._on_selection)
@@ -99,6 +103,13 @@ class Navigator(QObject):
         self.show(Tab.TRACE)
         self.trace_target_requested.emit()
 
+    def find_in_transcript(self, query: str) -> None:
+        """Opens the selected session's transcript at the query's first match. Select the session before calling it."""
+        self.find_query = query
+        self._clear_stops()
+        self.show(Tab.TRANSCRIPT)
+        self.find_requested.emit()
+
     def choose_changes(self, request: int | None) -> None:
         """Chooses whose changes the Changes tab shows: a request's by its number, or the whole session's."""
         if request != self.changes_request:
@@ -131,6 +142,7 @@ class Navigator(QObject):
 
     def _on_selection(self) -> None:
         self.trace_target = None
+        self.find_query = None
         self.changes_request = None
         self._clear_stops()
 
