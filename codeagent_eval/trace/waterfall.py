@@ -10,6 +10,7 @@ from codeagent_eval.analysis import kinds
 from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.session import Session, Tokens
+from codeagent_eval.core.text.search_terms import SearchTerms
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.paged import Paged
 from codeagent_eval.trace import layout, profile
@@ -100,8 +101,8 @@ class Waterfall:
         return max(found, key=rank)
 
     def search(self, text: str, cancel: CancelToken) -> list[int]:
-        """Returns the spans whose row or details hold every word, in any case. It may run on another thread."""
-        words = text.casefold().split()
+        """Returns the spans whose row or details hold every word and phrase. It may run on another thread."""
+        terms = SearchTerms(text)
         found = []
         for n, (row, detail) in enumerate(zip(self.rows, self.details, strict=True)):
             cancel.check()
@@ -109,8 +110,7 @@ class Waterfall:
             parts = [row.name, row.subject, span.text, span.error, detail.arguments, detail.result]
             parts += [span.error_class.caption] if span.error_class else []
             parts += [kinds.title(finding.kind) for finding in self.findings.get(n, ())]
-            whole = "\n".join(parts).casefold()
-            if all(word in whole for word in words):
+            if terms.matches("\n".join(parts)):
                 found.append(n)
         return found
 
