@@ -13,8 +13,12 @@ _NEGATION = re.compile(
     r"\b(?:not|never|no|avoid|without|stop|dont|instead of|rather than|in place of)\b|n['’]t\b"
     "|不要|不用|不得|禁止|别|勿"
 )
-_BAN = re.compile(r"(?:never|do not|don't) (?:run|use) `", re.IGNORECASE)
-_CONDITION = re.compile(r"\b(?:before|after|first)\b")
+_BAN = re.compile(r"(?:never|do not|don't) (?:run|use|pass) `", re.IGNORECASE)
+_SEQUENCE = re.compile(r"\b(?:before|after|first|then|pre-commit|requires?)\b|&&|[前后先]")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`])(?=(?:[^`]*`[^`]*`)*[^`]*$)")
+_EXAMPLE = re.compile(r",? (?:as in|such as) `[^`]*`")
+_LIST_OF_SPANS = re.compile(r"`[^`]+`(?:(?:,? or |,? and |, )`[^`]+`)*")
+_ONLY_NAMES_A_COMMAND = re.compile(r"\b(?:run|use|with) `[^`]+`(?:[,.;]|$| directly| instead| for)", re.IGNORECASE)
 _TOKEN = re.compile(r"[\u3400-\u9fff]|(?:[^\W\u3400-\u9fff]|[@$-]|[/=:.+](?=[\w@$-]))+")
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:(?<=(\w))\1)?(?:ing|ed)$|(?<=\w{3})(?:es|e|s)$")
@@ -31,34 +35,45 @@ class _Statement(NamedTuple):
     forbidden: str
     """This and `advised` hold the tokens on each side of a negation, with a space around each token."""
     stems: frozenset[str]
+    is_sequence: bool
+    """This is true if it says that one thing comes before another."""
 
 
 def already_says(text: str, rule: str, *, is_command: bool) -> bool:
-    """Tells whether the text has the rule's meaning, as far as its commands and words show.
+    """Tells whether one passage of the text has the meaning of the rule's first sentence, as far as words show.
 
-    If the rule `is_command`, which means that it teaches how to run something, naming that command is enough.
+    If the rule `is_command`, which means that it teaches how to run something, advising that command is enough.
     """
     passages = _passages(text)
-    whole = _statement(rule)
-    spans = [_spaced(span.lower()) for span in CODE_SPAN.findall(rule)]
-    advised = [span for span in spans if span.strip() and span in whole.advised]
-    if is_command and advised and not _CONDITION.search(CODE_SPAN.sub("", rule).lower()):
-        return all(any(span in passage.advised for passage in passages) for span in advised)
-    if is_command and advised:
-        return any(all(span in passage.advised for span in advised) for passage in passages)
-    if spans and not advised and _BAN.match(rule):
-        return all(any(span in passage.forbidden for passage in passages) for span in spans)
-    first_sentence = _statement(re.split(r"(?<=[.!?])\s+(?=[A-Z])", rule)[0])
-    needed = [span for span in spans if span in first_sentence.advised or span in first_sentence.forbidden]
-    return any(_agrees(passage, first_sentence, needed) for passage in passages)
+    sentence = _EXAMPLE.sub("", _SENTENCE_END.split(rule)[0])
+    statement = _statement(sentence)
+    advised, forbidden = _commands(sentence, statement)
+    if forbidden and not advised and _BAN.match(sentence):
+        return any(_names_all(passage.forbidden, forbidden) for passage in passages)
+    if is_command and advised and _SEQUENCE.search(CODE_SPAN.sub("", sentence.lower())):
+        return any(passage.is_sequence and _names_all(passage.advised, advised[:1]) for passage in passages)
+    if is_command and (len(advised) > 1 or (advised and _ONLY_NAMES_A_COMMAND.search(sentence))):
+        return any(_names_all(passage.advised, advised) for passage in passages)
+    return any(_agrees(passage, statement) and _names_all(passage.advised, advised) for passage in passages)
 
 
-def _agrees(passage: _Statement, rule: _Statement, spans: list[str]) -> bool:
+def _commands(sentence: str, statement: _Statement) -> tuple[list[list[str]], list[list[str]]]:
+    """Returns the commands that the sentence advises, and those that it forbids. Each is a list of alternatives."""
+    advised: list[list[str]] = []
+    forbidden: list[list[str]] = []
+    for listed in _LIST_OF_SPANS.findall(sentence.lower()):
+        if spans := [spaced for span in CODE_SPAN.findall(listed) if (spaced := _spaced(span)).strip()]:
+            (advised if spans[0] in statement.advised else forbidden).append(spans)
+    return advised, forbidden
+
+
+def _names_all(tokens: str, commands: list[list[str]]) -> bool:
+    return all(any(command in tokens for command in alternatives) for alternatives in commands)
+
+
+def _agrees(passage: _Statement, rule: _Statement) -> bool:
+    """Tells whether the passage has most of the rule's words, and does not turn them round."""
     if not rule.stems or len(rule.stems & passage.stems) < _SHARE_OF_WORDS * len(rule.stems):
-        return False
-    if not all(span in passage.advised for span in spans if span in rule.advised):
-        return False
-    if not all(span in passage.forbidden for span in spans if span not in rule.advised):
         return False
     rule_advises, rule_forbids = _sides(rule)
     passage_advises, passage_forbids = _sides(passage)
@@ -89,7 +104,7 @@ def _statement(text: str) -> _Statement:
         advised.append(text[start:split])
         forbidden.append(text[split:end])
         start = end
-    return _Statement(_spaced(" ".join(advised)), _spaced(" ".join(forbidden)), _stems(text))
+    return _Statement(_spaced(" ".join(advised)), _spaced(" ".join(forbidden)), _stems(text), bool(_SEQUENCE.search(text)))
 
 
 def _spaced(text: str) -> str:

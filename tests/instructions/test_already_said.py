@@ -25,6 +25,16 @@ NO_PUSH = "Don't push to main without asking me."
         (VARIABLE, "Test: `CGO_ENABLED=1 go test ./...`", True),
         (VARIABLE, "Test: `go test ./...`", False),
         (HOOK, "Always `make fmt` before committing.", True),
+        (HOOK, "- `make fmt` formats the code.", False),
+        ("Use `pnpm`, not `npm`, as in `pnpm add zod`.", "Package manager: pnpm", True),
+        ("Run `pytest` or `ruff` through `uv run`, as in `uv run ruff`.", "`uv run pytest -q`", True),
+        ("Run `pytest` or `ruff` through `uv run`, as in `uv run ruff`.", "We use `pytest` and `ruff`.", False),
+        ("Run `cargo test` from the `backend` folder.", "`cd backend && cargo test`", True),
+        ("Run `cargo test` from the `backend` folder.", "- `backend` is Rust.\n- `cargo test`", False),
+        ("Run `pytest` from the repository root.", "Test with `pytest`.", False),
+        ("Run `pytest` from the repository root.", "Run pytest from the root.", True),
+        ("`dist` is ignored by git. Leave it out of `git add`.", "The build goes to `dist`.", False),
+        ("Put paths that contain `$` in single quotes, or the shell expands them.", "$ make", False),
     ],
 )
 def test_a_command_is_said_once_the_file_advises_it(rule, text, is_said):
