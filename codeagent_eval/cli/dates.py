@@ -11,7 +11,7 @@ from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import date_words
-from codeagent_eval.monitor.before_and_since import DAYS_BEFORE
+from codeagent_eval.monitor.overview import OverviewFilter
 from codeagent_eval.service import marked_dates
 
 
@@ -25,7 +25,7 @@ def dates() -> None:
 @with_context
 def list_dates(context: CommandContext, project: str | None) -> None:
     """Show the first-try rate, rework share and cost per request before and since each marked date."""
-    found = marked_dates.comparisons(context.sessions, _summaries(context), project)
+    found = marked_dates.comparisons(context.sessions, _summaries(context), OverviewFilter(project=project))
     context.emit(found, lambda: _comparisons(found))
 
 
@@ -39,7 +39,8 @@ def add(context: CommandContext, day: datetime, note: str, project: str | None) 
     summaries = _summaries(context)
     path = None if project is None else marked_dates.find_project(summaries, project)
     marked = marked_dates.mark_date(context.sessions, day.date(), note, path)
-    found = next(each for each in marked_dates.comparisons(context.sessions, summaries) if each.date.id == marked.id)
+    every = marked_dates.comparisons(context.sessions, summaries, OverviewFilter())
+    found = next(each for each in every if each.date.id == marked.id)
     context.emit(found, lambda: _comparisons([found]))
 
 
@@ -60,7 +61,7 @@ def _summaries(context: CommandContext) -> list[Summary]:
 def _comparisons(found: list[DateComparison]) -> str:
     if not found:
         return tr("No date is marked. Mark one with `codeagent-eval dates add`.")
-    return sections(*map(_comparison, found), date_words.caution(DAYS_BEFORE))
+    return sections(*map(_comparison, found), date_words.caution())
 
 
 def _comparison(comparison: DateComparison) -> str:

@@ -104,7 +104,9 @@ def _statement(text: str) -> _Statement:
         advised.append(text[start:split])
         forbidden.append(text[split:end])
         start = end
-    return _Statement(_spaced(" ".join(advised)), _spaced(" ".join(forbidden)), _stems(text), bool(_SEQUENCE.search(text)))
+    return _Statement(
+        _spaced(" ".join(advised)), _spaced(" ".join(forbidden)), _stems(text), bool(_SEQUENCE.search(text))
+    )
 
 
 def _spaced(text: str) -> str:

@@ -5,11 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from codeagent_eval.core.model.marked_dates import ChangeVerdict, DateComparison, FigureChange, MarkedDate, Ratio
+from codeagent_eval.core.model.marked_dates import (
+    DAYS_BEFORE,
+    ChangeVerdict,
+    DateComparison,
+    FigureChange,
+    MarkedDate,
+    Ratio,
+)
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.monitor.snapshot import Array
 
-DAYS_BEFORE = 90
 FEWEST_SESSIONS = 10
 FEWEST_FOR_NO_CHANGE = 30
 _DAY_MS = 86_400_000

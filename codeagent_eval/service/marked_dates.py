@@ -9,9 +9,8 @@ from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import day_start, listed
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.core.text.projects import is_in
 from codeagent_eval.library.query import Query
-from codeagent_eval.monitor.before_and_since import SessionFigures
+from codeagent_eval.monitor.overview import OverviewFilter
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.store import database, marked_dates
 
@@ -20,21 +19,24 @@ FIRST_DAY = date(2000, 1, 1)
 LAST_DAY = date(2999, 12, 31)
 
 
-def comparisons(sessions: Sessions, summaries: Sequence[Summary], project: str | None = None) -> list[DateComparison]:
-    """Returns a comparison for each marked date, the latest first. `summaries` must not be limited to a period.
+def comparisons(sessions: Sessions, summaries: Sequence[Summary], chosen: OverviewFilter) -> list[DateComparison]:
+    """Returns a comparison for each marked date, the latest first. The chosen period makes no difference.
 
-    With a `project`, its own dates and those for all projects are compared on its sessions alone.
+    If a project is chosen, its own dates and those for all projects are compared on its sessions alone.
     """
     with database.reading(sessions.library_ref.path) as store:
         dates = marked_dates.every(store)
     if not dates:
         return []
-    rows = Query(project=project).apply(summaries)
+    from codeagent_eval.monitor.before_and_since import SessionFigures  # It loads NumPy, which the Overview does not.
+
+    places = {place for place in {(row.project, row.repository) for row in summaries} if chosen.has_place(*place)}
+    rows = [row for row in summaries if (row.project, row.repository) in places]
     paths = {row.project_path for row in rows}
     figures: dict[str | None, SessionFigures] = {}
     found = []
     for marked in dates:
-        if project and marked.project and marked.project not in paths and not is_in(marked.project, project):
+        if marked.project and marked.project not in paths and not chosen.has_place(None, marked.project):
             continue
         if marked.project not in figures:
             its_rows = [row for row in rows if row.project_path == marked.project] if marked.project else rows

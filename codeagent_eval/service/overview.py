@@ -50,7 +50,8 @@ def lessons_in(
 ) -> list[Lesson]:
     """Returns the lessons of the listed sessions that are in the period and the project."""
     summaries = filter(chosen.has_session, listing.sessions)
-    return lessons_of(sessions, summaries, cancel, project=chosen.project, listing=listing)
+    lessons = lessons_of(sessions, summaries, cancel, project=chosen.project, listing=listing)
+    return [lesson for lesson in lessons if not chosen.is_exact or chosen.has_place(None, lesson.repository)]
 
 
 def shareable_overview(sessions: Sessions, chosen: OverviewFilter, cancel: CancelToken) -> Overview:
@@ -60,7 +61,8 @@ def shareable_overview(sessions: Sessions, chosen: OverviewFilter, cancel: Cance
     needed = [*filter(chosen.has_session, listing.sessions), *sessions_behind_effects(sessions, listing)]
     update_sightings(sessions, cancel, only=list({summary.id for summary in needed}))
     lessons = lessons_in(sessions, chosen, listing, cancel)
-    top = [lesson for lesson in lessons if lesson.state is not LessonState.DISMISSED][:_TOP_LESSONS]
+    top = [lesson for lesson in lessons if lesson.state is LessonState.OPEN][:_TOP_LESSONS]
+    top += [lesson for lesson in lessons if lesson.state is LessonState.APPLIED]
     overview = structs.replace(overview_of(sessions, chosen), lessons=top)
     return sessions.app.background.call(cancel, _scrubbed, sessions.library_ref, overview)
 

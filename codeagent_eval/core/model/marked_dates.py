@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+DAYS_BEFORE = 90
+
 
 class MarkedDate(Struct, frozen=True, kw_only=True, rename="camel"):
     id: int

@@ -3,7 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from codeagent_eval.core.model.marked_dates import ChangeVerdict, DateComparison, FigureChange, MarkedDate, Ratio
+from codeagent_eval.core.model.marked_dates import (
+    DAYS_BEFORE,
+    ChangeVerdict,
+    DateComparison,
+    FigureChange,
+    MarkedDate,
+    Ratio,
+)
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr, trn
@@ -46,9 +53,9 @@ def verdict(value: ChangeVerdict) -> str:
     }[value]
 
 
-def caution(days_before: int) -> str:
+def caution() -> str:
     return tr(
-        "“Before” is the {n} days up to the date. The tasks differed too, so a change is no proof.", n=days_before
+        "“Before” is the {n} days up to the date. The tasks differed too, so a change is no proof.", n=DAYS_BEFORE
     )
 
 

@@ -17,6 +17,7 @@ from codeagent_eval.core.text.projects import distinct_names
 from codeagent_eval.core.wording import overview_words
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.monitor.periods import named_period
+from codeagent_eval.service import marked_dates
 from codeagent_eval.service import overview as service
 from codeagent_eval.ui.overview.filters import OverviewFilters
 from codeagent_eval.ui.overview.view import OverviewView
@@ -67,11 +68,13 @@ class OverviewBoard(QWidget):
 
         self._figures_query = LiveQuery(self, shell.workers, "overview", self._ask)
         self._lessons_query = LiveQuery(self, shell.workers, "overview lessons", self._ask_for_lessons)
+        self._dates_query = LiveQuery(self, shell.workers, "overview dates", self._ask_for_dates)
         self._clock = QTimer(self, interval=_CLOCK_MS)
         self._clock.timeout.connect(self._figures_query.refresh)
         self.filters.changed.connect(self.ask)
         self.notice.action.clicked.connect(self.ask)
         self.view.lessons.changed.connect(self._lessons_query.restart)
+        self.view.dates.changed.connect(self._dates_query.restart)
         session_state.list_changed.connect(self._on_library_changed)
         session_state.scanner.changed.connect(self._show_state)
         session_state.scanner.sightings_changed.connect(self._lessons_query.refresh)
@@ -85,6 +88,7 @@ class OverviewBoard(QWidget):
         """Computes everything again. What is shown stays until the answer arrives."""
         self._figures_query.restart()
         self._lessons_query.restart()
+        self._dates_query.restart()
 
     def export(self) -> None:
         sessions = self._session_state.sessions
@@ -111,6 +115,7 @@ class OverviewBoard(QWidget):
         else:
             self._figures_query.refresh()
             self._lessons_query.refresh()
+            self._dates_query.refresh()
         self._show_state()
 
     def _ask(self) -> None:
@@ -164,6 +169,16 @@ class OverviewBoard(QWidget):
     def _on_lessons_failed(self, error: str) -> None:
         self._lessons_error = error
         self._show_state()
+
+    def _ask_for_dates(self) -> None:
+        sessions = self._session_state.sessions
+        summaries = self._session_state.listing.sessions
+        chosen = self.filters.chosen
+        self._dates_query.run(
+            lambda _: marked_dates.comparisons(sessions, summaries, chosen),
+            lambda found: self.view.dates.show_dates(found, chosen.project),
+            self.view.dates.note.setText,
+        )
 
     def _show_state(self) -> None:
         """Shows the Overview, or else the welcome, the error or the progress."""

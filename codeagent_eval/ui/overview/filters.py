@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from datetime import date
 
-from PySide6.QtCore import QDate, Signal
-from PySide6.QtWidgets import QDateEdit, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.monitor.overview import OverviewFilter
 from codeagent_eval.monitor.periods import DEFAULT_PERIOD, NAMED_PERIODS, Period, named_period
+from codeagent_eval.ui.overview.day_field import DayField
 from codeagent_eval.ui.widgets.basics import Frame, label, row
 from codeagent_eval.ui.widgets.choice import Choice
 
 _CUSTOM = mark("Custom dates")
-_DATE_WIDTH = 126
 
 
 class OverviewFilters(QWidget):
@@ -24,8 +24,8 @@ class OverviewFilters(QWidget):
         self.period = Choice(tr("Period"), tr("All time"))
         self.period.offer({key: tr(key) for key in (*NAMED_PERIODS, _CUSTOM)})
         self.project = Choice(tr("Project"), tr("All projects"))
-        self.first_day = _DayField(tr("First day"))
-        self.last_day = _DayField(tr("Last day"))
+        self.first_day = DayField(tr("First day"))
+        self.last_day = DayField(tr("Last day"))
         self._days = Frame("", row(self.first_day, label("–", "muted"), self.last_day))
         self.is_automatic = True
         """This is true until the user chooses a period. Until then, the period is one that has data."""
@@ -83,22 +83,3 @@ class OverviewFilters(QWidget):
             period = self._period() or NAMED_PERIODS[DEFAULT_PERIOD](date.today())
             self.first_day.set_quietly(period.first)
             self.last_day.set_quietly(period.last)
-
-
-class _DayField(QDateEdit):
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setToolTip(name)
-        self.setDisplayFormat("yyyy-MM-dd")
-        self.setCalendarPopup(True)
-        self.setFixedWidth(_DATE_WIDTH)
-
-    @property
-    def day(self) -> date:
-        return date(self.date().year(), self.date().month(), self.date().day())
-
-    def set_quietly(self, day: date) -> None:
-        self.blockSignals(True)
-        self.setDate(QDate(day.year, day.month, day.day))
-        self.blockSignals(False)

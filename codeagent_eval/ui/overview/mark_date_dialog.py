@@ -1,6 +1,6 @@
 """Asks for a date, a note and a project, and marks that date."""
 
-from datetime import date, datetime
+from datetime import date
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLineEdit
@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr, tr_in
 from codeagent_eval.service import marked_dates
+from codeagent_eval.ui.overview.day_field import DayField
 from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.basics import Button, Callout, column, label, row
 from codeagent_eval.ui.widgets.fields import combo, form
@@ -30,7 +31,8 @@ class MarkDateDialog(QDialog):
         names = {each.project_path: each.project_name for each in shell.session_state.listing.sessions}
         by_name = sorted((one_line(name, _NAME_LENGTH), path) for path, name in names.items() if path)
         self.note = QLineEdit(placeholderText=tr("Changed to another model"), maxLength=marked_dates.MAX_NOTE_LENGTH)
-        self.day = QLineEdit(date.today().isoformat())
+        self.day = DayField(tr("Date"))
+        self.day.set_quietly(date.today())
         self.project = combo({"": tr("All projects")} | {path: name for name, path in by_name})
         self.project.setMaxVisibleItems(_PROJECTS_VISIBLE)
         self.project.setCurrentIndex(max(0, self.project.findData(project)))
@@ -40,7 +42,7 @@ class MarkDateDialog(QDialog):
         self.save.setDefault(True)
         fields = form(
             (tr_in("a remark that the user types", "Note"), self.note, row(self.note)),
-            (tr("Date"), self.day, row(self.day)),
+            (tr("Date"), self.day, row(self.day, None)),
             (tr("Project"), self.project, row(self.project)),
         )
         parts = (label(tr("Mark a date"), "title"), fields, self.problem, row(None, cancel, self.save))
@@ -54,11 +56,7 @@ class MarkDateDialog(QDialog):
             super().done(result)
 
     def _save(self) -> None:
-        try:
-            day = datetime.strptime(self.day.text().strip(), "%Y-%m-%d").date()
-        except ValueError:
-            self._on_failed(tr("Write the date as YYYY-MM-DD."))
-            return
+        day = self.day.day
         sessions, note, project = self._shell.session_state.sessions, self.note.text(), self.project.currentData()
         self._is_saving = True
         self.save.setEnabled(False)

@@ -9,7 +9,6 @@ from codeagent_eval.core.model.marked_dates import ChangeVerdict, DateComparison
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording import date_words
-from codeagent_eval.monitor.before_and_since import DAYS_BEFORE
 from codeagent_eval.service import marked_dates
 from codeagent_eval.ui.overview.mark_date_dialog import MarkDateDialog
 from codeagent_eval.ui.state.shell import Shell
@@ -79,6 +78,7 @@ class MarkedDatesCard(Frame):
         if comparisons != self._comparisons:
             self._comparisons = comparisons
             self._fill()
+        self._show_note()
 
     def ask_for_date(self) -> None:
         dialog = MarkDateDialog(self._shell, self._project)
@@ -99,11 +99,14 @@ class MarkedDatesCard(Frame):
         hidden = len(self._comparisons) - len(self.rows)
         self.more.setText(trn("Show {n} more", "Show {n} more", hidden))
         self.more.setHidden(not hidden)
-        invitation = tr("Mark the day of a change, such as a new model, to compare the sessions before and since.")
-        self.note.setText(date_words.caution(DAYS_BEFORE) if self.rows else invitation)
+        self._show_note()
         buttons = [button for each in self.rows for button in (each.remove, each.before, each.since)]
         for first, second in pairwise([self.mark, *buttons, self.more]):
             QWidget.setTabOrder(first, second)
+
+    def _show_note(self) -> None:
+        invitation = tr("Mark the day of a change, such as a new model, to compare the sessions before and since.")
+        self.note.setText(date_words.caution() if self.rows else invitation)
 
     def _row(self, comparison: DateComparison) -> DateRow:
         date_row = DateRow(comparison)

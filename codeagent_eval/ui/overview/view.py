@@ -11,6 +11,7 @@ from codeagent_eval.transcript.citations import Citation
 from codeagent_eval.ui.overview.cards import FigureCard
 from codeagent_eval.ui.overview.filters import OverviewFilters
 from codeagent_eval.ui.overview.lesson_list import LessonList
+from codeagent_eval.ui.overview.marked_dates import MarkedDatesCard
 from codeagent_eval.ui.overview.sections import CostliestSection, OpenSection, PerformersSection
 from codeagent_eval.ui.state.navigator import Tab
 from codeagent_eval.ui.state.shell import Shell
@@ -39,6 +40,7 @@ class OverviewView(QWidget):
         self.lessons = LessonList(shell)
         self.lessons_status = label(role="muted", wrap=True)
         self.lessons_card = SectionCard(tr("What to change"), self.lessons_status, self.lessons)
+        self.dates = MarkedDatesCard(shell)
         self.costliest = CostliestSection(theme)
         self.performers = PerformersSection(theme)
 
@@ -55,6 +57,7 @@ class OverviewView(QWidget):
             self.lessons_card,
             self.costliest,
             self.performers,
+            self.dates,
             spacing=M,
         )
         self.area = page_pane(self.sections, max_width=max_width)
@@ -71,7 +74,6 @@ class OverviewView(QWidget):
     def show_overview(self, overview: Overview) -> None:
         is_empty = overview.period.is_empty
         self._summary.setHidden(is_empty)
-        self.lessons_card.setHidden(is_empty)
         if is_empty:
             self.nothing.show_message(
                 "list-filter", tr("Nothing matches"), self._filters.describe(), tr("Show everything")
@@ -92,6 +94,8 @@ class OverviewView(QWidget):
         """Shows why there are no lessons to list yet or, with an empty text, the lessons."""
         set_text(self.lessons_status, text)
         self.lessons.setHidden(bool(text))
+        # An applied lesson is listed even in a period with no sessions.
+        self.lessons_card.setHidden(self._summary.isHidden() and not self.lessons.rows)
 
     def _list_figure(self, measure: Measure) -> None:
         self._list_sessions(overview_words.title(measure), Evidence(measure))
