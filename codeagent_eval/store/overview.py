@@ -120,12 +120,14 @@ class OverviewQueries:
         return SpendRow.select(*columns).where(*_between(SpendRow.start, period), is_counted)
 
     def _sums(self, *columns: Any) -> Any:
-        query = _SUMS.select(*columns).join(_FACTS, on=_FACTS.session == _SUMS.session)
+        # `+ 0` makes SQLite filter the sums before it looks up their sessions.
+        query = _SUMS.select(*columns).join(_FACTS, on=_FACTS.session == _SUMS.session + 0)
         return query.where(*self._counted, _BY_A_PERSON)
 
     def _with_known_fate(self, period: TimeRange | None, *columns: Any) -> Any:
-        return self._sums(*columns).where(
-            _SUMS.is_main, _FACTS.fate.in_(KNOWN_FATES), *_between(_FACTS.ended_at, period)
+        query = _FACTS.select(*columns).join(_SUMS, on=_FACTS.session == _SUMS.session).where(*self._counted)
+        return query.where(
+            _BY_A_PERSON, _SUMS.is_main, _FACTS.fate.in_(KNOWN_FATES), *_between(_FACTS.ended_at, period)
         )
 
     def _crossing(self, period: TimeRange | None) -> dict[int, str]:

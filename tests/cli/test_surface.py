@@ -10,11 +10,15 @@ from msgspec import inspect
 import codeagent_eval
 from codeagent_eval.cli.commands import app
 from codeagent_eval.cli.help import every_command
+from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.config.settings import Settings
 from tests.support import comparing
 from tests.support.cases import FIX, playing, write_case
+from tests.support.claude_log import ClaudeLog
 from tests.support.collector import Collector
 from tests.support.lab import solve, write_answers, write_suite
+from tests.support.monitored import days_ago
+from tests.support.reworked import asking_log, fixed
 from tests.support.shop import Shop
 
 LISTINGS = Path(__file__).with_name("surface")
@@ -156,6 +160,16 @@ def test_the_json_of_changes(cli, holds, projects, tmp_path):
     shapes.run("changes", "tax")
     shapes.run("changes", "draft")
     holds("json-changes", shapes)
+
+
+def test_the_json_of_the_overview(cli, holds, projects, tmp_path):
+    shapes = Shapes(cli)
+    fixed("fixed", days_ago(1)).write(projects)
+    asking_log("asking").write(projects)
+    ClaudeLog("busy", now_ms() - 10_000).user("Go").tool("Bash", command="make").write(projects)
+    shapes.run("overview", "--project", "shop")
+    shapes.run("overview", "--output", tmp_path / "overview.html")
+    holds("json-overview", shapes)
 
 
 def test_the_json_of_judges(cli, holds, judge):

@@ -49,9 +49,9 @@ def test_the_window_comes_back_as_it_was_left(start, projects):
 def test_a_damaged_window_file_is_as_good_as_none(start, home, content):
     (home / "app").mkdir()
     (home / "app" / "window.ini").write_bytes(content)
-    window = start().window
+    window = start(on_first_page=True).window
     (home / "app" / "window.ini").unlink()
-    assert (window.pages.current, window.size()) == ("sessions", start().window.size())
+    assert (window.pages.current, window.size()) == ("overview", start().window.size())
 
 
 @pytest.mark.parametrize("language", ["en", "zh-CN"])

@@ -30,7 +30,7 @@ _MEANINGS = {
     Measure.SPEND: mark("Each request at its model's API list price. A subscription may cost you less."),
     Measure.FIRST_TRY: mark(
         "Of the finished requests that changed something and were not themselves a fix, the share that did not fail "
-        "and in which you reported no defect. The range is its 95% interval."
+        "and in which you reported no defect."
     ),
     Measure.REWORK: mark("This is the list price of the requests that began with a defect report."),
     Measure.SHIPPED: mark(
@@ -256,11 +256,15 @@ def _value_and_note(period: PeriodFigures, measure: Measure) -> tuple[str, str]:
         return period.rework.text, f"{fixes} · {duration(period.rework_ms)}" if period.rework_ms else fixes
     if measure is Measure.FIRST_TRY:
         share = period.first_try
-        note = tr("{count:,} of {n:,} · likely {interval}", count=share.count, n=share.of, interval=_interval(share))
+        note = tr(
+            "{count:,} of {n:,} · 95% interval {interval}", count=share.count, n=share.of, interval=_interval(share)
+        )
         return _percentage(share.rate), note if share.of else tr("no finished change")
     share = period.shipped
-    note = trn("{count:,} of {n} traced session", "{count:,} of {n} traced sessions", share.of, count=share.count)
-    return _percentage(share.rate), note if share.of else tr("no session's fate is known")
+    note = trn(
+        "{count:,} of {n} session traced in git", "{count:,} of {n} sessions traced in git", share.of, count=share.count
+    )
+    return _percentage(share.rate), note if share.of else tr("no session could be traced in git")
 
 
 def _cost(cost: Cost | None) -> str:

@@ -37,6 +37,8 @@ class Pages(QStackedWidget):
         self._pages = {page.id: page for page in pages}
         self._widgets: dict[str, QWidget] = {}
         self.current = ""
+        self._opened: list[str] = []
+        """It holds the ids of the pages that have been shown, the latest first."""
         self.buttons = {page.id: self._button(theme, page) for page in pages}
 
     def open(self, page_id: str) -> None:
@@ -46,11 +48,16 @@ class Pages(QStackedWidget):
             self._widgets[page_id] = self._pages[page_id].make()
             self.addWidget(self._widgets[page_id])
         self.current = page_id
+        self._opened = list(dict.fromkeys([page_id, *self._opened]))
         self.setCurrentWidget(self._widgets[page_id])
         for button_id, button in self.buttons.items():
             button.set_current("accent_text" if button_id == page_id else None)
         self._focus()
         self.changed.emit()
+
+    def last_opened(self, *page_ids: str) -> str:
+        """Returns the one of these pages that was shown last, or else the first of them."""
+        return next((page_id for page_id in self._opened if page_id in page_ids), page_ids[0])
 
     def take_files(self, paths: list[str]) -> bool:
         page = self.currentWidget()

@@ -129,6 +129,8 @@ class MainWindow(QMainWindow):
     def take_over_from(self, old: "MainWindow") -> None:
         """Carries on where the window that this one replaces left off, after a change of language."""
         self.deletions.done = old.deletions.done
+        if old.pages.current == PageId.OVERVIEW:
+            self.pages.open(PageId.OVERVIEW)
         self.session_state.include_all = old.session_state.include_all
         self.session_state.select(old.session_state.selected)
         if not old.session_filter.query.picked:  # a picked list has its title in the old language

@@ -7,10 +7,9 @@ from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import labelled
 from codeagent_eval.core.wording import overview_words
 from codeagent_eval.core.wording.overview_words import FigureWords
-from codeagent_eval.ui.shared.stat_cards import StatCard
-from codeagent_eval.ui.widgets.basics import ElidedLabel, Icon, column, label, row, set_text, set_tone
+from codeagent_eval.ui.widgets.basics import ElidedLabel, Icon, card, column, label, plain_tip, row, set_text, set_tone
 from codeagent_eval.ui.widgets.link_row import LinkRow
-from codeagent_eval.ui.widgets.theme import L, S, Theme
+from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
 
 _ICONS = {Measure.SPEND: "coins", Measure.FIRST_TRY: "check", Measure.REWORK: "wrench", Measure.SHIPPED: "git-merge"}
 _TONES = {True: "green", False: "red", None: ""}
@@ -19,18 +18,23 @@ _TONES = {True: "green", False: "red", None: ""}
 class FigureCard(LinkRow):
     def __init__(self, theme: Theme, measure: Measure) -> None:
         super().__init__(theme)
-        self.card = StatCard(theme, _ICONS[measure], overview_words.title(measure))
-        self.comparison = ElidedLabel(role="small")
-        self.card.lines.addWidget(self.comparison)
-        self.setLayout(column(self.card, margins=1))
+        self._title = overview_words.title(measure)
+        self.value = ElidedLabel(role="figure")
+        self.note = LinkRow.text_label("caption")
+        self.comparison = LinkRow.text_label("small")
+        heading = row(Icon(theme, _ICONS[measure], size=14), ElidedLabel(self._title, "caption"), spacing=XS + 2)
+        lines = card(heading, self.value, self.note, self.comparison, None, spacing=2, margins=(M, M, S, M))
+        self.setLayout(column(lines, margins=1))
 
-    def show_figure(self, words: FigureWords, *, has_comparisons: bool) -> None:
-        """Shows the figure. If any card `has_comparisons`, all keep a line for one, so that they line up."""
-        self.card.show_value(words.value, words.note, words.meaning)
-        self.comparison.setText(words.comparison)
-        self.comparison.setVisible(has_comparisons)
+    def show_figure(self, words: FigureWords) -> None:
+        self.value.setText(words.value)
+        self.note.setText(words.note)
+        set_text(self.comparison, words.comparison)
         set_tone(self.comparison, _TONES[words.is_better] if words.has_arrow else "muted")
-        self.setAccessibleName(" · ".join(filter(None, (self.card.accessibleName(), words.comparison))))
+        self.setToolTip(plain_tip(words.meaning))
+        self.setAccessibleName(
+            labelled(self._title, " · ".join(filter(None, (words.value, words.note, words.comparison))))
+        )
         self.setAccessibleDescription(words.meaning)
 
 

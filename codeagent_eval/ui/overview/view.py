@@ -32,6 +32,7 @@ class OverviewView(QWidget):
         theme = shell.theme
         self.headline = label(role="headline", wrap=True)
         self.extent = Button("", "link")
+        self.extent.setObjectName("flush")
         self.status = ElidedLabel(role="caption")
         self.figures = {measure: FigureCard(theme, measure) for measure in Measure}
         self.comparison_note = label(role="caption", wrap=True)
@@ -82,10 +83,8 @@ class OverviewView(QWidget):
             self.nothing.hide()
         self.headline.setText(overview_words.headline(overview))
         self.extent.setText(overview_words.extent(overview.period))
-        figures = overview_words.figures(overview)
-        has_comparisons = any(words.comparison for words in figures)
-        for words in figures:
-            self.figures[words.measure].show_figure(words, has_comparisons=has_comparisons)
+        for words in overview_words.figures(overview):
+            self.figures[words.measure].show_figure(words)
         set_text(self.comparison_note, overview_words.comparison_note(overview))
         for section in (self.open_sessions, self.costliest, self.performers):
             section.show_overview(overview)

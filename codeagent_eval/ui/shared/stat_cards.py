@@ -20,8 +20,7 @@ class StatCard(Frame):
         self.value = ElidedLabel(role="figure")
         self.note = ElidedLabel(role="caption")
         heading = row(Icon(theme, icon, size=14), ElidedLabel(name, "caption"), spacing=XS + 2)
-        self.lines = column(heading, self.value, self.note, spacing=2, margins=(M, M, S, M))
-        self.setLayout(self.lines)
+        self.setLayout(column(heading, self.value, self.note, spacing=2, margins=(M, M, S, M)))
 
     def show_value(self, value: str, note: str = "", tip: str = "") -> None:
         self.value.setText(value)

@@ -21,6 +21,7 @@ def declare_monitor_menu(window: MainWindow) -> None:
         window.monitor.when_ready(lambda board: board.rank_projects())
 
     def go_back() -> None:
+        window.pages.open(window.pages.last_opened(PageId.MONITOR, PageId.OVERVIEW))
         if window.session_filter.query.picked:
             window.session_filter.clear_filters()
 
@@ -36,11 +37,10 @@ def declare_monitor_menu(window: MainWindow) -> None:
             ),
             Command(
                 "monitor-back",
-                tr("Back to the Monitor, and list all sessions again"),
+                tr("Back to the Overview or the Monitor, and list all sessions again"),
                 go_back,
                 "arrow-left",
                 shortcut="Alt+Left",
-                page=PageId.MONITOR,
             ),
         ],
         [

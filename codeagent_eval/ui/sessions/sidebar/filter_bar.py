@@ -89,7 +89,7 @@ class FilterBar(QWidget):
             button.menu().aboutToShow.connect(fill)
         self.active = label(role="caption", wrap=True)
         self.clear = Button(tr("Clear"), "link")
-        self.back = IconButton(theme, "arrow-left", tr("Back to the Monitor"), 14)
+        self.back = IconButton(theme, "arrow-left", tr("Back to the Overview or the Monitor"), 14)
         self.back.clicked.connect(lambda: commands.run("monitor-back"))
         chosen = row(self.back, spacing=XS, margins=(XS, 0, 0, 0))
         chosen.addWidget(self.active, 1, Qt.AlignmentFlag.AlignVCenter)
