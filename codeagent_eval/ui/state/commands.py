@@ -1,12 +1,12 @@
 """Defines commands. A command is declared once, and feeds the menus, palette, shortcuts and tray."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QAbstractButton, QMainWindow
+from PySide6.QtWidgets import QAbstractButton, QMainWindow, QMenu
 
 from codeagent_eval.core.text.formatting import labelled
 from codeagent_eval.ui.state.page_id import PageId
@@ -41,6 +41,8 @@ class Command:
     """The focused widget takes its keys itself, so the menu only shows them and the palette leaves it out."""
     page: PageId | None = None
     """This page is opened before the command runs, so that the user can see what it acts on."""
+    menu_title: str = ""
+    """The menu shows this shorter title, where the name of the submenu says the rest."""
 
     @property
     def full_title(self) -> str:
@@ -50,6 +52,15 @@ class Command:
     @property
     def shortcut_text(self) -> str:
         return QKeySequence(self.shortcut).toString(QKeySequence.SequenceFormat.NativeText)
+
+
+class Submenu:
+    """Describes a menu inside a menu of the menu bar. A separator stands between its groups."""
+
+    def __init__(self, title: str, icon: str, *groups: list[Command]) -> None:
+        self.title = title
+        self.icon = icon
+        self.groups = groups
 
 
 class CommandRegistry(QObject):
@@ -63,20 +74,17 @@ class CommandRegistry(QObject):
         self.commands: dict[str, Command] = {}
         self.actions: dict[str, QAction] = {}
         self.menus: dict[str, list[Command]] = {}
-        """It holds each menu's commands by the menu's title, without the mnemonic."""
+        """It holds each menu's commands by the menu's title, without the mnemonic. A submenu counts as a menu."""
+        self._submenu_icons: list[tuple[QMenu, str]] = []
         self._states: dict[str, tuple[str, bool]] = {}
         theme.changed.connect(self._paint_icons)
 
-    def add_menu(self, title: str, *groups: list[Command]) -> None:
+    def add_menu(self, title: str, *groups: Sequence[Command | Submenu]) -> None:
         """Adds a menu to the menu bar and registers its commands. A separator stands between the groups."""
         menu = self._window.menuBar().addMenu(title)
         menu.aboutToShow.connect(self._paint_icons)
         menu.aboutToShow.connect(self.update)
-        self.menus[re.sub(r"\(&.\)|&", "", title)] = [command for group in groups for command in group]
-        for group in groups:
-            menu.addSeparator()
-            for command in group:
-                menu.addAction(self._register(command))
+        self._fill(menu, groups)
 
     def run(self, command_id: str) -> None:
         """Runs the command if it is enabled, after opening its page."""
@@ -112,7 +120,7 @@ class CommandRegistry(QObject):
     def update(self) -> None:
         """Brings every action's title, enabled state and check mark up to date."""
         for key, command in self.commands.items():
-            title = command.full_title
+            title = command.menu_title or command.full_title
             is_enabled = command.enabled()
             state = (title, is_enabled)
             if state != self._states.get(key):  # this runs several times for each session that is opened
@@ -127,8 +135,21 @@ class CommandRegistry(QObject):
         button.clicked.connect(lambda: self.run(command_id))
         self.actions[command_id].enabledChanged.connect(button.setEnabled)
 
+    def _fill(self, menu: QMenu, groups: Sequence[Sequence[Command | Submenu]]) -> None:
+        listed = self.menus.setdefault(re.sub(r"\(&.\)|&", "", menu.title()), [])
+        for group in groups:
+            menu.addSeparator()
+            for item in group:
+                if isinstance(item, Submenu):
+                    submenu = menu.addMenu(item.title)
+                    self._submenu_icons.append((submenu, item.icon))
+                    self._fill(submenu, item.groups)
+                else:
+                    listed.append(item)
+                    menu.addAction(self._register(item))
+
     def _register(self, command: Command) -> QAction:
-        action = QAction(command.title, self._window)
+        action = QAction(command.menu_title or command.title, self._window)
         action.setShortcut(QKeySequence(command.shortcut))
         action.setMenuRole(_ROLES.get(command.id, QAction.MenuRole.NoRole))
         if command.is_for_focus:
@@ -140,6 +161,8 @@ class CommandRegistry(QObject):
         return action
 
     def _paint_icons(self) -> None:
+        for submenu, icon in self._submenu_icons:
+            submenu.setIcon(self._theme.icon(icon))
         for key, command in self.commands.items():
             if command.checked is None:
                 self.actions[key].setIcon(self._theme.icon(command.icon))

@@ -1,11 +1,11 @@
-"""Declares the commands of the Changes tab. That happens at start-up, so it imports nothing of the tab."""
+"""Declares the Changes submenu. That happens at start-up, so it imports nothing of the tab."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.app.window import MainWindow
-from codeagent_eval.ui.state.commands import Command
+from codeagent_eval.ui.state.commands import Command, Submenu
 from codeagent_eval.ui.state.navigator import Tab
 from codeagent_eval.ui.state.page_id import PageId
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from codeagent_eval.ui.sessions.changes.page import ChangesPage
 
 
-def changes_commands(window: MainWindow) -> list[Command]:
+def changes_submenu(window: MainWindow) -> Submenu:
     """Returns the commands that act on the diff. They are enabled while one is shown."""
 
     def shown() -> "ChangesPage | None":
@@ -36,13 +36,24 @@ def changes_commands(window: MainWindow) -> list[Command]:
         page.copy_diff()
         window.shell.toast.inform(tr("Copied the diff"))
 
-    return [
-        command("next-change", tr("Next change"), lambda page: page.view.go_to_hunk(1), "chevron-down", "F7"),
-        command(
-            "previous-change", tr("Previous change"), lambda page: page.view.go_to_hunk(-1), "chevron-up", "Shift+F7"
-        ),
-        command(
-            "change-step", tr("Show the step of this change"), lambda page: page.view.open_current_step(), "scroll-text"
-        ),
-        command("copy-diff", tr("Copy the diff"), copy_diff, "copy"),
-    ]
+    return Submenu(
+        tr("Changes"),
+        "file-diff",
+        [
+            command("next-change", tr("Next change"), lambda page: page.view.go_to_hunk(1), "chevron-down", "F7"),
+            command(
+                "previous-change",
+                tr("Previous change"),
+                lambda page: page.view.go_to_hunk(-1),
+                "chevron-up",
+                "Shift+F7",
+            ),
+            command(
+                "change-step",
+                tr("Show the step of this change"),
+                lambda page: page.view.open_current_step(),
+                "scroll-text",
+            ),
+            command("copy-diff", tr("Copy the diff"), copy_diff, "copy"),
+        ],
+    )

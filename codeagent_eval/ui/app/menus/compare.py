@@ -1,18 +1,18 @@
-"""Declares the Compare menu. The page is made only when one of its commands runs."""
+"""Declares the Compare submenu. The page is made only when one of its commands runs."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.app.window import MainWindow
-from codeagent_eval.ui.state.commands import Command
+from codeagent_eval.ui.state.commands import Command, Submenu
 from codeagent_eval.ui.state.page_id import PageId
 
 if TYPE_CHECKING:
     from codeagent_eval.ui.compare.candidates import CandidatesView
 
 
-def declare_compare_menu(window: MainWindow) -> None:
+def compare_submenu(window: MainWindow) -> Submenu:
     def candidates() -> "CandidatesView":
         window.compare.show_view(window.compare.candidates)
         return window.compare.candidates
@@ -33,8 +33,9 @@ def declare_compare_menu(window: MainWindow) -> None:
     def in_view(condition: "Callable[[CandidatesView], bool]") -> Callable[[], bool]:
         return lambda: window.pages.current == PageId.COMPARE and condition(window.compare.candidates)
 
-    window.commands.add_menu(
-        tr("&Compare"),
+    return Submenu(
+        tr("Compare"),
+        "git-compare-arrows",
         [
             Command(
                 "compare-sessions",

@@ -1,19 +1,19 @@
-"""Declares the Evaluation menu, whose commands make, show and export results."""
+"""Declares the Evaluation submenu, whose commands make results and go through their findings."""
 
-from codeagent_eval.core.model.summary import Summary
-from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.app.window import MainWindow
-from codeagent_eval.ui.state.commands import Command
+from codeagent_eval.ui.state.commands import Command, Submenu
 from codeagent_eval.ui.state.page_id import PageId
 
 
-def declare_evaluation_menu(window: MainWindow) -> None:
+def evaluation_submenu(window: MainWindow) -> Submenu:
     session_state = window.session_state
     evaluations = window.evaluations
     operations = window.operations
-    page = window.sessions
-    session_list = page.sidebar.list
+    navigator = window.navigator
+
+    def has_selection() -> bool:
+        return session_state.selected is not None
 
     def can_evaluate() -> bool:
         has_grade = bool(session_state.selected and session_state.selected.grade)
@@ -23,25 +23,21 @@ def declare_evaluation_menu(window: MainWindow) -> None:
     def can_judge() -> bool:
         return can_evaluate() and session_state.app.settings.judge.is_set_up
 
-    def can_propose() -> bool:
-        return page.bulk is not None and not page.bulk.is_busy and session_state.app.settings.judge.is_set_up
+    def step(command_id: str, title: str, by: int, icon: str, shortcut: str) -> Command:
+        return Command(
+            command_id,
+            title,
+            lambda: navigator.move(by),
+            icon,
+            shortcut=shortcut,
+            keywords="finding",
+            enabled=lambda: navigator.can_move,
+            page=PageId.SESSIONS,
+        )
 
-    def can_resume() -> bool:
-        return bool(page.bulk and page.bulk.waiting and not (page.bulk.progress or page.bulk.is_estimating))
-
-    def propose(summaries: list[Summary]) -> None:
-        if page.bulk:
-            page.bulk.propose(summaries)
-
-    def has_result() -> bool:
-        return bool(session_state.result and session_state.result.grade)
-
-    def current_title() -> str:
-        current = session_state.listing.current
-        return one_line(current.display_title, 40) if current else ""
-
-    window.commands.add_menu(
-        tr("Ev&aluation"),
+    return Submenu(
+        tr("Evaluation"),
+        "list-checks",
         [
             Command(
                 "evaluate",
@@ -72,24 +68,6 @@ def declare_evaluation_menu(window: MainWindow) -> None:
                 page=PageId.SESSIONS,
             ),
             Command(
-                "evaluate-rules",
-                tr("Save the rules' grade"),
-                operations.save_rules_grade,
-                "list-checks",
-                keywords="evaluate",
-                enabled=can_evaluate,
-                page=PageId.SESSIONS,
-            ),
-            Command(
-                "evaluate-current",
-                tr("Evaluate current session"),
-                evaluations.start_current,
-                "play",
-                shortcut="Ctrl+Shift+E",
-                keywords="latest",
-                subject=current_title,
-            ),
-            Command(
                 "cancel",
                 tr("Cancel the evaluation"),
                 operations.cancel_selected,
@@ -99,6 +77,31 @@ def declare_evaluation_menu(window: MainWindow) -> None:
                 enabled=lambda: evaluations.selected_run is not None,
                 page=PageId.SESSIONS,
             ),
+        ],
+        [
+            step("next-step", tr("Next cited step"), 1, "chevron-down", "F8"),
+            step("previous-step", tr("Previous cited step"), -1, "chevron-up", "Shift+F8"),
+            Command(
+                "dismiss",
+                tr("Dismiss the finding"),
+                lambda: window.sessions.triage.dismiss_current(),
+                "eye-off",
+                keywords="ignore wrong false alarm",
+                enabled=lambda: navigator.finding_to_dismiss is not None,
+                subject=lambda: window.sessions.triage.title_to_dismiss() if has_selection() else "",
+                page=PageId.SESSIONS,
+            ),
+            Command(
+                "restore",
+                tr("Restore the dismissed findings"),
+                lambda: window.sessions.triage.restore_all(),
+                "undo-2",
+                keywords="undo",
+                enabled=lambda: any(finding.dismissed for finding in session_state.present_findings),
+                page=PageId.SESSIONS,
+            ),
+        ],
+        [
             Command(
                 "classic",
                 tr("Show the classic grade"),
@@ -109,81 +112,13 @@ def declare_evaluation_menu(window: MainWindow) -> None:
                 checked=lambda: session_state.shows_classic,
                 page=PageId.SESSIONS,
             ),
-        ],
-        [
             Command(
-                "bulk-picked",
-                tr("Deep evaluate the selected sessions…"),
-                lambda: propose(session_list.picked()),
-                "layers",
-                keywords="bulk batch many selection",
-                enabled=lambda: can_propose() and session_list.has_several,
-                page=PageId.SESSIONS,
-            ),
-            Command(
-                "bulk-listed",
-                tr("Deep evaluate all listed sessions…"),
-                lambda: propose(window.session_filter.rows),
-                "layers",
-                keywords="bulk batch many filter",
-                enabled=lambda: can_propose() and len(window.session_filter.rows) > 1,
-                page=PageId.SESSIONS,
-            ),
-            Command(
-                "bulk-resume",
-                tr("Resume the queue…"),
-                lambda: page.bulk.resume() if page.bulk else None,
-                "play",
-                keywords="bulk continue",
-                enabled=can_resume,
-                page=PageId.SESSIONS,
-            ),
-            Command(
-                "bulk-cancel",
-                tr("Cancel the queue"),
-                lambda: page.bulk.cancel() if page.bulk else None,
-                "x",
-                keywords="bulk stop",
-                enabled=lambda: bool(page.bulk and page.bulk.is_busy),
-                page=PageId.SESSIONS,
-            ),
-        ],
-        [
-            Command(
-                "export-copy",
-                tr("Copy the report"),
-                operations.copy_report,
-                "copy",
-                keywords="share clipboard markdown pull request",
-                enabled=has_result,
-                page=PageId.SESSIONS,
-            ),
-            Command(
-                "export-md",
-                tr("Export as Markdown…"),
-                lambda: operations.export("md"),
-                "download",
-                shortcut="Ctrl+S",
-                keywords="save report share",
-                enabled=has_result,
-                page=PageId.SESSIONS,
-            ),
-            Command(
-                "export-html",
-                tr("Export as HTML…"),
-                lambda: operations.export("html"),
-                "download",
-                keywords="save report share web page",
-                enabled=has_result,
-                page=PageId.SESSIONS,
-            ),
-            Command(
-                "export-json",
-                tr("Export as JSON…"),
-                lambda: operations.export("json"),
-                "download",
-                keywords="save report",
-                enabled=has_result,
+                "evaluate-rules",
+                tr("Save the rules' grade"),
+                operations.save_rules_grade,
+                "list-checks",
+                keywords="evaluate",
+                enabled=can_evaluate,
                 page=PageId.SESSIONS,
             ),
             Command(

@@ -1,8 +1,9 @@
-"""Declares the File menu, whose commands add sources, open the settings, export a session and quit."""
+"""Declares the File menu, whose commands add sources, export, open the settings and quit."""
 
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.ui.app.menus.export import export_submenu
 from codeagent_eval.ui.app.window import MainWindow
-from codeagent_eval.ui.state.commands import Command
+from codeagent_eval.ui.state.commands import Command, Submenu
 from codeagent_eval.ui.state.page_id import PageId
 
 
@@ -69,64 +70,7 @@ def declare_file_menu(window: MainWindow) -> None:
             ),
         ],
         [
-            Command(
-                "settings",
-                tr("Settings…"),
-                lambda: window.preferences.edit("general"),
-                "settings",
-                shortcut="Ctrl+,",
-                keywords="preferences shortcut login",
-            ),
-            Command(
-                "sources",
-                tr("Choose the sources…"),
-                lambda: window.preferences.edit("sources"),
-                "folder-open",
-                keywords="agents folders",
-            ),
-            Command(
-                "judge",
-                tr("Set up the judge…"),
-                lambda: window.preferences.edit("judge"),
-                "scale",
-                keywords="model provider api key llm",
-            ),
-            Command(
-                "budgets",
-                tr("Set budgets and alerts…"),
-                lambda: window.preferences.edit("budgets"),
-                "wallet",
-                keywords="cost notifications",
-            ),
-        ],
-        [
-            Command(
-                "overview-export",
-                tr("Export the Overview…"),
-                lambda: window.overview.when_ready(lambda board: board.export()),
-                "download",
-                keywords="html page report review",
-                enabled=lambda: bool(session_state.listing.sessions),
-                page=PageId.OVERVIEW,
-            ),
-            Command(
-                "export-atif",
-                tr("Export the session as ATIF…"),
-                operations.export_session,
-                "download",
-                keywords="trajectory transcript",
-                enabled=has_selection,
-                page=PageId.SESSIONS,
-            ),
-            Command(
-                "send-trace",
-                tr("Send the trace to a collector…"),
-                operations.send_trace,
-                "send",
-                keywords="export otlp opentelemetry otel phoenix jaeger spans",
-                enabled=has_selection,
-                page=PageId.SESSIONS,
-            ),
+            export_submenu(window),
             Command(
                 "forget",
                 tr("Forget this session…"),
@@ -138,6 +82,43 @@ def declare_file_menu(window: MainWindow) -> None:
             ),
             Command(
                 "remember", tr("Read forgotten sessions again"), operations.remember_all, "undo-2", keywords="restore"
+            ),
+        ],
+        [
+            Command(
+                "settings",
+                tr("Settings…"),
+                lambda: window.preferences.edit("general"),
+                "settings",
+                shortcut="Ctrl+,",
+                keywords="preferences shortcut login",
+            ),
+            Submenu(
+                tr("Set up"),
+                "wrench",
+                [
+                    Command(
+                        "sources",
+                        tr("Choose the sources…"),
+                        lambda: window.preferences.edit("sources"),
+                        "folder-open",
+                        keywords="agents folders",
+                    ),
+                    Command(
+                        "judge",
+                        tr("Set up the judge…"),
+                        lambda: window.preferences.edit("judge"),
+                        "scale",
+                        keywords="model provider api key llm",
+                    ),
+                    Command(
+                        "budgets",
+                        tr("Set budgets and alerts…"),
+                        lambda: window.preferences.edit("budgets"),
+                        "wallet",
+                        keywords="cost notifications",
+                    ),
+                ],
             ),
         ],
         [

@@ -1,13 +1,13 @@
-"""Declares the Lab menu. The page is made only when one of its commands runs."""
+"""Declares the Lab submenu. The page is made only when one of its commands runs."""
 
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.ui.app.window import MainWindow
-from codeagent_eval.ui.state.commands import Command
+from codeagent_eval.ui.state.commands import Command, Submenu
 from codeagent_eval.ui.state.page_id import PageId
 
 
-def declare_lab_menu(window: MainWindow) -> None:
+def lab_submenu(window: MainWindow) -> Submenu:
     def view(key: str, title: str, icon: str, keywords: str) -> Command:
         def show() -> None:
             window.lab.when_ready(lambda board: board.show_view(key))
@@ -18,8 +18,9 @@ def declare_lab_menu(window: MainWindow) -> None:
         window.shell.switch_scope(Scope(lab=True))
         window.shell.show_sessions()
 
-    window.commands.add_menu(
-        tr("&Lab"),
+    return Submenu(
+        tr("Lab"),
+        "flask-conical",
         [
             Command(
                 "lab", tr("Show the Lab"), lambda: window.pages.open(PageId.LAB), "flask-conical", shortcut="Ctrl+L"

@@ -1,12 +1,12 @@
-"""Declares the Monitor menu. The page is made only when one of its commands runs."""
+"""Declares the Monitor submenu. The page is made only when one of its commands runs."""
 
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.app.window import MainWindow
-from codeagent_eval.ui.state.commands import Command
+from codeagent_eval.ui.state.commands import Command, Submenu
 from codeagent_eval.ui.state.page_id import PageId
 
 
-def declare_monitor_menu(window: MainWindow) -> None:
+def monitor_submenu(window: MainWindow) -> Submenu:
     def view(key: str, title: str, icon: str, keywords: str) -> Command:
         return Command(
             f"monitor-{key}",
@@ -25,8 +25,9 @@ def declare_monitor_menu(window: MainWindow) -> None:
         if window.session_filter.query.picked:
             window.session_filter.clear_filters()
 
-    window.commands.add_menu(
-        tr("&Monitor"),
+    return Submenu(
+        tr("Monitor"),
+        "chart-column",
         [
             Command(
                 "monitor",

@@ -1,8 +1,11 @@
-"""Declares the Session menu, whose commands go through the evidence and record the user's own verdict."""
+"""Declares the Session menu, whose commands show the selected session and record the user's own verdict."""
 
 from codeagent_eval.core.model.findings import Verdict
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.ui.app.menus.changes import changes_commands
+from codeagent_eval.ui.app.menus.changes import changes_submenu
+from codeagent_eval.ui.app.menus.evaluation import evaluation_submenu
+from codeagent_eval.ui.app.menus.trace import trace_submenu
+from codeagent_eval.ui.app.menus.transcript import transcript_submenu
 from codeagent_eval.ui.app.window import MainWindow
 from codeagent_eval.ui.state.commands import Command
 from codeagent_eval.ui.state.navigator import Tab
@@ -37,18 +40,6 @@ def declare_session_menu(window: MainWindow) -> None:
             page=PageId.SESSIONS,
         )
 
-    def step(command_id: str, title: str, by: int, icon: str, shortcut: str) -> Command:
-        return Command(
-            command_id,
-            title,
-            lambda: navigator.move(by),
-            icon,
-            shortcut=shortcut,
-            keywords="finding",
-            enabled=lambda: navigator.can_move,
-            page=PageId.SESSIONS,
-        )
-
     def mark(verdict: Verdict, title: str, icon: str) -> Command:
         return Command(
             f"mark-{verdict}",
@@ -67,31 +58,8 @@ def declare_session_menu(window: MainWindow) -> None:
             tab(Tab.TRANSCRIPT, tr("Show the transcript"), "scroll-text", "tab conversation steps"),
             tab(Tab.TRACE, tr("Show the trace"), "chart-no-axes-gantt", "tab spans waterfall timeline latency cost"),
             tab(Tab.CHANGES, tr("Show the changes"), "file-diff", "tab diff files git commits shipped"),
-            step("next-step", tr("Next cited step"), 1, "chevron-down", "F8"),
-            step("previous-step", tr("Previous cited step"), -1, "chevron-up", "Shift+F8"),
         ],
-        changes_commands(window),
-        [
-            Command(
-                "dismiss",
-                tr("Dismiss the finding"),
-                lambda: window.sessions.triage.dismiss_current(),
-                "eye-off",
-                keywords="ignore wrong false alarm",
-                enabled=lambda: navigator.finding_to_dismiss is not None,
-                subject=lambda: window.sessions.triage.title_to_dismiss() if has_selection() else "",
-                page=PageId.SESSIONS,
-            ),
-            Command(
-                "restore",
-                tr("Restore the dismissed findings"),
-                lambda: window.sessions.triage.restore_all(),
-                "undo-2",
-                keywords="undo",
-                enabled=lambda: any(finding.dismissed for finding in session_state.present_findings),
-                page=PageId.SESSIONS,
-            ),
-        ],
+        [evaluation_submenu(window), transcript_submenu(window), trace_submenu(window), changes_submenu(window)],
         [
             Command(
                 "review",

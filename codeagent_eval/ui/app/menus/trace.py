@@ -1,11 +1,11 @@
-"""Declares the Trace menu. That happens at start-up, so it imports nothing of the Trace tab."""
+"""Declares the Trace submenu. That happens at start-up, so it imports nothing of the Trace tab."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.app.window import MainWindow
-from codeagent_eval.ui.state.commands import Command
+from codeagent_eval.ui.state.commands import Command, Submenu
 from codeagent_eval.ui.state.navigator import Tab
 from codeagent_eval.ui.state.page_id import PageId
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from codeagent_eval.ui.sessions.trace.page import TracePage
 
 
-def declare_trace_menu(window: MainWindow) -> None:
+def trace_submenu(window: MainWindow) -> Submenu:
     navigator = window.navigator
 
     def shown() -> "TracePage | None":
@@ -50,23 +50,11 @@ def declare_trace_menu(window: MainWindow) -> None:
             page=PageId.SESSIONS,
         )
 
-    def show_in_trace() -> None:
-        page = window.sessions.transcript
-        navigator.show_in_trace(page.trace_target if page else None)
-
-    window.commands.add_menu(
-        tr("&Trace"),
+    navigator.tab_changed.connect(window.commands.update)
+    return Submenu(
+        tr("Trace"),
+        "chart-no-axes-gantt",
         [
-            Command(
-                "show-in-trace",
-                tr("Show this step in the trace"),
-                show_in_trace,
-                "chart-no-axes-gantt",
-                shortcut="Ctrl+T",
-                keywords="span waterfall",
-                enabled=lambda: navigator.tab is Tab.TRANSCRIPT and window.session_state.selected is not None,
-                page=PageId.SESSIONS,
-            ),
             command("open", tr("Open the span in the transcript"), lambda page: page.open_chosen(), "scroll-text"),
         ],
         [
@@ -135,4 +123,3 @@ def declare_trace_menu(window: MainWindow) -> None:
             ),
         ],
     )
-    navigator.tab_changed.connect(window.commands.update)

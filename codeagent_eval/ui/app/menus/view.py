@@ -5,9 +5,9 @@ import sys
 from PySide6.QtCore import Qt
 
 from codeagent_eval.core.text import languages
-from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.i18n import tr, tr_in
 from codeagent_eval.ui.app.window import MainWindow
-from codeagent_eval.ui.state.commands import Command
+from codeagent_eval.ui.state.commands import Command, Submenu
 from codeagent_eval.ui.state.page_id import PageId
 
 _OTHER_NAMES = {languages.ENGLISH: "英语 英文", languages.CHINESE: "chinese"}
@@ -18,7 +18,7 @@ def declare_view_menu(window: MainWindow) -> None:
     session_state = window.session_state
     operations = window.operations
 
-    def order(name: str, title: str, keywords: str) -> Command:
+    def order(name: str, title: str, menu_title: str, keywords: str) -> Command:
         return Command(
             f"sort-{name}",
             title,
@@ -27,9 +27,10 @@ def declare_view_menu(window: MainWindow) -> None:
             keywords=f"order sessions {keywords}",
             checked=lambda: window.session_filter.query.order == name,
             page=PageId.SESSIONS,
+            menu_title=menu_title,
         )
 
-    def theme(choice: str, title: str, icon: str) -> Command:
+    def theme(choice: str, title: str, menu_title: str, icon: str) -> Command:
         return Command(
             f"theme-{choice}",
             title,
@@ -37,9 +38,10 @@ def declare_view_menu(window: MainWindow) -> None:
             icon,
             keywords="appearance mode",
             checked=lambda: window.theme.choice == choice,
+            menu_title=menu_title,
         )
 
-    def language(choice: str, title: str) -> Command:
+    def language(choice: str, title: str, menu_title: str) -> Command:
         return Command(
             f"language-{choice}",
             title,
@@ -47,10 +49,12 @@ def declare_view_menu(window: MainWindow) -> None:
             "languages",
             keywords=f"language 语言 {_OTHER_NAMES.get(choice, '')}",
             checked=lambda: session_state.app.settings.language == choice,
+            menu_title=menu_title,
         )
 
     registry.add_menu(
         tr("&View"),
+        [Command("palette", tr("Command palette"), window.open_palette, "command", shortcut="Ctrl+K")],
         [
             Command(
                 "overview",
@@ -68,7 +72,8 @@ def declare_view_menu(window: MainWindow) -> None:
                 shortcut="Ctrl+0",
                 keywords="list home",
             ),
-            Command("palette", tr("Command palette"), window.open_palette, "command", shortcut="Ctrl+K"),
+        ],
+        [
             Command(
                 "attention",
                 tr("Show only what needs attention"),
@@ -88,22 +93,37 @@ def declare_view_menu(window: MainWindow) -> None:
                 checked=lambda: session_state.include_all,
                 page=PageId.SESSIONS,
             ),
+            Submenu(
+                tr("Sort"),
+                "arrow-down-wide-narrow",
+                [
+                    order("newest", tr("Sort: newest first"), tr("Newest first"), "date time"),
+                    order("worst", tr("Sort: worst first"), tr("Worst first"), "grade score lowest bad"),
+                    order("cost", tr("Sort: most expensive first"), tr("Most expensive first"), "cost dearest"),
+                ],
+            ),
         ],
         [
-            order("newest", tr("Sort: newest first"), "date time"),
-            order("worst", tr("Sort: worst first"), "grade score lowest bad"),
-            order("cost", tr("Sort: most expensive first"), "cost dearest"),
-        ],
-        [
-            theme("system", tr("Theme: follow the system"), "monitor"),
-            theme("light", tr("Theme: light"), "sun"),
-            theme("dark", tr("Theme: dark"), "moon"),
-        ],
-        [
-            language(languages.SYSTEM, tr("Language: follow the system")),
-            *(language(code, tr("Language: {name}", name=name)) for code, name in languages.NAMES.items()),
-        ],
-        [
+            Submenu(
+                tr("Theme"),
+                "sun",
+                [
+                    theme("system", tr("Theme: follow the system"), tr("Follow the system"), "monitor"),
+                    theme("light", tr("Theme: light"), tr_in("a colour theme", "Light"), "sun"),
+                    theme("dark", tr("Theme: dark"), tr("Dark"), "moon"),
+                ],
+            ),
+            Submenu(
+                tr("Language"),
+                "languages",
+                [
+                    language(languages.SYSTEM, tr("Language: follow the system"), tr("Follow the system")),
+                    *(
+                        language(code, tr("Language: {name}", name=name), name)
+                        for code, name in languages.NAMES.items()
+                    ),
+                ],
+            ),
             Command(
                 "full-screen",
                 tr("Full screen"),
@@ -111,6 +131,6 @@ def declare_view_menu(window: MainWindow) -> None:
                 "maximize",
                 shortcut="Ctrl+Meta+F" if sys.platform == "darwin" else "F11",
                 checked=window.isFullScreen,
-            )
+            ),
         ],
     )
