@@ -72,7 +72,8 @@ def dismiss(context: CommandContext, lesson_id: str, undo: bool) -> None:
     """Stop offering a lesson."""
     found = _find(context, lesson_id)
     applying.dismiss(context.sessions, found.id, not undo)
-    result = {"id": found.id, "state": LessonState.OPEN if undo else LessonState.DISMISSED}
+    restored = LessonState.APPLIED if found.effect else LessonState.OPEN
+    result = {"id": found.id, "state": restored if undo else LessonState.DISMISSED}
     context.emit(result, lambda: tr("Restored the lesson.") if undo else tr("Dismissed the lesson."))
 
 

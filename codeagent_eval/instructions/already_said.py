@@ -7,7 +7,7 @@ from typing import NamedTuple
 from codeagent_eval.instructions.markdown import CODE_SPAN, without_comments
 
 _SHARE_OF_WORDS = 0.7
-_PASSAGE_START = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*+|#]|\d+[.)]|```))")
+_PASSAGE_START = re.compile(r"\n\s*\n|\n(?=[ \t]*(?:[-*+|#]|\d+[.)]|```))")
 _CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|[。；！？，]|, |\n| - | — |\(|\)|\bbut\b")
 _NEGATION = re.compile(
     r"\b(?:not|never|no|avoid|without|stop|dont|instead of|rather than|in place of)\b|n['’]t\b"

@@ -4,9 +4,9 @@ import re
 
 from codeagent_eval.core.text.fences import fenced_blocks
 
-_COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)|<!--[^\n]{0,2000}?-->", re.DOTALL | re.MULTILINE)
+_COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)|<!--(?:(?!<!--)[^\n])*?-->", re.DOTALL | re.MULTILINE)
 _IMPORT = re.compile(r"(?<!\S)@((?:[^\s\\#]|\\ )+)")
-CODE_SPAN = re.compile(r"`+([^`\n]+)`+")
+CODE_SPAN = re.compile(r"(?<!`)`++([^`\n]++)`+")
 
 
 def without_comments(text: str) -> str:

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.instructions import AddedLine, AppliedLesson
-from codeagent_eval.core.model.lessons import Lesson, LessonState
+from codeagent_eval.core.model.lessons import Lesson
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.instructions import editing, writing
 from codeagent_eval.instructions.editing import FileEdit
@@ -80,7 +80,7 @@ def propose(sessions: Sessions, lesson: Lesson, rule: str | None = None) -> Prop
         raise InputError(tr("These sessions belong to no repository of yours. Copy the line instead."))
     if not sessions.library_ref.read_repositories:
         raise InputError(tr("Looking in repositories is turned off. Turn it on in Settings, or copy the line."))
-    if lesson.state is LessonState.APPLIED:
+    if lesson.effect:
         raise _applied_already()
     repository = RepositoryFiles(lesson.repository)
     agents = states.untold_agents(repository, lesson.kind, lesson.rule, lesson.agents)
@@ -132,15 +132,14 @@ def undo(sessions: Sessions, lesson_id: str) -> Removal:
         removals = (editing.remove_rule(repository.read(added.file), record.rule, added) for added in record.added)
         edits = list({edit.file.path: edit for edit in removals if edit}.values())
         lesson_states.remove_applied(store, lesson_id)
+        lesson_states.set_dismissed(store, lesson_id, False)
         writing.write_edits(edits)
     return Removal("\n".join(edit.diff() for edit in edits), [edit.file.name for edit in edits])
 
 
 def dismiss(sessions: Sessions, lesson_id: str, is_dismissed: bool) -> None:
-    """Dismisses a lesson, or restores it if `is_dismissed` is false."""
+    """Dismisses a lesson, or restores it if `is_dismissed` is false. An applied lesson's line stays where it is."""
     with database.writing(sessions.library_ref.path) as store:
-        if is_dismissed and lesson_id in lesson_states.applied(store):
-            raise _applied_already()
         lesson_states.set_dismissed(store, lesson_id, is_dismissed)
 
 

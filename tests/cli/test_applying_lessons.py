@@ -46,7 +46,9 @@ def test_an_applied_lesson_stays_listed_with_its_effect(cli, shop, lesson, tmp_p
     assert (applied["state"], applied["rule"]) == ("applied", "Install with `pnpm`.")
     assert applied["effect"]["verdict"] == "too_early"
     assert "has been applied" in cli.error("lesson", "apply", lesson["id"], "--yes")
-    assert "has been applied" in cli.error("lesson", "dismiss", lesson["id"])
+    cli.json("lesson", "dismiss", lesson["id"])
+    assert (cli.json("lessons")[0]["state"], shop.file.exists()) == ("dismissed", True)
+    assert cli.json("lesson", "dismiss", lesson["id"], "--undo")["state"] == "applied"
 
     shop.add(11, hours=1)
     Taught(tmp_path, projects, "blog").add(4, hours=1)
@@ -88,6 +90,16 @@ def test_a_lesson_can_be_undone_after_its_sessions_are_forgotten(cli, shop, less
     assert [(each["state"], each["sessions"]) for each in cli.json("lessons")] == [("applied", [])]
     cli.json("lesson", "undo", lesson["id"])
     assert not shop.file.exists()
+
+
+def test_sessions_that_use_only_the_right_command_count_as_chances(cli, tmp_path, projects):
+    shop = Taught(tmp_path, projects).add_test_runs(6, "npm", "pnpm").add_test_runs(3, "pnpm").add_test_runs(2)
+    (lesson,) = cli.json("lessons")
+    cli.json("lesson", "apply", lesson["id"], "--yes")
+    shop.add_test_runs(11, "pnpm", hours=1).add_test_runs(2, hours=1)
+    effect = cli.json("lessons")[0]["effect"]
+    assert (effect["before"], effect["after"]) == ({"hit": 6, "of": 9}, {"hit": 0, "of": 11})
+    assert effect["verdict"] == "helped"
 
 
 def test_a_dismissal_can_be_undone(cli, lesson):

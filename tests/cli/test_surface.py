@@ -1,6 +1,7 @@
 """What is public can grow, and can never change. The files in `surface/` list it, a line for each thing."""
 
 import json
+from datetime import date
 from pathlib import Path
 
 import click
@@ -19,6 +20,8 @@ from tests.support.collector import Collector
 from tests.support.lab import solve, write_answers, write_suite
 from tests.support.monitored import days_ago
 from tests.support.reworked import asking_log, fixed
+from tests.support.model_server import Reply
+from tests.support.taught import INSTRUCTION, Taught
 from tests.support.shop import Shop
 
 LISTINGS = Path(__file__).with_name("surface")
@@ -170,6 +173,20 @@ def test_the_json_of_the_overview(cli, holds, projects, tmp_path):
     shapes.run("overview", "--project", "shop")
     shapes.run("overview", "--output", tmp_path / "overview.html")
     holds("json-overview", shapes)
+def test_the_json_of_acting_on_lessons(cli, holds, projects, tmp_path, judge):
+    shapes = Shapes(cli)
+    Taught(tmp_path, projects).add(4, INSTRUCTION).add(1, hours=30)
+    lesson = cli.json("lessons")[0]["id"]
+    judge.script["other"] = Reply(json.dumps({"wording": "Install with `pnpm`."}))
+    shapes.run("lesson reword", lesson)
+    shapes.run("lesson dismiss", lesson)
+    shapes.run("lesson apply", lesson, "--yes")
+    shapes.run("lessons")
+    shapes.run("lesson undo", lesson)
+    shapes.run("dates add", date.today(), "Another model", "--project", "shop")
+    shapes.run("dates list")
+    shapes.run("dates remove", 1)
+    holds("json-applying", shapes)
 
 
 def test_the_json_of_judges(cli, holds, judge):

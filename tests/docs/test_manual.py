@@ -85,7 +85,7 @@ def test_the_command_page_is_up_to_date(generator):
 def test_only_the_window_lacks_json_as_that_page_says(generator):
     commands = {name: each.command for name, each in generator.commands().items()}
     lacking = {name for name, command in commands.items() if not any("--json" in each.opts for each in command.params)}
-    assert lacking == {"gui", "lab"}
+    assert lacking == {"gui", "dates", "lab", "lesson"}  # The last three are only groups of commands.
 
 
 @each_page

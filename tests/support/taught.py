@@ -19,13 +19,26 @@ class Taught:
     def add(self, count, instruction=None, hours=-48):
         """Adds sessions that began this many hours from now."""
         for _ in range(count):
-            self._count += 1
-            name = f"{self.folder.name}-{self._count}"
-            log = ClaudeLog(name, now_ms() + hours * HOUR + self._count * 60_000, cwd=str(self.folder))
-            log.user(f"Add page {self._count}")
+            log = self._begin(hours)
             log.tool("Write", file_path=f"{self.folder}/page.js", content=f"let page = {self._count}\n")
             log.tool("Bash", "output-of-a-tool", command="npm install").reply("Done.")
             if instruction:
                 log.user(instruction).tool("Bash", command="pnpm install").reply("Done.")
             log.write(self._logs)
         return self
+
+    def add_test_runs(self, count, *programs, hours=-48):
+        """Adds sessions that run the tests with each of the programs. Only `pnpm` is installed."""
+        for _ in range(count):
+            log = self._begin(hours)
+            for program in programs:
+                output = "3 passed" if program == "pnpm" else f"Exit code 127\nbash: {program}: command not found"
+                log.tool("Bash", output, error=program != "pnpm", command=f"{program} test")
+            log.reply("Done.").write(self._logs)
+        return self
+
+    def _begin(self, hours):
+        self._count += 1
+        start = now_ms() + hours * HOUR + self._count * 60_000
+        log = ClaudeLog(f"{self.folder.name}-{self._count}", start, cwd=str(self.folder))
+        return log.user(f"Add page {self._count}")

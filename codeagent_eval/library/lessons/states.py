@@ -46,9 +46,7 @@ def listed_lessons(
     repositories = _Repositories(library_ref.read_repositories)
     agents = {summary.id: summary.agent for summary in summaries} if mined else {}
     listed = [
-        _offered(found.lesson, agents, repositories, is_dismissed=lesson_id in dismissed)
-        for lesson_id, found in mined.items()
-        if lesson_id not in applied
+        _offered(found.lesson, agents, repositories) for lesson_id, found in mined.items() if lesson_id not in applied
     ]
     if applied:
         paths = {record.repository for record in applied.values()}
@@ -60,7 +58,11 @@ def listed_lessons(
             for lesson_id, record in applied.items()
             if record.repository in shown_paths
         ]
-    return [found.lesson for found in most_costly_first(MinedLesson(lesson, {}, {}) for lesson in listed if lesson)]
+    lessons = [found.lesson for found in most_costly_first(MinedLesson(lesson, {}, {}) for lesson in listed if lesson)]
+    for lesson in lessons:
+        if lesson.id in dismissed:
+            lesson.state = LessonState.DISMISSED
+    return lessons
 
 
 class _Repositories:
@@ -87,9 +89,7 @@ def _shown_repositories(
     return {path for folder, path in places if project is None or belongs_to(folder, path, project)}
 
 
-def _offered(
-    lesson: Lesson, agent_of: Mapping[str, str], repositories: _Repositories, *, is_dismissed: bool
-) -> Lesson | None:
+def _offered(lesson: Lesson, agent_of: Mapping[str, str], repositories: _Repositories) -> Lesson | None:
     """Returns the lesson as it is offered, or `None` if its rule is unfit or all of its agents are already told."""
     try:
         rule = safe_line(lesson.rule)
@@ -103,8 +103,7 @@ def _offered(
             return None
         with suppress(InputError):  # The cause is given when the user asks for the diff.
             files = [target.file.name for target in repository.targets(map(instruction_files_of, untold))]
-    state = LessonState.DISMISSED if is_dismissed else LessonState.OPEN
-    return structs.replace(lesson, rule=rule, agents=agents, files=files, state=state)
+    return structs.replace(lesson, rule=rule, agents=agents, files=files)
 
 
 def untold_agents(repository: RepositoryFiles, kind: LessonKind, rule: str, agents: list[str]) -> list[str]:

@@ -100,7 +100,7 @@ class LessonList(QWidget):
         lesson_row.step_chosen.connect(lambda example, is_fix: self._open_step(lesson, example, is_fix))
         lesson_row.all_sessions.clicked.connect(lambda: self._shell.list_sessions(title, lesson.sessions, lambda: None))
         lesson_row.copy.clicked.connect(lambda: self._copy(lesson))
-        lesson_row.dismiss.clicked.connect(lambda: self._dismiss(lesson, lesson.state is LessonState.OPEN))
+        lesson_row.dismiss.clicked.connect(lambda: self._dismiss(lesson, lesson.state is not LessonState.DISMISSED))
         lesson_row.undo.clicked.connect(lambda: self._undo(lesson))
         lesson_row.add.clicked.connect(lambda: self._propose(lesson))
         return lesson_row

@@ -62,8 +62,7 @@ class LessonRow(QWidget):
 
         self.all_sessions.setHidden(not lesson.sessions)
         self.examples.setHidden(not lesson.examples)
-        self.dismiss.setHidden(lesson.state is LessonState.APPLIED)
-        self.undo.setHidden(lesson.state is not LessonState.APPLIED)
+        self.undo.setHidden(lesson.effect is None)
         self.add.setHidden(lesson.state is not LessonState.OPEN)
         self.undo.setToolTip(tr("Take the line out again"))
         set_tone(self.problem, "muted" if lesson.state is LessonState.DISMISSED else "")
