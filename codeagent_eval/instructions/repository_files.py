@@ -91,10 +91,7 @@ class RepositoryFiles:
 
     def _existing(self, agent: InstructionFiles) -> list[str]:
         names = [name for name in agent.names if self._has(name)]
-        if agent.loads_all:
-            return names
-        # Codex skips an empty override.
-        return [name for name in names if name == agent.new_name or not self._is_empty(name)][:1]
+        return names if agent.loads_all else names[:1]
 
     def _with_imports(self, names: list[str], agent: InstructionFiles) -> list[TextFile]:
         found: dict[Path, TextFile] = {}
@@ -125,9 +122,3 @@ class RepositoryFiles:
 
     def _has(self, name: str | Path) -> bool:
         return os.path.lexists(self.folder / name)
-
-    def _is_empty(self, name: str) -> bool:
-        try:
-            return not self.read(name).text.strip()
-        except InputError:
-            return False

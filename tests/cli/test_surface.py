@@ -18,11 +18,11 @@ from tests.support.cases import FIX, playing, write_case
 from tests.support.claude_log import ClaudeLog
 from tests.support.collector import Collector
 from tests.support.lab import solve, write_answers, write_suite
+from tests.support.model_server import Reply
 from tests.support.monitored import days_ago
 from tests.support.reworked import asking_log, fixed
-from tests.support.model_server import Reply
-from tests.support.taught import INSTRUCTION, Taught
 from tests.support.shop import Shop
+from tests.support.taught import INSTRUCTION, Taught
 
 LISTINGS = Path(__file__).with_name("surface")
 # The keys of these objects are data: names of models, tools or sources, or another format's fields.
@@ -173,6 +173,8 @@ def test_the_json_of_the_overview(cli, holds, projects, tmp_path):
     shapes.run("overview", "--project", "shop")
     shapes.run("overview", "--output", tmp_path / "overview.html")
     holds("json-overview", shapes)
+
+
 def test_the_json_of_acting_on_lessons(cli, holds, projects, tmp_path, judge):
     shapes = Shapes(cli)
     Taught(tmp_path, projects).add(4, INSTRUCTION).add(1, hours=30)

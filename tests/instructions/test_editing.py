@@ -60,7 +60,7 @@ def remove(folder, added, rule=RULE):
         ("claude-code", {"CLAUDE.md": "@a.md\n", "a.md": "@CLAUDE.md @/dev/zero.md"}, "CLAUDE.md"),
         ("codex", {"CLAUDE.md": "Hello"}, "AGENTS.md"),
         ("codex", {"AGENTS.override.md": "Mine", "AGENTS.md": "Hello"}, "AGENTS.override.md"),
-        ("codex", {"AGENTS.override.md": "\n", "AGENTS.md": "Hello"}, "AGENTS.md"),
+        ("codex", {"AGENTS.override.md": "\n", "AGENTS.md": "Hello"}, "AGENTS.override.md"),
         ("opencode", {"CLAUDE.md": "Hello"}, "CLAUDE.md"),
         ("opencode", {"CLAUDE.md": "Hello", "AGENTS.md": "Hello"}, "AGENTS.md"),
         ("gemini", {"AGENTS.md": "Hello"}, "GEMINI.md"),

@@ -50,7 +50,12 @@ def test_only_the_diff_on_screen_is_written_and_it_can_be_undone(start, shop):
     row = wait_for_state(ui, view, "applied")
     assert shop.file.read_text().endswith('\n- Use <b>pnpm</b>. See "@.env"\n')
     assert "Too early to tell\n6 of 9" in ui.text(row)
-    ui.click(row.undo)
+    filters = ui.window.overview.board.filters
+    filters.period.choose("Today")
+    ui.wait(lambda: view.nothing.isVisible())
+    ui.settle()
+    ui.click(view.lessons.rows[0].undo)
+    filters.show_everything()
     wait_for_state(ui, view, "open")
     assert shop.file.read_text() == "# Written meanwhile\n"
 
