@@ -23,7 +23,7 @@ from codeagent_eval.core.model.overview import (
     Trend,
     Trends,
 )
-from codeagent_eval.core.model.request_records import Attempt, RequestSums, TimeRange
+from codeagent_eval.core.model.request_records import FixChain, RequestSums, TimeRange
 from codeagent_eval.core.model.summary import WAITING_TIMEOUT_MS, Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
@@ -106,7 +106,7 @@ def overview_of(library: Path, collection: str, chosen: OverviewFilter) -> Overv
         period=now.figures,
         before=before.figures if before else None,
         trends=_trends(now, before) if before else Trends(),
-        costliest=[_costly_request(summaries[row], attempt) for row, attempt in costliest],
+        costliest=[_costly_request(summaries[row], chain) for row, chain in costliest],
         models=_performers(now, lambda group: group.model, lambda model: one_line(model) or tr("Unknown")),
         agents=_performers(now, lambda group: group.agent, agent_name),
         waiting=[_open_session(summary) for summary in recent if summary.is_waiting],
@@ -234,9 +234,9 @@ def _cost_per_accepted(sums: RequestSums) -> Cost | None:
     return Cost.of_sum(sums.attempts_usd / sums.accepted, sums.attempts_estimates, sums.attempts_unpriced)
 
 
-def _costly_request(summary: Summary, attempt: Attempt) -> CostlyRequest:
-    request = attempt.first
-    durations = [fix.duration_ms for fix in attempt.fixes if fix.duration_ms is not None]
+def _costly_request(summary: Summary, chain: FixChain) -> CostlyRequest:
+    request = chain.first
+    durations = [fix.duration_ms for fix in chain.fixes if fix.duration_ms is not None]
     return CostlyRequest(
         session_id=summary.id,
         project=summary.project_name,
@@ -247,8 +247,8 @@ def _costly_request(summary: Summary, attempt: Attempt) -> CostlyRequest:
         step_ids=[step_id for _, step_id in request.steps],
         prompt=request.prompt,
         complaint=request.complaint,
-        fixes=len(attempt.fixes),
-        cost=attempt.fix_cost,
+        fixes=len(chain.fixes),
+        cost=chain.fix_cost,
         duration_ms=sum(durations) if durations else None,
     )
 

@@ -8,7 +8,7 @@ from peewee import SQL, fn
 
 from codeagent_eval.core.model.changes import Fate
 from codeagent_eval.core.model.costs import Cost
-from codeagent_eval.core.model.request_records import Attempt, RequestSums, TimeRange, reworked_attempts, sums_by_model
+from codeagent_eval.core.model.request_records import FixChain, RequestSums, TimeRange, reworked_chains, sums_by_model
 from codeagent_eval.core.model.summary import Summary, redundant_copies
 from codeagent_eval.store import request_records, sessions
 from codeagent_eval.store.database import Store, listed
@@ -92,12 +92,12 @@ class OverviewQueries:
         query = self._with_known_fate(period, _FACTS.session)
         return [row for (row,) in self._store.rows(query.order_by(_FACTS.fate == Fate.SHIPPED, _FACTS.ended_at.desc()))]
 
-    def costliest_rework(self, period: TimeRange | None, limit: int) -> list[tuple[int, Attempt]]:
-        """Returns the attempts whose fixes cost most in the period, each with its session's row."""
+    def costliest_rework(self, period: TimeRange | None, limit: int) -> list[tuple[int, FixChain]]:
+        """Returns the chains whose fixes cost most in the period, each with its session's row."""
         query = self._sums(_SUMS.session).where(_SUMS.costliest_rework.is_null(False), *_wholly_in(period))
         leaders = self._store.rows(query.order_by(_SUMS.costliest_rework.desc(), _SUMS.last_at.desc()).limit(limit))
         candidates = request_records.load(self._store, [*(row for (row,) in leaders), *self._crossing(period)])
-        found = [(row, each) for row, records in candidates.items() for each in reworked_attempts(records, period)]
+        found = [(row, each) for row, records in candidates.items() for each in reworked_chains(records, period)]
         return sorted(found, key=lambda pair: _rank(pair[1]), reverse=True)[:limit]
 
     def open_since(self, moment: int) -> list[Summary]:
@@ -164,5 +164,5 @@ def _wholly_in(period: TimeRange | None) -> list[Any]:
     return [_SUMS.first_at >= period.since, _SUMS.last_at < period.until] if period else [SQL("1")]
 
 
-def _rank(attempt: Attempt) -> tuple[float, int]:
-    return attempt.fix_cost.usd or 0, attempt.fixes[-1].at or 0
+def _rank(chain: FixChain) -> tuple[float, int]:
+    return chain.fix_cost.usd or 0, chain.fixes[-1].at or 0

@@ -10,7 +10,7 @@ from codeagent_eval.core.model.request_records import (
     RequestRecord,
     RequestSums,
     main_model,
-    reworked_attempts,
+    reworked_chains,
     sums_by_model,
 )
 from codeagent_eval.store.database import Store, listed
@@ -49,7 +49,7 @@ def _lines(row: int, records: Sequence[RequestRecord]) -> Iterator[tuple[Any, ..
     times = [record.at for record in records if record.at is not None]
     first_at, last_at = min(times, default=None), max(times, default=None)
     main = main_model(records)
-    costliest = max((attempt.fix_cost.usd or 0 for attempt in reworked_attempts(records)), default=None)
+    costliest = max((chain.fix_cost.usd or 0 for chain in reworked_chains(records)), default=None)
     for model, sums in sums_by_model(records).items():
         is_main = model == main
         yield row, model or "", is_main, first_at, last_at, costliest if is_main else None, *structs.astuple(sums)

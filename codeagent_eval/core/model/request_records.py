@@ -37,7 +37,7 @@ class RequestRecord(Struct, array_like=True, gc=False):
         return Cost(self.cost_usd, self.is_estimate, self.is_partial)
 
 
-class Attempt(NamedTuple):
+class FixChain(NamedTuple):
     """Holds a request that was no fix, with all the requests that went into putting it right."""
 
     first: RequestRecord
@@ -72,9 +72,9 @@ class RequestSums(Struct, gc=False):
     rework_unpriced: int = 0
     rework_ms: int = 0
     accepted: int = 0
-    """This counts the attempts that ended well, at once or after their fixes."""
+    """This counts the first tries that ended well, at once or after their fixes."""
     attempts_usd: float = 0.0
-    """This is the cost of all finished attempts, with their fixes."""
+    """This is the cost of all first tries, with their fixes."""
     attempts_estimates: int = 0
     attempts_unpriced: int = 0
 
@@ -109,18 +109,18 @@ def record_of(request: RequestVerdict, step_ids: Sequence[str], otherwise_at: in
     return record
 
 
-def attempts_of(records: Sequence[RequestRecord]) -> list[Attempt]:
+def fix_chains(records: Sequence[RequestRecord]) -> list[FixChain]:
     """Groups a session's requests. A fix of a fix belongs to the request with which the trouble began."""
-    attempts = []
-    by_number: dict[int | None, Attempt] = {}
+    chains = []
+    by_number: dict[int | None, FixChain] = {}
     for record in records:
-        if attempt := by_number.get(record.fixes):
-            attempt.fixes.append(record)
+        if chain := by_number.get(record.fixes):
+            chain.fixes.append(record)
         else:
-            attempt = Attempt(record, [])
-            attempts.append(attempt)
-        by_number[record.number] = attempt
-    return attempts
+            chain = FixChain(record, [])
+            chains.append(chain)
+        by_number[record.number] = chain
+    return chains
 
 
 def sums_by_model(records: Sequence[RequestRecord], period: TimeRange | None = None) -> dict[str | None, RequestSums]:
@@ -128,20 +128,20 @@ def sums_by_model(records: Sequence[RequestRecord], period: TimeRange | None = N
     sums: dict[str | None, RequestSums] = defaultdict(RequestSums)
     for record in _within(records, period):
         sums[record.model].requests += 1
-    for attempt in attempts_of(records):
-        for fix in _within(attempt.fixes, period):
-            _add_rework(sums[attempt.first.model], fix)
-        if period is None or period.holds(attempt.first.at):
-            _add_attempt(sums[attempt.first.model], attempt)
+    for chain in fix_chains(records):
+        for fix in _within(chain.fixes, period):
+            _add_rework(sums[chain.first.model], fix)
+        if period is None or period.holds(chain.first.at):
+            _add_chain(sums[chain.first.model], chain)
     return sums
 
 
-def reworked_attempts(records: Sequence[RequestRecord], period: TimeRange | None = None) -> Iterator[Attempt]:
-    """Yields the attempts that were fixed in the period, each with only the fixes of that period."""
+def reworked_chains(records: Sequence[RequestRecord], period: TimeRange | None = None) -> Iterator[FixChain]:
+    """Yields the chains that were fixed in the period, each with only the fixes of that period."""
     if any(record.fixes for record in records):
-        for attempt in attempts_of(records):
-            if fixes := list(_within(attempt.fixes, period)):
-                yield Attempt(attempt.first, fixes)
+        for chain in fix_chains(records):
+            if fixes := list(_within(chain.fixes, period)):
+                yield FixChain(chain.first, fixes)
 
 
 def main_model(records: Sequence[RequestRecord]) -> str | None:
@@ -164,8 +164,8 @@ def _add_rework(sums: RequestSums, fix: RequestRecord) -> None:
     sums.rework_ms += fix.duration_ms or 0
 
 
-def _add_attempt(sums: RequestSums, attempt: Attempt) -> None:
-    first, fixes = attempt
+def _add_chain(sums: RequestSums, chain: FixChain) -> None:
+    first, fixes = chain
     if is_first_try(first.verdict, first.has_changes, is_rework=first.fixes is not None):
         sums.first_tries += 1
         sums.worked += not first.verdict.went_wrong
