@@ -100,7 +100,7 @@ def overview_of(library: Path, collection: str, chosen: OverviewFilter) -> Overv
         costliest = queries.costliest_rework(_times(chosen.period), _COSTLIEST_SHOWN)
         summaries = queries.summaries([row for row, _ in costliest])
         recent = queries.open_since(now_ms() - WAITING_TIMEOUT_MS)
-    recent.sort(key=lambda summary: summary.updated_at or 0, reverse=True)
+    recent.sort(key=lambda pair: pair[0].updated_at or 0, reverse=True)
     return Overview(
         project=chosen.project,
         period=now.figures,
@@ -109,8 +109,8 @@ def overview_of(library: Path, collection: str, chosen: OverviewFilter) -> Overv
         costliest=[_costly_request(summaries[row], chain) for row, chain in costliest],
         models=_performers(now, lambda group: group.model, lambda model: one_line(model) or tr("Unknown")),
         agents=_performers(now, lambda group: group.agent, agent_name),
-        waiting=[_open_session(summary) for summary in recent if summary.is_waiting],
-        running=[_open_session(summary) for summary in recent if summary.is_running],
+        waiting=[_open_session(summary, step_id) for summary, step_id in recent if summary.is_waiting],
+        running=[_open_session(summary, step_id) for summary, step_id in recent if summary.is_running],
     )
 
 
@@ -253,12 +253,13 @@ def _costly_request(summary: Summary, chain: FixChain) -> CostlyRequest:
     )
 
 
-def _open_session(summary: Summary) -> OpenSession:
+def _open_session(summary: Summary, last_step_id: str | None) -> OpenSession:
     return OpenSession(
         session_id=summary.id,
         title=summary.display_title,
         project=summary.project_name,
         agent_name=agent_name(summary.agent),
         updated_at=summary.updated_at,
+        last_step_id=last_step_id,
         waiting_for=summary.waiting_for,
     )

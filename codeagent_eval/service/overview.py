@@ -15,12 +15,13 @@ from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.views import inspection
 from codeagent_eval.monitor import overview as report
 from codeagent_eval.monitor.overview import Evidence, OverviewFilter
+from codeagent_eval.service import marked_dates
 from codeagent_eval.service.lessons import lessons_of, sessions_behind_effects, update_sightings
 from codeagent_eval.service.session_listing import SessionListing
 from codeagent_eval.service.sessions import Sessions
 
 _TOP_LESSONS = 5
-_IDS = frozenset({"sessionId", "stepId", "stepIds", "sessions", "id"})
+_IDS = frozenset({"sessionId", "stepId", "stepIds", "sessions", "sessionsBefore", "sessionsSince", "id"})
 
 
 def overview_of(sessions: Sessions, chosen: OverviewFilter) -> Overview:
@@ -55,7 +56,7 @@ def lessons_in(
 
 
 def shareable_overview(sessions: Sessions, chosen: OverviewFilter, cancel: CancelToken) -> Overview:
-    """Returns the Overview with its top lessons, and masks the secrets that only a whole session reveals."""
+    """Returns the Overview with its top lessons and the marked dates, and with its secrets masked."""
     sessions.app.read_keys()
     listing = sessions.listing()
     needed = [*filter(chosen.has_session, listing.sessions), *sessions_behind_effects(sessions, listing)]
@@ -63,7 +64,8 @@ def shareable_overview(sessions: Sessions, chosen: OverviewFilter, cancel: Cance
     lessons = lessons_in(sessions, chosen, listing, cancel)
     top = [lesson for lesson in lessons if lesson.state is LessonState.OPEN][:_TOP_LESSONS]
     top += [lesson for lesson in lessons if lesson.state is LessonState.APPLIED]
-    overview = structs.replace(overview_of(sessions, chosen), lessons=top)
+    dates = marked_dates.comparisons(sessions, listing.sessions, chosen)
+    overview = structs.replace(overview_of(sessions, chosen), lessons=top, dates=dates)
     return sessions.app.background.call(cancel, _scrubbed, sessions.library_ref, overview)
 
 

@@ -100,10 +100,12 @@ class OverviewQueries:
         found = [(row, each) for row, records in candidates.items() for each in reworked_chains(records, period)]
         return sorted(found, key=lambda pair: _rank(pair[1]), reverse=True)[:limit]
 
-    def open_since(self, moment: int) -> list[Summary]:
-        """Returns the sessions that were last active after `moment`, in the middle of a turn or waiting."""
+    def open_since(self, moment: int) -> list[tuple[Summary, str | None]]:
+        """Returns the sessions that are mid-turn or waiting, and were active after `moment`, with their last steps."""
         query = _FACTS.select(_FACTS.session).where(_FACTS.open_at > moment, *self._counted, _BY_A_PERSON)
-        return list(self.summaries([row for (row,) in self._store.rows(query)]).values())
+        last_steps = SessionRow.select(SessionRow.id, SessionRow.last_step_id).where(SessionRow.id.in_(query))
+        step_ids = dict(self._store.rows(last_steps))
+        return [(summary, step_ids[row]) for row, summary in self.summaries(list(step_ids)).items()]
 
     def summaries(self, rows: list[int]) -> dict[int, Summary]:
         copies = sessions.fullest_copies(self._store, self._collection, self.session_ids(rows))

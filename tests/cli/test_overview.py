@@ -203,6 +203,15 @@ def test_the_page_is_self_contained_escaped_and_redacted(cli, projects, tmp_path
     assert json.loads((tmp_path / "page.json").read_text(encoding="utf-8")) == cli.json("overview")
 
 
+def test_the_page_has_the_marked_dates(cli, projects, tmp_path):
+    fixed("old", days_ago(5)).write(projects)
+    fine("new", days_ago(1)).write(projects)
+    cli.json("dates", "add", day(3), "Changed to <Opus>")
+    cli.json("overview", "--output", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert [text in page for text in ("Changed to &lt;Opus&gt;", "Before: 1 session", "Too early")] == [True] * 3
+
+
 def test_a_damaged_record_costs_only_its_own_quotes(cli, projects):
     fixed("hurt", days_ago(1)).write(projects)
     cli("overview")

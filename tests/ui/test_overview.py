@@ -107,6 +107,7 @@ def test_it_gives_the_welcome_and_then_follows_new_sessions(start, projects):
     assert "1 waiting for you" in driver.text(board)
     driver.click(board.view.open_sessions.rows.widgets[0])
     assert (driver.window.pages.current, driver.session_state.selected.native_id) == ("sessions", "asking")
+    driver.wait(lambda: "step 2" in driver.text().lower())
 
 
 @pytest.mark.usefixtures("month")

@@ -8,6 +8,7 @@ from msgspec import Struct
 from codeagent_eval.core.base.confidence import wilson
 from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.model.lessons import Lesson
+from codeagent_eval.core.model.marked_dates import DateComparison
 from codeagent_eval.core.model.summary import WaitingFor
 
 
@@ -118,6 +119,7 @@ class OpenSession(Struct, frozen=True, kw_only=True, rename="camel"):
     project: str
     agent_name: str
     updated_at: int | None
+    last_step_id: str | None
     waiting_for: WaitingFor | None
 
 
@@ -134,3 +136,5 @@ class Overview(Struct, frozen=True, kw_only=True, rename="camel"):
     running: list[OpenSession]
     """Both are as of now, whatever the period."""
     lessons: list[Lesson] = []
+    dates: list[DateComparison] = []
+    """Lessons and marked dates take longer to work out, so the window adds them by itself."""

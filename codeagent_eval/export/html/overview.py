@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.lessons import Lesson
+from codeagent_eval.core.model.marked_dates import DateComparison
 from codeagent_eval.core.model.overview import CostlyRequest, OpenSession, Overview, Performer
 from codeagent_eval.core.text.formatting import labelled, local_time
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.core.wording import lesson_words, overview_words
+from codeagent_eval.core.wording import date_words, lesson_words, overview_words
 from codeagent_eval.core.wording.overview_words import FigureWords
 from codeagent_eval.export.html.document import aside_note, document, masthead, section
 from codeagent_eval.export.html.markup import Content, Markup, tag
@@ -38,6 +39,9 @@ def _sections(overview: Overview) -> Iterator[Content]:
         tables = [_performers(tr("Model"), overview.models), _performers(tr("Agent"), overview.agents)]
         note = tag("p.muted.small.caption", overview_words.ranking_note(overview.models))
         yield section(tr("Which model is worth it"), "", [tables, note])
+    if overview.dates:
+        caution = tag("p.muted.small.caption", date_words.caution())
+        yield section(tr("Before and since"), "", [map(_marked_date, overview.dates), caution])
     meanings = [tag("p", labelled(words.title, words.meaning)) for words in figures]
     yield tag("footer", meanings, tag("p", tr("Exported on {time}, with secrets redacted.", time=local_time(now_ms()))))
 
@@ -82,9 +86,18 @@ def _costly_request(request: CostlyRequest) -> Markup:
 
 def _performers(heading: str, rows: Sequence[Performer]) -> Markup:
     columns = overview_words.performer_columns()
-    titles = [heading, *(column.title for column in columns)]
+    cells = [[row.name, *(column.text(row) for column in columns)] for row in rows]
+    return _table(tag("p", overview_words.ranking(rows)), [heading, *(column.title for column in columns)], cells)
+
+
+def _marked_date(comparison: DateComparison) -> Markup:
+    titles = [date_words.day_and_project(comparison.date), *date_words.side_titles(comparison), ""]
+    figures = date_words.figures(comparison)
+    cells = [[figure.name, figure.before, figure.since, date_words.verdict(figure.verdict)] for figure in figures]
+    return _table(tag("h3", comparison.date.note), titles, cells)
+
+
+def _table(introduction: Markup, titles: list[str], rows: list[list[str]]) -> Markup:
     head = tag("thead", tag("tr", (tag("th", title, scope="col") for title in titles)))
-    body = (
-        tag("tr", tag("th", row.name, scope="row"), (tag("td", column.text(row)) for column in columns)) for row in rows
-    )
-    return tag("div.card.wide", tag("p", overview_words.ranking(rows)), tag("table", head, tag("tbody", body)))
+    body = (tag("tr", tag("th", name, scope="row"), (tag("td", cell) for cell in cells)) for name, *cells in rows)
+    return tag("div.card.wide", introduction, tag("table", head, tag("tbody", body)))

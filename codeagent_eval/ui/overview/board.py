@@ -200,11 +200,11 @@ class OverviewBoard(QWidget):
             self.view.show_lessons_status(self._lessons_status())
         else:
             self.notice.show_message("gauge", tr("Adding up your sessions…"), activity)
-        if page is not self._stack.currentWidget():
+        if page is not (before := self._stack.currentWidget()):
             self._stack.setCurrentWidget(page)
             for control in (self.filters, self.export_button):
                 control.setHidden(page is self.welcome)
-            if page is self.welcome and self.isVisible():
+            if self.welcome in (before, page) and self.isVisible():
                 self.entry.setFocus()
 
     def _lessons_status(self) -> str:

@@ -2,7 +2,8 @@
 
 from datetime import date
 
-from PySide6.QtCore import QDate
+from PySide6.QtCore import QDate, Qt
+from PySide6.QtGui import QTextCharFormat
 from PySide6.QtWidgets import QDateEdit
 
 _DATE_WIDTH = 126
@@ -15,6 +16,8 @@ class DayField(QDateEdit):
         self.setToolTip(name)
         self.setDisplayFormat("yyyy-MM-dd")
         self.setCalendarPopup(True)
+        for weekday in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):  # Qt's red is hard to read on a dark theme.
+            self.calendarWidget().setWeekdayTextFormat(weekday, QTextCharFormat())
         self.setFixedWidth(_DATE_WIDTH)
 
     @property

@@ -34,8 +34,8 @@ class _MoreButton(Button):
 class OpenSection(SectionCard):
     """Lists the sessions that wait for the user, and then those that are running. It is hidden if there are none."""
 
-    chosen = Signal(str)
-    """It carries a session's id."""
+    chosen = Signal(object)
+    """It carries an `OpenSession`."""
 
     def __init__(self, theme: Theme) -> None:
         self._theme = theme
@@ -58,7 +58,7 @@ class OpenSection(SectionCard):
 
     def _make_row(self, position: int) -> OpenSessionRow:
         widget = OpenSessionRow(self._theme)
-        widget.clicked.connect(lambda: self.chosen.emit(self._sessions[position].session_id))
+        widget.clicked.connect(lambda: self.chosen.emit(self._sessions[position]))
         return widget
 
 

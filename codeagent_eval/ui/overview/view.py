@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from codeagent_eval.core.model.overview import CostlyRequest, Measure, Overview
+from codeagent_eval.core.model.overview import CostlyRequest, Measure, OpenSession, Overview
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import overview_words
 from codeagent_eval.monitor.overview import Evidence
@@ -114,8 +114,10 @@ class OverviewView(QWidget):
 
         shell.workers.run(lambda _: sessions_behind(sessions, chosen, evidence), show, key="overview evidence")
 
-    def _open_session(self, session_id: str) -> None:
-        self._shell.reveal_session(session_id, lambda: self._shell.navigator.show(Tab.TRANSCRIPT), tr("Overview"))
+    def _open_session(self, session: OpenSession) -> None:
+        """Opens the transcript at its end, where the question or the latest work is. The step is found by its id."""
+        citation = Citation(overview_words.state(session), "", [1], step_ids=[session.last_step_id or ""])
+        self._shell.reveal_session(session.session_id, lambda: self._shell.navigator.follow(citation), tr("Overview"))
 
     def _open_request(self, request: CostlyRequest) -> None:
         title = tr("Request {n}", n=request.number)
