@@ -9,7 +9,8 @@ _TURNS = (StepKind.PROMPT, StepKind.REPLY, StepKind.INTERRUPT, StepKind.COMMAND)
 _END_OF_PLAN = "</proposed_plan>"  # Codex's plan mode writes its plan between such tags.
 _CHARACTERS_READ = 1500
 _LIST_ITEM = r"^\s*(?:[-*•]|\(?\w{1,2}[.)])\s"
-_QUESTION_MARK = r"""\?(?:[\s*_)"”]|$)|？"""
+_HAS_QUESTION = r"\?[*_)]*(?:\s|$)|？"
+_ENDS_AS_QUESTION = r"[?？][*_)）\s]*$"
 _ONLY_POLITE = (
     r"\banything else\b|\b(?:how|what) (?:else )?(?:can|may) i (?:help|assist|do for)|\bwhat(?:'s| is) next\b"
     r"|\bwhat would you like (?:me )?to (?:do|work on)|还有(?:什么|其他|别的)|有什么(?:可以|能)帮"
@@ -40,8 +41,10 @@ def _ends_on_a_question(message: str) -> bool:
     """Looks at the last line of prose, and at any list of choices or questions that follows it."""
     lines = filter(str.strip, speech.prose(message)[-_CHARACTERS_READ:].splitlines())
     for line in reversed(list(lines)):
-        if speech.says(_QUESTION_MARK, line):
+        is_item = speech.says(_LIST_ITEM, line)
+        # An item in a list of what was done may mention a question without asking it.
+        if speech.says(_ENDS_AS_QUESTION if is_item else _HAS_QUESTION, line):
             return not speech.says(_ONLY_POLITE, line)
-        if not speech.says(_LIST_ITEM, line):
+        if not is_item:
             break
     return False

@@ -21,6 +21,8 @@ def awaited(*steps, **fields):
         ("缓存放在内存里还是磁盘上？", "answer"),
         ("<proposed_plan>\n1. Add it\n</proposed_plan>", "approval"),
         ("Why did it fail? The key was stale.\n\nI fixed that.", None),
+        ('The dialog now asks "Are you sure?" first.', None),
+        ("I changed:\n1. The heading Why us? is gone\n2. The tests", None),
         ("Done. Is there anything else you need?", None),
         ("Hello! How can I help you today?", None),
         ("Open https://example.com/?page=2 or read `user?.name`.", None),
