@@ -1,8 +1,7 @@
-"""Searches titles, prompts, replies, commands and paths. The search index is built after the list is shown."""
+"""Builds the search index, after the list is shown, and finds sessions in it."""
 
-import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,10 +11,11 @@ from msgspec import Struct
 from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.events import SearchProgress
-from codeagent_eval.core.model.session import Session, ToolKind
+from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.model.summary import Summary
-from codeagent_eval.core.redaction import MASK, redact, without_own_keys
+from codeagent_eval.core.redaction import MASK, redact
 from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.search_terms import SearchTerms
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import Runner, in_parallel
 from codeagent_eval.library.progress import publish_progress
@@ -48,16 +48,18 @@ def update(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: Cance
 
 
 def find(library_ref: LibraryRef, text: str) -> set[str]:
-    """Returns the ids of the sessions that hold `text`, ignoring letter case and spacing. Raises `IndexDamaged`."""
+    """Returns the ids of the sessions that hold every word and phrase of `text`. Raises `IndexDamaged`."""
+    terms = _terms(text)
     with search.opened(index_path(library_ref)) as index:
-        return index.find(wanted) if (wanted := one_line(text)) else set()
+        return index.find(terms.terms) if terms else set()
 
 
 def snippets(library_ref: LibraryRef, text: str, session_ids: Sequence[str]) -> dict[str, str]:
-    """Returns a redacted line around each session's first match. Raises `IndexDamaged`."""
-    pattern = re.compile(re.escape(one_line(text)), re.IGNORECASE)
+    """Returns a redacted line around each session's best match. Raises `IndexDamaged`."""
+    terms = _terms(text)
+    whole = SearchTerms(f"“{' '.join(terms.terms)}”")
     with search.opened(index_path(library_ref)) as index:
-        return {session_id: _snippet(index.body(session_id), pattern) for session_id in session_ids}
+        return {session_id: _snippet(index.body(session_id), terms, whole) for session_id in session_ids}
 
 
 def erase(library: Path, session_ids: Sequence[str], patience: float) -> bool:
@@ -83,7 +85,9 @@ def indexed_texts(library: Path, session_id: str) -> dict[Path, str]:
 
 
 def text_of(session: Session) -> str:
-    return _lines([*_texts(session), session.title, session.project])
+    from codeagent_eval.library import search_text  # not at start-up
+
+    return search_text.text_of(session, [session.title, session.project])
 
 
 def replace_text(index_file: Path, session_id: str, text: str) -> None:
@@ -155,40 +159,36 @@ def _index(work: _SearchBatch) -> int:
 
 
 def _body(summary: Summary, session: Session | None, *, redacted: bool = False) -> str:
-    """Returns one line for each distinct text. The title is last, so that a snippet shows more than the list does.
+    """Returns the text to index. The title is last, so that a snippet shows more than the list does.
 
     Where no copy is kept, the text must be `redacted` now, since only the whole session shows which values are secret.
     """
-    if session and redacted:
-        from codeagent_eval.core.redaction.scrubbing import Scrubber
+    from codeagent_eval.library import search_text  # not at start-up
 
-        scrubber = Scrubber(session)
-        return _lines([*(scrubber.text(text) for text in _texts(session) if text), summary.title, summary.project])
-    return _lines([*(_texts(session) if session else ()), summary.title, summary.project])
+    return search_text.text_of(session, [summary.title, summary.project], redacted=redacted)
 
 
-def _lines(texts: Sequence[str | None]) -> str:
-    lines = (" ".join(text.split()) for text in dict.fromkeys(texts) if text)
-    return without_own_keys("\n".join(lines).replace("\0", ""))
+def _terms(text: str) -> SearchTerms:
+    return SearchTerms(one_line(text))
 
 
-def _texts(session: Session) -> Iterator[str | None]:
-    yield from (step.text for step in session.steps)
-    for call in [*session.calls, *(call for subagent in session.subagents for call in subagent.calls)]:
-        yield call.command
-        yield from call.paths
-        if call.kind in (ToolKind.SEARCH, ToolKind.WEB):
-            yield from (value for value in call.arguments.values() if isinstance(value, str))
-
-
-def _snippet(body: str, pattern: re.Pattern[str]) -> str:
-    if not (found := pattern.search(body)):
+def _snippet(body: str, terms: SearchTerms, whole: SearchTerms) -> str:
+    """Shows the first place where the terms stand as they were typed, or else the first line with the most of them."""
+    lines = body.split("\n")
+    if line := next(filter(whole.matches, lines), ""):
+        terms = whole
+    else:
+        line = max(lines, key=terms.count_in)
+    if not (spans := terms.spans(line)):
         return ""
-    start = max(body.rfind("\n", 0, found.start()) + 1, found.start() - _REDACTED_AROUND)
-    line = redact(body[start : found.end() + _REDACTED_AROUND].partition("\n")[0])
-    found = pattern.search(line)
-    match = found.start() if found else max(0, line.find(MASK))
+    start, end = max(spans, key=_length)
+    line = redact(line[max(0, start - _REDACTED_AROUND) : end + _REDACTED_AROUND])
+    match = max(spans, key=_length)[0] if (spans := terms.spans(line)) else max(0, line.find(MASK))
     cut = max(0, match - _SHOWN_BEFORE_MATCH)
     if cut and (space := line.find(" ", cut - 1, match)) >= 0:
         cut = space + 1
     return ("…" if cut else "") + one_line(line[cut:], _SNIPPET_LENGTH)
+
+
+def _length(span: tuple[int, int]) -> int:
+    return span[1] - span[0]

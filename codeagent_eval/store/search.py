@@ -1,8 +1,13 @@
-"""Keeps the search index, a trigram table in a file of its own. It is a cache, so a damaged one is deleted."""
+"""Keeps the search index in a file of its own. It is a cache, so a damaged one is deleted.
+
+Each session's text is stored compressed. Two full-text tables, which hold no text themselves, find it: `triples` has
+every three characters with their places, and `pairs` has every one or two, which a trigram cannot find.
+"""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,13 +18,16 @@ from codeagent_eval.core.base.private_files import make_private, make_private_fo
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.store.database import checkpoint, use_wal
 
+_LAYOUT = 2
 _SCHEMA = (
-    "CREATE TABLE IF NOT EXISTS documents (id INTEGER PRIMARY KEY, session_id TEXT UNIQUE, version TEXT)",
-    "CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5 (body, tokenize = 'trigram', columnsize = 0)",
-    "CREATE VIRTUAL TABLE IF NOT EXISTS trigrams USING fts5vocab (texts, 'row')",
-    "INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000)",  # fewer, larger segments to merge
-    "INSERT INTO texts (texts, rank) VALUES ('automerge', 16)",  # and each rewritten fewer times
-    "INSERT INTO texts (texts, rank) VALUES ('crisismerge', 32)",
+    # A version of NULL marks a text that is only stored, and is in neither full-text table.
+    "CREATE TABLE sessions (id INTEGER PRIMARY KEY, session_id TEXT UNIQUE, version TEXT)",
+    "CREATE TABLE bodies (id INTEGER PRIMARY KEY, body BLOB)",
+    "CREATE VIRTUAL TABLE triples USING fts5 (text, tokenize='trigram case_sensitive 1', content='', columnsize=0)",
+    "CREATE VIRTUAL TABLE pairs USING fts5 (text, tokenize='ascii', content='', columnsize=0, detail=none)",
+    "INSERT INTO triples (triples, rank) VALUES ('hashsize', 16000000)",  # fewer, larger segments to merge
+    "INSERT INTO triples (triples, rank) VALUES ('automerge', 16)",  # and each rewritten fewer times
+    "INSERT INTO triples (triples, rank) VALUES ('crisismerge', 32)",
 )
 _PRAGMAS = {"synchronous": "normal", "secure_delete": 0, "mmap_size": 2**30}
 # What is wrong with the machine, not the file.
@@ -42,17 +50,18 @@ class SearchIndex:
     def __init__(self, database: peewee.SqliteDatabase) -> None:
         self._database = database
 
-    def versions(self) -> dict[str, str]:
-        return dict(self._database.execute_sql("SELECT session_id, version FROM documents"))
+    def versions(self) -> dict[str, str | None]:
+        return dict(self._database.execute_sql("SELECT session_id, version FROM sessions"))
 
     def put(self, documents: Sequence[SearchDocument]) -> None:
+        # This is done first, so that other processes can write meanwhile.
+        prepared = [(_compressed(document.body), _indexed_forms(document.body)) for document in documents]
         with self._database.atomic("IMMEDIATE"):
             self._delete([document.session_id for document in documents])
-            for session_id, version, body in documents:
-                sql = "INSERT INTO documents (session_id, version) VALUES (?, ?)"
-                row = self._database.execute_sql(sql, (session_id, version)).lastrowid
-                # The padding gives the last two characters a trigram to begin.
-                self._database.execute_sql("INSERT INTO texts (rowid, body) VALUES (?, ?)", (row, f"{body}\n\n"))
+            for document, (body, forms) in zip(documents, prepared, strict=True):
+                row = _store(self._database, document.session_id, document.version, body)
+                for table, text in forms.items():
+                    self._database.execute_sql(f"INSERT INTO {table} (rowid, text) VALUES (?, ?)", (row, text))
 
     def remove(self, session_ids: Sequence[str]) -> None:
         """Removes the sessions from search. Their text stays in the file until `erase`."""
@@ -68,39 +77,89 @@ class SearchIndex:
         self.remove(session_ids)
         if not checkpoint(self._database, patience):  # the rewrite would only pile up in the log
             return False
-        self._database.execute_sql("INSERT INTO texts (texts) VALUES ('optimize')")
+        for table in ("triples", "pairs"):
+            self._database.execute_sql(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
         self._database.execute_sql("VACUUM")
         return checkpoint(self._database, patience)
 
-    def find(self, text: str) -> set[str]:
-        """Returns the sessions that hold `text`, in any letter case."""
-        if len(text) == 1 and text.isascii():  # thousands of trigrams begin with it, and a scan finds it at once
-            condition = "+body LIKE ? ESCAPE '\x01'"
-            argument = f"%\x01{text}%"
-        elif phrases := [text] if len(text) >= 3 else self._trigrams_starting(text):
-            condition = "texts MATCH ?"
-            argument = " OR ".join('"{}"'.format(phrase.replace('"', '""')) for phrase in phrases)
-        else:
-            return set()
-        sql = f"SELECT session_id FROM documents WHERE id IN (SELECT rowid FROM texts WHERE {condition})"
-        return {session_id for (session_id,) in self._database.execute_sql(sql, (argument,))}
+    def find(self, terms: Sequence[str]) -> set[str]:
+        """Returns the sessions that hold every one of the terms, in any letter case. There must be at least one."""
+        folded = [term.casefold() for term in terms]
+        queries = {
+            "triples": " ".join('"{}"'.format(term.replace('"', '""')) for term in folded if len(term) >= 3),
+            "pairs": " ".join(_token(term) for term in folded if len(term) < 3),
+        }
+        asked = {table: query for table, query in queries.items() if query}
+        rows = " INTERSECT ".join(f"SELECT rowid FROM {table} WHERE {table} MATCH ?" for table in asked)
+        sql = f"SELECT session_id FROM sessions WHERE id IN ({rows})"
+        return {session_id for (session_id,) in self._database.execute_sql(sql, list(asked.values()))}
 
     def body(self, session_id: str) -> str:
-        sql = "SELECT body FROM texts WHERE rowid = (SELECT id FROM documents WHERE session_id = ?)"
-        return next((str(body) for (body,) in self._database.execute_sql(sql, (session_id,))), "")
-
-    def _trigrams_starting(self, prefix: str) -> list[str]:
-        """Returns the indexed trigrams that start with a short text, such as a two-character Chinese word."""
-        prefix = "".join(char.casefold() if len(char.casefold()) == 1 else char for char in prefix)  # as SQLite folds
-        sql = "SELECT term FROM trigrams WHERE term >= ? AND term <= ?"
-        return [term for (term,) in self._database.execute_sql(sql, (prefix, prefix + "\U0010ffff"))]
+        sql = "SELECT body FROM sessions JOIN bodies USING (id) WHERE session_id = ?"
+        return next((_expanded(body) for (body,) in self._database.execute_sql(sql, (session_id,))), "")
 
     def _delete(self, session_ids: Sequence[str]) -> None:
-        for session_id in session_ids:
-            sql = "SELECT id FROM documents WHERE session_id = ?"
-            for row in self._database.execute_sql(sql, (session_id,)).fetchall():
-                self._database.execute_sql("DELETE FROM texts WHERE rowid = ?", row)
-                self._database.execute_sql("DELETE FROM documents WHERE id = ?", row)
+        sql = "SELECT id, version FROM sessions WHERE session_id = ?"
+        found = [(*row, key) for key in set(session_ids) for row in self._database.execute_sql(sql, (key,))]
+        for row, version, session_id in sorted(found):  # in any other order, each would write a segment of its own
+            # A table that holds no text must be told what the row had.
+            for table, text in ({} if version is None else _indexed_forms(self.body(session_id))).items():
+                command = f"INSERT INTO {table} ({table}, rowid, text) VALUES ('delete', ?, ?)"
+                self._database.execute_sql(command, (row, text))
+            for table in ("sessions", "bodies"):
+                self._database.execute_sql(f"DELETE FROM {table} WHERE id = ?", (row,))
+
+
+def _indexed_forms(body: str) -> dict[str, str]:
+    """Returns what each full-text table is given for a session's text."""
+    folded = body.casefold()
+    words = " ".join(set(folded.split()))
+    short_texts = {*words, *map(add, words, words[1:])}
+    return {"triples": folded, "pairs": " ".join(_token(text) for text in short_texts if " " not in text)}
+
+
+def _token(short_text: str) -> str:
+    """Spells one or two characters as a word, since SQLite's tokenizer would drop punctuation."""
+    return short_text.encode().hex()
+
+
+def _store(database: peewee.SqliteDatabase, session_id: str, version: str | None, body: bytes) -> int:
+    sql = "INSERT INTO sessions (session_id, version) VALUES (?, ?)"
+    row: int = database.execute_sql(sql, (session_id, version)).lastrowid
+    database.execute_sql("INSERT INTO bodies (id, body) VALUES (?, ?)", (row, body))
+    return row
+
+
+def _compressed(text: str) -> bytes:
+    import zstandard  # not at start-up
+
+    return zstandard.compress(text.encode())
+
+
+def _expanded(body: bytes) -> str:
+    import zstandard
+
+    try:
+        return zstandard.decompress(body).decode()
+    except (zstandard.ZstdError, UnicodeDecodeError, TypeError) as error:
+        raise sqlite3.DatabaseError(str(error)) from None
+
+
+def _lay_out(database: peewee.SqliteDatabase) -> None:
+    """Makes the tables. The texts of the first layout are carried over, since a session's log may be gone."""
+    with database.atomic("IMMEDIATE"):
+        layout = database.pragma("user_version")
+        if layout == _LAYOUT:  # another process has just done it
+            return
+        for statement in _SCHEMA:
+            database.execute_sql(statement)
+        if layout:
+            sql = "SELECT session_id, body FROM documents JOIN texts ON texts.rowid = documents.id"
+            for session_id, body in database.execute_sql(sql):
+                _store(database, session_id, None, _compressed(body))
+            for table in ("trigrams", "texts", "documents"):
+                database.execute_sql(f"DROP TABLE {table}")
+        database.pragma("user_version", _LAYOUT)
 
 
 @contextmanager
@@ -109,13 +168,10 @@ def opened(path: Path) -> Iterator[SearchIndex]:
     database = peewee.SqliteDatabase(str(path), timeout=60, pragmas=_PRAGMAS)
     try:
         make_private_folder(path.parent)
-        if not database.pragma("user_version"):
+        if database.pragma("user_version") != _LAYOUT:
             make_private(path)
             use_wal(database)
-            with database.atomic("IMMEDIATE"):
-                for statement in _SCHEMA:
-                    database.execute_sql(statement)
-                database.pragma("user_version", 1)
+            _lay_out(database)
         yield SearchIndex(database)
     except (peewee.PeeweeException, sqlite3.Error, OSError) as error:
         database.close()

@@ -15,6 +15,7 @@ from codeagent_eval.core.text.search_terms import SearchTerms
         ('"乱码"问题', ("乱码", "问题")),
         ('“cannot find "x" here”', ('cannot find "x" here',)),
         ('name="value" don\'t 5"', ('name="value"', "don't", '5"')),
+        ("“cd app ↵ KEY=[REDACTED] make…”", ("cd app", "KEY=", "make")),
         ('"still typ', ("still typ",)),
         ('"', ('"',)),
         ("…", ("…",)),

@@ -20,6 +20,8 @@ _TERM = re.compile(
     """,
     re.VERBOSE,
 )
+# A quote that the user copies from a finding has these where we shortened it, joined its lines or masked a secret.
+_OUR_MARKS = re.compile(r"\[…]|…|↵|\[REDACTED]")
 
 
 class SearchTerms:
@@ -28,8 +30,7 @@ class SearchTerms:
     def __init__(self, query: str) -> None:
         typed = " ".join(query.split())
         pieces = (match[match.lastgroup or 0] for match in _TERM.finditer(typed))
-        # An ellipsis at either end is dropped, because it marks where we shortened a quote that the user has copied.
-        terms = [term for piece in pieces if (term := piece.strip(" …"))]
+        terms = [term for piece in pieces for part in _OUR_MARKS.split(piece) if (term := part.strip())]
         self.terms: tuple[str, ...] = tuple(dict.fromkeys(terms or typed.split()))
         """These are the words and phrases as they were typed, with one space between the words of a phrase."""
         self._patterns = [re.compile(r"\s+".join(map(re.escape, term.casefold().split()))) for term in self.terms]
