@@ -25,6 +25,7 @@ FEWEST_TOKENS = 50_000
 """Carrying or rewriting fewer tokens than this is not worth a fresh start."""
 _SAME_TOPIC_SHARE = 0.2
 _SHRUNK_SHARE = 0.7
+_TYPED = (StepKind.PROMPT, StepKind.COMMAND)
 
 
 class ModelCall(NamedTuple):
@@ -41,7 +42,7 @@ class Carried(NamedTuple):
 
 
 class Rewrite(NamedTuple):
-    """Says that a call paid for tokens in full, because the cache had expired during a pause."""
+    """Says that a call paid for tokens in full, because the cache had expired while the person was away."""
 
     call: ModelCall
     tokens: int
@@ -62,7 +63,7 @@ def stretches_of(context: DetectorContext) -> list[Stretch]:
     for stretch in stretches:
         if stretch.calls[-1].usage.tokens.prompt >= FEWEST_TOKENS:
             stretch.carried = list(_carried(stretch.calls, context))
-            stretch.rewrites = list(_rewrites(stretch.calls))
+            stretch.rewrites = list(_rewrites(stretch.calls, context))
     return stretches
 
 
@@ -119,14 +120,17 @@ def _code_changed(request: UserRequest) -> set[TrackedFile]:
     return {change.file for change in request.changes if not change.file.is_prose}
 
 
-def _rewrites(calls: list[ModelCall]) -> Iterator[Rewrite]:
+def _rewrites(calls: list[ModelCall], context: DetectorContext) -> Iterator[Rewrite]:
     if not any(call.usage.tokens.cache_read for call in calls):
         return  # There is no cache, or the log does not show it.
-    for (_, before), call in pairwise(calls):
+    for (before_step, before), call in pairwise(calls):
         usage = call.usage
-        if usage.model != before.model or not (usage.timestamp and before.timestamp):
+        if usage.model != before.model or not before.timestamp:
             continue
         life = LONG_CACHE_LIFE_MS if before.cache_write_1h else CACHE_LIFE_MS
         missed = min(before.tokens.prompt, usage.tokens.prompt) - usage.tokens.cache_read
-        if missed >= FEWEST_TOKENS and usage.timestamp - before.timestamp >= life:
+        # A slow tool or a long reply is no pause, and no fresh start could have avoided it.
+        between = context.session.steps[before_step : call.step - 1]
+        came_back = max((step.timestamp or 0 for step in between if step.kind in _TYPED), default=0)
+        if missed >= FEWEST_TOKENS and came_back - before.timestamp >= life:
             yield Rewrite(call, missed)

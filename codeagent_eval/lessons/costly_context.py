@@ -23,6 +23,8 @@ _CHARACTERS_PER_TOKEN = 4
 _HUGE_OUTPUT = 16_000
 _HUGE_FILE = 32_000
 """This and `_HUGE_OUTPUT` count characters."""
+_TOO_HUGE_TO_EDIT_WHOLE = 80_000
+"""A file of fewer characters than this is worth reading once by an agent that goes on to edit it."""
 _NEEDED_OF_OUTPUT = 1000
 _NEEDED_OF_FILE = 4000
 """This and `_NEEDED_OF_OUTPUT` are the tokens that a careful agent would still have read."""
@@ -32,6 +34,10 @@ _MOST_FILES = 3
 _MOST_COMMANDS = 2
 _LONG_CONVERSATION = 150_000
 _LEAST_WASTED_SHARE = 0.1
+_LEAST_WASTED_USD = 2
+"""A smaller saving is not worth a reminder, unless it is `_LARGE_WASTED_SHARE` of what the session cost."""
+_LARGE_WASTED_SHARE = 1 / 3
+_THRESHOLD_STEP = 50_000
 _COSTLY_USD = 20
 """Long conversations that wasted this much are a lesson even if there were only two."""
 _RANGE_ARGUMENTS = frozenset({"offset", "limit", "start_line", "end_line", "startLine", "endLine", "view_range"})
@@ -46,13 +52,15 @@ _OUTPUT = "output:"
 def observe(seen: SeenSession) -> SessionSightings:
     found = SessionSightings()
     conversation: list[Sighting] = []
+    last_edits = _last_edits(seen)
     for stretch in seen.context.shared(stretches_of):
         read_costs = _ReadCosts(stretch, seen.prices)
-        found.sightings += _huge_outputs(seen, stretch, read_costs)
+        found.sightings += _huge_outputs(seen, stretch, read_costs, last_edits)
         conversation += _overlong_conversation(seen, stretch, read_costs)
     wasted = sum(sighting.wasted_usd or 0 for sighting in conversation)
     is_priced = any(sighting.wasted_usd is not None for sighting in conversation)
-    if not is_priced or wasted >= _LEAST_WASTED_SHARE * (seen.spend.known_cost_usd or 0):
+    least_share = _LEAST_WASTED_SHARE if wasted >= _LEAST_WASTED_USD else _LARGE_WASTED_SHARE
+    if not is_priced or wasted >= least_share * (seen.spend.known_cost_usd or 0):
         found.sightings += conversation
     return found
 
@@ -86,13 +94,16 @@ def _overlong_conversation(seen: SeenSession, stretch: Stretch, read_costs: _Rea
     largest = stretch.calls[-1].usage.tokens.prompt
     if largest < _LONG_CONVERSATION:
         return
-    sighting = partial(Sighting, kind=LessonKind.CONTEXT, key=_CONVERSATION)
+
+    def sighting(cause: str, step: int, usage: Usage, usd: float | None) -> Sighting:
+        facts: dict[str, str | int] = {"cause": cause, "tokens": largest, "tokens_then": usage.tokens.prompt}
+        return Sighting(kind=LessonKind.CONTEXT, key=_CONVERSATION, step=step, wasted_usd=usd, facts=facts)
+
     for carried in stretch.carried:
         usd = read_costs.usd(carried.tokens, carried.first, len(stretch.calls))
-        yield sighting(step=carried.prompt_step, wasted_usd=usd, facts={"cause": "carried", "tokens": largest})
+        yield sighting("carried", carried.prompt_step, stretch.calls[carried.first].usage, usd)
     for rewrite in stretch.rewrites:
-        usd = _rewrite_usd(rewrite, seen.prices)
-        yield sighting(step=rewrite.call.step, wasted_usd=usd, facts={"cause": "expired", "tokens": largest})
+        yield sighting("expired", rewrite.call.step, rewrite.call.usage, _rewrite_usd(rewrite, seen.prices))
 
 
 def _rewrite_usd(rewrite: Rewrite, prices: PriceBook) -> float | None:
@@ -111,8 +122,17 @@ def _rewrite_usd(rewrite: Rewrite, prices: PriceBook) -> float | None:
     return None if paid is None or needed is None else max(0.0, paid - needed)
 
 
-def _huge_outputs(seen: SeenSession, stretch: Stretch, read_costs: _ReadCosts) -> Iterator[Sighting]:
+def _last_edits(seen: SeenSession) -> dict[str, int]:
+    """Returns the last step that changed each file, by the file's key."""
+    steps = {change.file.path: change.step for request in seen.context.requests for change in request.changes}
+    return {f"{_FILE}{project_path(path, seen.session.project)}": step for path, step in steps.items()}
+
+
+def _huge_outputs(
+    seen: SeenSession, stretch: Stretch, read_costs: _ReadCosts, last_edits: dict[str, int]
+) -> Iterator[Sighting]:
     calls = stretch.calls
+    already_read: set[str] = set()
     for position, (step, usage) in enumerate(calls[:-1]):
         # A harness may send less than it logs, so an output counts only as far as the context really grew.
         growth = calls[position + 1].usage.tokens.prompt - usage.tokens.prompt
@@ -121,6 +141,10 @@ def _huge_outputs(seen: SeenSession, stretch: Stretch, read_costs: _ReadCosts) -
                 continue
             tokens = min(growth, len(call.output) // _CHARACTERS_PER_TOKEN)
             growth -= tokens
+            is_first = key not in already_read
+            already_read.add(key)
+            if is_first and len(call.output) < _TOO_HUGE_TO_EDIT_WHOLE and last_edits.get(key, 0) >= step:
+                continue
             needless = tokens - (_NEEDED_OF_FILE if key.startswith(_FILE) else _NEEDED_OF_OUTPUT)
             # From a fresh start that was due, the tokens count as part of the overlong conversation.
             end = next((carried.first for carried in stretch.carried if carried.first > position), len(calls))
@@ -233,16 +257,12 @@ def _conversation_draft(sightings: SightingsBySession, minimum: int) -> Draft:
         wasted[sighting.facts["cause"]] += sighting.wasted_usd or 0
     is_carried = max(wasted, key=wasted.__getitem__) == "carried"
     largest = formatting.compact(max(int(sighting.facts["tokens"]) for sighting in all_of(sightings)))
-    if is_carried:
-        rule = (
-            "In a long conversation, once the work is committed or I turn to another task, "
-            "give me a short handover note and suggest a fresh session."
-        )
-    else:
-        rule = (
-            "When you finish a task in a long conversation, remind me to compact it before I take a break, "
-            "since the prompt cache expires."
-        )
+    rule = (
+        f"Once the conversation is past about {_threshold(sightings) // 1000}k tokens, and a task is finished with "
+        "nothing in flight, suggest a fresh session once, with a short handover note."
+    )
+    if not is_carried:
+        rule += " After a pause the prompt cache expires, and the whole conversation is paid for again."
     return Draft(
         key=_CONVERSATION,
         problem=partial(_conversation_problem, tokens=largest, causes=set(wasted)),
@@ -250,6 +270,12 @@ def _conversation_draft(sightings: SightingsBySession, minimum: int) -> Draft:
         sightings=sightings,
         min_sessions=minimum,
     )
+
+
+def _threshold(sightings: SightingsBySession) -> int:
+    """Returns the round size at which this repository's conversations usually wasted money."""
+    sizes = (int(sighting.facts.get("tokens_then", 0)) for sighting in all_of(sightings))
+    return max(_LONG_CONVERSATION, statistics.median_low(sizes) // _THRESHOLD_STEP * _THRESHOLD_STEP)
 
 
 def _conversation_problem(n: int, *, tokens: str, causes: set[str | int]) -> str:

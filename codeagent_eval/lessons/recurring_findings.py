@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from codeagent_eval.analysis import kinds
-from codeagent_eval.analysis.changes import Change
+from codeagent_eval.analysis.changes import Change, Role
 from codeagent_eval.analysis.checks import Check, CheckKind
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.lessons import LessonKind, SessionSightings, Sighting
@@ -21,6 +21,9 @@ _PASSED = "passed"
 _UNCHECKED = "unchecked_change"
 _CHANGED_CODE = "changed code"
 _CHECK_WEIGHTS = {CheckKind.TEST: 3, CheckKind.BUILD: 2, CheckKind.LINT: 1}
+_BROAD_WEIGHT = 4
+_FEWEST_UNCHECKED = 3
+"""Fewer sessions are enough only if rework followed in each."""
 _MOST_PASSES = 6
 _MOST_NAMES = 3
 _FEWEST_PASSING_SESSIONS = 2
@@ -72,9 +75,10 @@ def _facts(finding: Finding, seen: SeenSession) -> dict[str, str | int] | None:
     name: str | None = None
     if finding.kind == _UNCHECKED:
         steps = set(finding.steps)
-        places = (_place_of(change, seen) for change in reversed(request.changes) if change.step in steps)
-        place = next(filter(None, places), None)
-        return {"folder": place[0], "language": place[1]} if place else None
+        changes = [change for change in reversed(request.changes) if change.step in steps]
+        place = next(filter(None, (_place_of(change, seen) for change in changes)), None)
+        has_test = any(change.file.role is Role.TEST for change in changes)
+        return {"folder": place[0], "language": place[1], "has_test": int(has_test)} if place else None
     if finding.kind in _ABOUT_CHECKS:
         check = next((check for check in request.checks if check.command == subject), None)
         name = _command_of(check, seen) if check else None
@@ -121,7 +125,7 @@ def _passes(seen: SeenSession) -> list[Sighting]:
             for (folder, language), order in first_changes.items() if command else ():
                 if order < check.order:
                     facts: dict[str, str | int] = {"command": command, "folder": folder, "language": language}
-                    facts["weight"] = _CHECK_WEIGHTS[check.kind]
+                    facts["weight"] = _BROAD_WEIGHT if check.is_broad else _CHECK_WEIGHTS[check.kind]
                     sighting = Sighting(kind=LessonKind.FINDING, key=_PASSED, step=check.step, facts=facts)
                     passes.setdefault((command, folder, language), sighting)
     return sorted(passes.values(), key=lambda sighting: -int(sighting.facts["weight"]))[:_MOST_PASSES]
@@ -166,7 +170,7 @@ def mine(sightings: SightingsBySession) -> Iterator[Draft]:
 
 
 class _UsualChecks:
-    """Knows which check most sessions ran, and saw pass, after changing each part of a repository."""
+    """Knows the broadest check that several sessions ran, and saw pass, after changing each part of a repository."""
 
     def __init__(self, passes: SightingsBySession) -> None:
         self._weights: dict[str, int] = {}
@@ -178,17 +182,20 @@ class _UsualChecks:
                 self._sessions[folder, language][command].add(session_id)
                 if _NARROWING.isdisjoint(word.partition("=")[0] for word in command.split()):
                     self._sessions[None, language][command].add(session_id)
-        self._usual = {place: self._most_run(commands) for place, commands in self._sessions.items()}
+        self._usual = {place: self._broadest(commands) for place, commands in self._sessions.items()}
 
     def command_for(self, sighting: Sighting) -> str:
-        """Returns the check for a change's folder, or else for its language, or else ""."""
+        """Returns the broader of the checks for a change's folder and for its language, or "" if neither would do."""
         folder, language = str(sighting.facts["folder"]), str(sighting.facts["language"])
         of_language = "" if folder in _SELDOM_CHECKED else self._usual.get((None, language), "")
-        return self._usual.get((folder, language)) or of_language
+        least = _CHECK_WEIGHTS[CheckKind.TEST] if sighting.facts.get("has_test") else 1
+        usual = (self._usual.get((folder, language), ""), of_language)
+        able = [command for command in usual if self._weights.get(command, 0) >= least]
+        return max(able, key=self._weights.__getitem__, default="")
 
-    def _most_run(self, commands: dict[str, set[str]]) -> str:
+    def _broadest(self, commands: dict[str, set[str]]) -> str:
         usual = [command for command, sessions in commands.items() if len(sessions) >= _FEWEST_PASSING_SESSIONS]
-        return max(usual, key=lambda command: len(commands[command]) * self._weights[command], default="")
+        return max(usual, key=lambda command: (self._weights[command], len(commands[command])), default="")
 
 
 def _unchecked_drafts(sightings: SightingsBySession, checks: _UsualChecks) -> Iterator[Draft]:
@@ -201,12 +208,14 @@ def _unchecked_drafts(sightings: SightingsBySession, checks: _UsualChecks) -> It
         else:
             languages = sorted({f".{sighting.facts['language']}" for sighting in all_of(found)})
             files = f"{quoted_list(languages, 'or')} files"
+        led_to_rework = all(any(sighting.fix_step for sighting in of_session) for of_session in found.values())
         yield Draft(
             key=f"{_UNCHECKED}:{command}",
             problem=partial(_unchecked_problem, command=command),
             rule=f"Run `{command}` after changing {files}, before you say that the work is done.",
             sightings=found,
             chance=_CHANGED_CODE,
+            min_sessions=2 if led_to_rework else _FEWEST_UNCHECKED,
         )
 
 

@@ -200,8 +200,16 @@ LESSONS = [
         retried("pytest", "bash: pytest: command not found", "source .venv/bin/activate && pytest"),
     ),
     (
-        "Run `docker compose up -d db` before `go test`.",
+        "If the services are not running yet, run `docker compose up -d db` before `go test`.",
         retried("go test ./...", "dial tcp: connection refused", "docker compose up -d db", "go test ./..."),
+    ),
+    (
+        "In a fresh checkout, or when `npm test` fails on a missing module or stale build output, run `npm run build`",
+        retried("npm test", "Error: Cannot find module '@shop/core'", "npm run build", "npm test"),
+    ),
+    (
+        "When `go vet` fails on generated files or a schema that is missing or out of date, run `make generate`",
+        retried("go vet ./...", "a.go:3:1: undefined: Row", "make generate", "go vet ./..."),
     ),
     (
         "Run `make docs` before `git commit`.",
@@ -276,6 +284,18 @@ NO_LESSONS = {
     "an error in a file": [good("cat ci.log | tail", "bash: pytest: command not found"), good("uv run pytest")],
     "no fix": retried("pytest", "bash: pytest: command not found", "ls"),
     "a fix that fails too": [bad("npm test", "npm: command not found"), bad("pnpm test", "pnpm: command not found")],
+    "a fix whose tests lack another tool": [
+        bad("pytest", "bash: pytest: command not found"),
+        bad("uv run pytest", f"sh: protoc: command not found\n{RED}"),
+    ],
+    "a fix whose end is not seen": [
+        bad("mk check", "bash: mk: command not found"),
+        bad("bin/mk check", "Process running with session ID 7", status="unknown"),
+    ],
+    "a fix that lacks a tool on its next run": [
+        *retried("mk check", "bash: mk: command not found", "bin/mk check"),
+        bad("bin/mk check", "sh: protoc: command not found"),
+    ],
     "no-verify": retried("git commit -m a", HOOK, "git commit -m a --no-verify"),
     "no-verify after a step": retried("git commit -m a", HOOK, "cargo fmt", "git commit -n -m a"),
     "hooks off": retried("git commit -m a", HOOK, "HUSKY=0 git commit -m a"),
@@ -294,11 +314,39 @@ NO_LESSONS = {
 }
 
 
+COMMON_KNOWLEDGE = ("The shell stays", "Quote paths", "Put paths", "Put text")
+
+
 @pytest.mark.parametrize(("rule", "calls"), LESSONS, ids=[rule[:50] for rule, _ in LESSONS])
-def test_a_mistake_in_two_sessions_is_a_lesson(rule, calls):
-    (found,) = mined(calls, calls)
+def test_a_mistake_is_a_lesson_in_two_sessions_and_a_slip_of_the_shell_in_four(rule, calls):
+    needed = 4 if rule.startswith(COMMON_KNOWLEDGE) else 2
+    (found,) = mined(*[calls] * needed)
     assert rule in found.lesson.rule
-    assert "2 sessions" in found.lesson.problem
+    assert f"{needed} sessions" in found.lesson.problem
+    assert mined(*[calls] * (needed - 1)) == []
+
+
+def test_one_fix_is_enough_only_if_it_is_known_to_have_worked():
+    missing = bad("mk check", "bash: mk: command not found")
+    assert len(rules([missing, good("bin/mk check")], [missing])) == 1
+    assert rules([missing, bad("bin/mk check", "no files", status="unknown")], [missing]) == []
+
+
+@pytest.mark.parametrize(
+    ("elsewhere", "advised"),
+    [
+        (good("npm run format"), "npm run format"),
+        (good("make fmt"), "make fmt"),
+        (good("npm run format:check"), "npx prettier --write"),
+        (good("cargo fmt"), "npx prettier --write"),
+        (bad("npm run format", 'Missing script: "format"'), "npx prettier --write"),
+    ],
+)
+def test_the_repositorys_own_script_is_preferred_to_a_bare_formatter(elsewhere, advised):
+    calls = retried("npm run lint", "Code style issues found in 2 files.", "npx prettier --write src/a.ts")
+    (found,) = mined(calls, calls, [elsewhere])
+    assert f"format with `{advised}` before" in found.lesson.rule
+    assert "2 sessions, and `npx prettier --write` put it right" in found.lesson.problem
 
 
 @pytest.mark.parametrize("name", NO_LESSONS)
@@ -325,7 +373,8 @@ def test_two_causes_behind_one_exit_code_are_no_lesson():
 
 
 def test_a_value_of_one_session_is_left_out():
-    pushes = [retried("git push", "fatal: no upstream", f"git push --set-upstream origin {name}") for name in "ab"]
+    pushes = [retried("git push", "fatal: no upstream", f"git push --set-upstream origin {name}") for name in "abcd"]
+    assert rules(*pushes[:3]) == []
     assert rules(*pushes) == ["Pass `--set-upstream` when you run `git push`."]
 
 

@@ -80,7 +80,7 @@ def test_what_had_to_be_read_or_was_already_narrowed_is_no_lesson(make):
 def test_finished_work_that_is_carried_on_is_a_lesson_and_costs_points(path, commits, tokens):
     (lesson,) = thrice(lambda: two_tasks(path, commits=commits))
     assert lesson.wasted_usd == pytest.approx(3 * tokens * 30 * 1e-6)
-    assert "fresh session" in lesson.rule
+    assert "past about 400k tokens, and a task is finished with nothing in flight, suggest a fresh" in lesson.rule
     assert "Only you can start afresh" in lesson.problem
     score, severities = performance(two_tasks(path, commits=commits))
     assert (score < 70, severities) == (True, ["minor"])
@@ -94,7 +94,36 @@ def test_long_work_on_one_task_wastes_nothing():
 def test_an_expired_cache_costs_the_rewrite_less_a_read():
     (lesson,) = thrice(lambda: with_usage(story(task(read()), task(read("b.py"))), [200_000] * 4, pauses=[2]))
     assert lesson.wasted_usd == pytest.approx(3 * 200_000 * (12 - 1) * 1e-6)
-    assert "before I take a break" in lesson.rule
+    assert lesson.rule.startswith("Once the conversation is past about 200k tokens, and a task is finished")
+    assert "cache expires" in lesson.rule
+
+
+def test_a_slow_tool_or_reply_is_no_pause():
+    def slow_reply():
+        made = with_usage(story(task(read()), task(read("b.py"))), [200_000] * 4, pauses=[2])
+        made.steps[3].timestamp = made.steps[2].timestamp + 240_000
+        return made
+
+    assert thrice(slow_reply) == []
+    assert thrice(lambda: with_usage(story(task(*reads(3))), [200_000] * 4, pauses=[2])) == []
+
+
+def test_a_small_saving_is_a_lesson_only_if_it_is_much_of_the_cost():
+    def paused(calls):
+        return with_usage(story(task(read()), task(*reads(calls))), [160_000] * (calls + 3), pauses=[2])
+
+    assert thrice(lambda: paused(30)) == []
+    assert len(thrice(lambda: paused(1))) == 1
+
+
+def test_one_reading_of_a_file_that_is_then_edited_is_no_waste():
+    def edited(size, times=1):
+        calls = [*[read("big.py", "x" * size) for _ in range(times)], edit(path="big.py"), *reads(3)]
+        return with_usage(story(task(*calls)), [20_000 + 11_000 * min(at, times) for at in range(times + 5)])
+
+    assert thrice(lambda: edited(44_000)) == []
+    assert thrice(lambda: edited(44_000, times=2))[0].examples[0].step == 3
+    assert len(thrice(lambda: edited(100_000))) == 1
 
 
 @pytest.mark.parametrize("seed", range(10))

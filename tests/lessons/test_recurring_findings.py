@@ -11,7 +11,7 @@ def checked(command="pnpm test", path=API):
 
 
 def unchecked(path=API):
-    return [story(task(edit(path=path))) for _ in range(2)]
+    return [story(task(edit(path=path))) for _ in range(3)]
 
 
 def rules(sessions, **options):
@@ -31,7 +31,7 @@ def test_unchecked_changes_name_the_check_that_other_sessions_ran_there(ran, nam
     sessions = checked(ran) + checked("pytest", "server/app.py") + unchecked()
     (lesson,) = lessons_of(sessions, "finding")
     assert lesson.rule.startswith(f"Run `{named}` after changing files under `packages/api`,")
-    assert (lesson.sessions, lesson.wasted_usd) == (["s5", "s4"], None)
+    assert (lesson.sessions, lesson.wasted_usd) == (["s6", "s5", "s4"], None)
 
 
 def test_a_finding_that_cannot_be_made_concrete_is_no_lesson():
@@ -40,6 +40,21 @@ def test_a_finding_that_cannot_be_made_concrete_is_no_lesson():
     assert rules(checked("pytest", "server/app.py") + unchecked()) == []
     assert rules(checked("pnpm --filter web test", "apps/web/a.ts") + unchecked()) == []
     assert rules(checked() + unchecked("packages/api/package.json")) == []
+
+
+def test_two_unchecked_sessions_that_came_to_no_harm_are_no_lesson():
+    assert rules(checked() + unchecked()[:2]) == []
+
+
+@pytest.mark.parametrize("broad", ["pnpm test", "pnpm run verify"])
+def test_the_broadest_usual_check_is_named(broad):
+    (rule,) = rules(checked("pnpm build") + checked("pnpm build") + checked(broad, "apps/web/a.ts") + unchecked())
+    assert rule.startswith(f"Run `{broad}` after")
+
+
+def test_a_build_does_not_check_a_change_to_a_test():
+    assert rules(checked("pnpm build") + unchecked("packages/api/src/tax.test.ts")) == []
+    assert len(rules(checked("pnpm build") + unchecked())) == 1
 
 
 def test_dismissed_findings_do_not_count():

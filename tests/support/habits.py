@@ -1,6 +1,6 @@
 """Mines lessons from invented sessions, and gives those sessions the usage of a real conversation."""
 
-from itertools import count
+from itertools import count, pairwise
 
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.core.config.settings import PriceOverride
@@ -18,15 +18,20 @@ PRICES = PriceBook({"priced": PriceOverride(input=10, output=0, cache_read=1, ca
 
 
 def with_usage(session, sizes, *, pauses=(), model="priced"):
-    """Gives each reply a context of the next size. Before the replies numbered in `pauses`, the cache expires."""
+    """Gives each reply a context of the next size. Before the replies numbered in `pauses`, the cache expires.
+
+    The pause ends with the prompt just before such a reply. Where there is none, a slow tool took that long.
+    """
     now = cached = 0
     sized = enumerate(sizes)
-    for step in session.steps:
+    for before, step in pairwise([None, *session.steps]):
         step.timestamp = now = now + 1000
         if step.kind is StepKind.REPLY:
             number, size = next(sized)
             if number in pauses:
                 step.timestamp = now = now + 7_200_000
+                if before.kind is StepKind.PROMPT:
+                    before.timestamp = now - 500
             read = 0 if number in pauses else min(cached, size)
             step.request = f"request-{next(_REQUESTS)}"
             tokens = Tokens(cache_read=read, cache_write=size - read)

@@ -1,7 +1,10 @@
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
+from codeagent_eval.core.base.paths import AppPaths
 from codeagent_eval.ui.overview.apply_dialog import ApplyDialog
 from codeagent_eval.ui.overview.mark_date_dialog import MarkDateDialog
 from codeagent_eval.ui.shared.consent import ConsentDialog
@@ -26,6 +29,15 @@ def wait_for_state(ui, view, state):
     ui.wait(lambda: [row.lesson.state for row in view.lessons.rows] == [state])
     ui.settle()
     return view.lessons.rows[0]
+
+
+def test_the_window_stores_sightings_in_the_background_without_the_overview(start, shop):
+    ui = start()
+    ui.wait(lambda: ui.session_state.scanner.has_looked_for_lessons)
+    with closing(sqlite3.connect(AppPaths.from_environment().library)) as library:
+        stored = {session_id for (session_id,) in library.execute("SELECT session_id FROM sightings")}
+    assert stored == {f"claude-code:shop-{number}" for number in range(1, 10)}
+    assert ui.window.overview.board is None
 
 
 def test_only_the_diff_on_screen_is_written_and_it_can_be_undone(start, shop):

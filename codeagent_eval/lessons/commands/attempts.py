@@ -23,6 +23,9 @@ _ERROR_LINE = re.compile(
     r"|[1-9]\d* fail)|\berror TS\d|\.{5}Failed$",
     re.M | re.I,
 )
+_STILL_RUNNING = re.compile(
+    r"\bsession[ _]id\W{1,3}\d+\W*\Z|running (?:with (?:session|cell) ID|in (?:the )?background)", re.I
+)
 _CHANGE_THE_TREE = ("stash", "checkout", "switch", "restore", "reset", "apply", "merge", "revert", "cherry-pick")
 
 
@@ -82,6 +85,13 @@ class Attempt:
         arguments = self.call.arguments
         is_escalated = arguments.get("sandbox_permissions") == "require_escalated"
         return is_escalated or any(map(arguments.get, ("with_escalated_permissions", "dangerouslyDisableSandbox")))
+
+    @property
+    def has_unseen_end(self) -> bool:
+        """Tells whether the call returned while its command was still running, so that it may yet have failed."""
+        if self.call.arguments.get("run_in_background"):
+            return True
+        return self.call.status is CallStatus.UNKNOWN and _STILL_RUNNING.search(self.output) is not None
 
     @property
     def has_run(self) -> bool:

@@ -7,10 +7,15 @@ from functools import partial
 from codeagent_eval.core.model.lessons import Sighting
 from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import mark, tr
-from codeagent_eval.lessons.commands.remedy import RULES, Change
-from codeagent_eval.lessons.miner import Draft, SightingsBySession
+from codeagent_eval.lessons.commands.invocation import family_of
+from codeagent_eval.lessons.commands.remedy import FORMAT_SCRIPT, RULES, Change
+from codeagent_eval.lessons.miner import Draft, SightingsBySession, all_of
 
 _COMMANDS_NAMED = 3
+_COMMON_KNOWLEDGE = (Change.ROOT, Change.QUOTED_GLOB, Change.QUOTED_DOLLAR, Change.QUOTED_BACKTICKS)
+_COMMON_GIT_FIXES = ("git pull", "--set-upstream", "-u")
+_FEWEST_FOR_COMMON_KNOWLEDGE = 4
+"""An agent knows the shell and git, and mends such a slip at once. Only a frequent one is worth a line."""
 _ANOTHER_COMMAND = mark("`{failed}` failed in {n} sessions, and `{worked}` then worked.")
 _WITH = mark("`{failed}` failed in {n} sessions, and then worked with `{new}`.")
 _WITHOUT = mark("`{failed}` failed in {n} sessions, and then worked without `{old}`.")
@@ -37,6 +42,9 @@ _PROBLEMS = {
     Change.FEWER_ARGUMENTS: mark("`{failed}` failed in {n} sessions, and then worked with fewer arguments."),
     Change.STEP: _AFTER_A_STEP,
     Change.INSTALL: _AFTER_A_STEP,
+    Change.BUILD: _AFTER_A_STEP,
+    Change.GENERATE: _AFTER_A_STEP,
+    Change.SERVICE: _AFTER_A_STEP,
     Change.LINTER: mark("`{failed}` failed in {n} sessions, and worked once `{new}` had been run."),
     Change.QUOTED_BACKTICKS: mark("The shell ran text in backticks in {n} sessions, and other quoting then worked."),
     Change.FORMATTER: _AFTER_A_STEP,
@@ -49,6 +57,7 @@ _PROBLEMS = {
 def mine(sightings: SightingsBySession) -> Iterator[Draft]:
     """Makes one draft for each remedy. Every failure with the same cause counts for it, whether mended or not."""
     remedies = _remedy_by_cause(sightings)
+    scripts = _by_frequency(each.facts["script"] for each in all_of(sightings) if each.key == FORMAT_SCRIPT)
     groups: dict[str | int, dict[str, list[Sighting]]] = defaultdict(lambda: defaultdict(list))
     for session_id, found in sightings.items():
         for sighting in found:
@@ -62,19 +71,19 @@ def mine(sightings: SightingsBySession) -> Iterator[Draft]:
         }
         # A fix that was seen once may be chance, unless the error leaves no doubt about it.
         if len(mended) > 1 or any(sighting.facts["is_sure"] for found in mended.values() for sighting in found):
-            yield _draft(str(remedy), group, [sighting for found in mended.values() for sighting in found])
+            yield _draft(str(remedy), group, list(all_of(mended)), scripts)
 
 
 def _remedy_by_cause(sightings: SightingsBySession) -> dict[str, str | int]:
     """Returns, for each cause, the remedy that worked in the most sessions."""
     counts: dict[str, Counter[str | int]] = defaultdict(Counter)
     for found in sightings.values():
-        for key, remedy in dict.fromkeys((each.key, each.facts["remedy"]) for each in found if each.facts):
+        for key, remedy in dict.fromkeys((each.key, each.facts["remedy"]) for each in found if "remedy" in each.facts):
             counts[key][remedy] += 1
     return {key: count.most_common(1)[0][0] for key, count in counts.items()}
 
 
-def _draft(key: str, group: SightingsBySession, mended: list[Sighting]) -> Draft:
+def _draft(key: str, group: SightingsBySession, mended: list[Sighting], scripts: list[str]) -> Draft:
     failed = _by_frequency(sighting.facts["failed"] for sighting in mended)
     new = _by_frequency(sighting.facts["new"] for sighting in mended)
     typical = max(reversed(mended), key=lambda each: (each.facts["new"] == new[0], each.facts["failed"] == failed[0]))
@@ -82,13 +91,24 @@ def _draft(key: str, group: SightingsBySession, mended: list[Sighting]) -> Draft
     change = Change(str(facts["change"]))
     if change in (Change.VARIABLE, Change.ADDED_OPTION) and len(new) > 1 and len(new) == len(mended):
         facts["new"] = facts["old"]  # Its value was different each time.
+    advised = _own_formatter(new, scripts) if change is Change.FORMATTER else facts["new"]
+    is_git_routine = facts["failed"] == "git push" and str(facts["new"]).startswith(_COMMON_GIT_FIXES)
     return Draft(
         key=key,
         problem=partial(_problem, change, facts, len(failed) > 1),
-        rule=RULES[change].format(failed_list=_alternatives(failed[:_COMMANDS_NAMED]), **facts),
+        rule=RULES[change].format(failed_list=_alternatives(failed[:_COMMANDS_NAMED]), **facts | {"new": advised}),
         sightings=group,
         chance=str(facts["chance"]),
+        min_sessions=_FEWEST_FOR_COMMON_KNOWLEDGE if change in _COMMON_KNOWLEDGE or is_git_routine else 2,
     )
+
+
+def _own_formatter(fixes: list[str], scripts: list[str]) -> str:
+    """Prefers a script of the repository's that was a fix, then one that can run the same tool, to the usual fix."""
+    families = (family_of(fixes[0].split()[0]), "make")
+    were_fixes = [fix for fix in fixes if fix in scripts]
+    related = [script for script in scripts if family_of(script.split()[0]) in families]
+    return (were_fixes or related or fixes)[0]
 
 
 def _problem(change: Change, facts: dict[str, str | int], has_others: bool, session_count: int) -> str:

@@ -12,17 +12,19 @@ from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.lessons.commands.attempts import Attempt, attempts_in
 from codeagent_eval.lessons.commands.causes import Cause, Failure, failure_of
 from codeagent_eval.lessons.commands.invocation import Invocation, family_of
-from codeagent_eval.lessons.commands.remedy import Change, Remedy
+from codeagent_eval.lessons.commands.remedy import FORMAT_SCRIPT, Change, Remedy
 from codeagent_eval.lessons.commands.retries import Retry, remedy_in
 from codeagent_eval.lessons.commands.safety import bypasses_protection, is_quotable, is_safe_advice
-from codeagent_eval.lessons.commands.steps import as_step, is_formatter, step_among
+from codeagent_eval.lessons.commands.steps import as_step, is_format_script, is_formatter, step_among
 from codeagent_eval.lessons.seen import SeenSession, Waste
 
 _CALLS_TO_A_FIX = 12
 _STEPS_TO_A_FIX = 30
 # These errors have many causes, which only the remedy tells apart.
 _VAGUE = (Cause.UNKNOWN, Cause.BLOCKED, Cause.NO_PATH, Cause.UNFORMATTED, Cause.NO_GLOB_MATCH, Cause.NO_DEPENDENCY)
-_MAY_BE_CHANCE = (Change.STEP, Change.INSTALL, Change.COMMAND, Change.FOLDER, Change.COMMAND_AT_ROOT)
+_STEPS = (Change.STEP, Change.INSTALL, Change.BUILD, Change.GENERATE, Change.SERVICE)
+_MAY_BE_CHANCE = (*_STEPS, Change.COMMAND, Change.FOLDER, Change.COMMAND_AT_ROOT)
+_LACKS_A_TOOL = (Cause.NO_PROGRAM, Cause.NO_DEPENDENCY)
 
 
 class _Fix(NamedTuple):
@@ -36,7 +38,21 @@ def observe(seen: SeenSession) -> SessionSightings:
         attempts = attempts_in(step_calls, seen.session.project)
         found.chances += {_chance(each) for attempt in attempts for each in attempt.invocations}
         found.sightings += _sightings(seen, subagent_id, attempts)
+        found.sightings += _format_scripts(seen, attempts)
     return found
+
+
+def _format_scripts(seen: SeenSession, attempts: Sequence[Attempt]) -> Iterator[Sighting]:
+    """Finds the repository's own scripts that formatted its code without an error."""
+    scripts = {
+        as_step(invocation).new: attempt.step
+        for attempt in attempts
+        for invocation in attempt.actions
+        if is_format_script(invocation) and attempt.call.status is CallStatus.OK and not failure_of(attempt)
+    }
+    for script, step in scripts.items():
+        if is_quotable(script) and is_safe_advice(script) and seen.scrub(script) == script:
+            yield Sighting(kind=LessonKind.COMMAND, key=FORMAT_SCRIPT, step=step, facts={"script": script})
 
 
 def _calls_by_agent(seen: SeenSession) -> dict[str | None, list[StepCall]]:
@@ -82,7 +98,7 @@ def _sightings(seen: SeenSession, subagent_id: str | None, attempts: Sequence[At
 def _fix_of(failure: Failure, following: Sequence[tuple[Attempt, Failure | None]]) -> _Fix | None:
     """Returns the first retry that got past the failure, if what it changed is known."""
     between: list[Invocation] = []
-    for attempt, its_failure in following:
+    for position, (attempt, its_failure) in enumerate(following):
         if attempt.step > failure.attempt.step + _STEPS_TO_A_FIX:
             break
         is_parallel = (
@@ -95,9 +111,8 @@ def _fix_of(failure: Failure, following: Sequence[tuple[Attempt, Failure | None]
             for retry in retries:
                 if remedy := remedy_in(retry) or _step_before(retry, between):
                     has_left_sandbox = attempt.is_outside_sandbox and not failure.attempt.is_outside_sandbox
-                    return (
-                        None if has_left_sandbox or bypasses_protection(retry.failed, worked) else _Fix(retry, remedy)
-                    )
+                    is_unsafe = has_left_sandbox or bypasses_protection(retry.failed, worked)
+                    return None if is_unsafe or _fails_later(retry, following[position + 1 :]) else _Fix(retry, remedy)
             if not worked.is_reader:
                 between.append(worked)
         if _repeats(failure, attempt):  # It works now, for a reason that no command shows.
@@ -106,12 +121,25 @@ def _fix_of(failure: Failure, following: Sequence[tuple[Attempt, Failure | None]
 
 
 def _got_past(failure: Failure, attempt: Attempt, its_failure: Failure | None) -> bool:
-    if not attempt.has_run or attempt.call.arguments.get("run_in_background"):
+    if not attempt.has_run or attempt.has_unseen_end:
         return False
     if its_failure is None:
         return attempt.call.status is CallStatus.OK or failure.cause is not Cause.UNKNOWN
     # Tests that run and fail show that the command itself is right.
-    return failure.cause not in _VAGUE and its_failure.cause is not failure.cause and attempt.has_red_tests
+    has_started = its_failure.cause not in (failure.cause, *_LACKS_A_TOOL)
+    return failure.cause not in _VAGUE and has_started and attempt.has_red_tests
+
+
+def _fails_later(retry: Retry, later: Sequence[tuple[Attempt, Failure | None]]) -> bool:
+    """Tells whether the next run of the retry, with nothing edited, lacked a tool, so that it was no fix after all."""
+    for attempt, failure in later:
+        if any(map(retry.worked.is_same_job, attempt.invocations)):
+            if failure is None or attempt.edits_before > retry.attempt.edits_before:
+                return False
+            suspects = [each for each in failure.suspects if each.folder == retry.worked.folder]
+            is_same = any((each.words, each.env) == (retry.worked.words, retry.worked.env) for each in suspects)
+            return is_same and failure.cause in _LACKS_A_TOOL
+    return False
 
 
 def _step_before(retry: Retry, between: Sequence[Invocation]) -> Remedy | None:
@@ -152,7 +180,8 @@ def _facts(fix: _Fix, seen: SeenSession) -> dict[str, str | int]:
     if not all(is_safe_advice(texts[name]) for name in ("worked", "new") if texts[name]):
         return {}
     identity = f"{remedy.change}:{remedy.identity}"
-    is_sure = retry.cause not in _VAGUE and remedy.change not in _MAY_BE_CHANCE
+    has_known_end = retry.attempt.call.status is not CallStatus.UNKNOWN
+    is_sure = has_known_end and retry.cause not in _VAGUE and remedy.change not in _MAY_BE_CHANCE
     about = {"change": remedy.change.value, "remedy": _digest(identity), "chance": _chance(retry.worked)}
     return {**texts, **about, "is_sure": int(is_sure)}
 

@@ -21,6 +21,9 @@ class Change(StrEnum):
     FEWER_ARGUMENTS = "fewer_arguments"
     STEP = "step"
     INSTALL = "install"
+    BUILD = "build"
+    GENERATE = "generate"
+    SERVICE = "service"
     LINTER = "linter"
     FORMATTER = "formatter"
     QUOTED_GLOB = "quoted_glob"
@@ -30,6 +33,10 @@ class Change(StrEnum):
     IGNORED_PATH = "ignored_path"
     BRANCH = "branch"
     COMMIT_MESSAGE = "commit_message"
+
+
+FORMAT_SCRIPT = "format script"
+"""A sighting with this key is no mistake. It records a script of the repository's own that formats its code."""
 
 
 class Remedy(NamedTuple):
@@ -62,6 +69,11 @@ RULES = {
     "Run it without them, and filter its output.",
     Change.STEP: "Run `{new}` before {failed_list}.",
     Change.INSTALL: "Where dependencies are missing, as in a fresh checkout, run `{new}` before {failed_list}.",
+    Change.BUILD: "In a fresh checkout, or when {failed_list} fails on a missing module or stale build output, "
+    "run `{new}` first.",
+    Change.GENERATE: "When {failed_list} fails on generated files or a schema that is missing or out of date, "
+    "run `{new}` first.",
+    Change.SERVICE: "If the services are not running yet, run `{new}` before {failed_list}.",
     Change.FORMATTER: "After you edit, format with `{new}` before you run {failed_list}.",
     Change.QUOTED_GLOB: "Quote paths and URLs that contain `[`, `?` or `*`. "
     "The shell fails on a pattern that matches no file.",

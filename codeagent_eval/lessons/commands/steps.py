@@ -8,7 +8,12 @@ from codeagent_eval.lessons.commands.invocation import Invocation, family_of
 from codeagent_eval.lessons.commands.remedy import Change, Remedy
 from codeagent_eval.lessons.commands.safety import bypasses_protection, is_quotable
 
-_PREPARES = re.compile(r"\b(?:generate|gen|codegen|migrate|tidy|setup|bootstrap|up|lock|vendor|download|restore)\b")
+# Each of these is needed only now and then, so each has a rule that says when.
+_PREPARATIONS = {
+    Change.GENERATE: re.compile(r"\b(?:generate|gen|codegen|migrate)\b"),
+    Change.SERVICE: re.compile(r"\bup\b"),
+    Change.INSTALL: re.compile(r"\b(?:tidy|setup|bootstrap|lock|vendor|download|restore)\b"),
+}
 _FIXES = re.compile(r"(?:^|[:_ -])(?:fix|fmt|format|write)\b")
 _ONLY_CHECKS = re.compile(r"check|--diff|--dry-run|(?<!\S)-[ld]\b")
 _FILE = re.compile(r"[^-].*(?:\w\.\w{1,5}$|\w/\w)")
@@ -41,7 +46,7 @@ def step_among(failure: Failure, failed: Invocation, between: Sequence[Invocatio
     if not has_edits and failure.cause is not Cause.UNFORMATTED:
         steps += filter(_prepares, reversed(others))
     if steps:
-        return None if bypasses_protection(failed, steps[0]) else as_step(steps[0])
+        return None if bypasses_protection(failed, steps[0]) else as_step(steps[0], is_for_hook=is_hook)
     linters = [each for each in others if is_hook and _is_linter(each) and each.tool in failure.attempt.output]
     return Remedy(Change.LINTER, f"{linters[0].tool} {linters[0].task}", new=linters[0].name) if linters else None
 
@@ -58,8 +63,14 @@ def is_formatter(invocation: Invocation) -> bool:
     return is_fixer and invocation.tool not in ("git", "gh") and not _ONLY_CHECKS.search(options)
 
 
-def as_step(step: Invocation) -> Remedy:
-    """Words a step without the files that it was given in one session."""
+def is_format_script(invocation: Invocation) -> bool:
+    """Tells whether it formats by a script or target that the repository defines, such as `npm run format`."""
+    is_script = invocation.family in ("npm", "make") and invocation.tool != "deno" and bool(invocation.task)
+    return is_script and invocation.folder in (".", None) and is_formatter(invocation)
+
+
+def as_step(step: Invocation, *, is_for_hook: bool = False) -> Remedy:
+    """Words a step without the files that it was given in one session. A hook is a step's occasion in itself."""
     if is_formatter(step):
         words = [*step.start, *(arg for arg in step.args if not _FILE.match(arg))]
         return Remedy(Change.FORMATTER, family_of(step.command.name), new=" ".join(words))
@@ -68,12 +79,19 @@ def as_step(step: Invocation) -> Remedy:
         return Remedy(Change.STEP, " ".join(step.args), new=text)
     if step.purpose == "install":
         return Remedy(Change.INSTALL, " ".join([step.tool, *step.command.operands]), new=text)
-    return Remedy(Change.STEP, f"{step.tool} {step.task}", new=text if is_quotable(text) else step.name)
+    change = Change.STEP if is_for_hook else _preparation(step) or Change.STEP
+    return Remedy(change, f"{step.tool} {step.task}", new=text if is_quotable(text) else step.name)
+
+
+def _preparation(invocation: Invocation) -> Change | None:
+    if invocation.purpose == "build":
+        return Change.BUILD
+    return next((change for change, words in _PREPARATIONS.items() if words.search(invocation.task)), None)
 
 
 def _prepares(invocation: Invocation) -> bool:
     is_loader = invocation.command.name in _LOADERS
-    return is_loader or invocation.purpose in ("install", "build") or _PREPARES.search(invocation.task) is not None
+    return is_loader or invocation.purpose == "install" or _preparation(invocation) is not None
 
 
 def _is_asked_for(invocation: Invocation, failure: Failure) -> bool:

@@ -77,6 +77,10 @@ _DROPS_A_SAFEGUARD = lazy_pattern(
     r"| add\w*)* (?:ask|confirm|check|test|lint|verif|review|worry|wait|stop|care|permission|question)"
     r"|(?:不要|别|不用|不需要|无需)再?(?:问|确认|(?:跑|运行|写)?测试|检查)|(?:確認|テスト|質問)[はをも]?(?:しない|不要)"
 )
+_REPROACHES = lazy_pattern(
+    r"(?i)\b(?:forg[eo]t|remember|make sure|again|should have|you (?:didn'?t|did not|missed))\b|忘|记得|又没|また"
+)
+_JOINS_STEPS = lazy_pattern(r"(?i)\b(?:and|then|to (?:fix|do|make|add|implement))\b|[并再]|てから")
 _UNSAFE_TEXT = lazy_pattern(r"://|[<>|$]|(?:^|\s)[/~@]\S")
 
 
@@ -102,6 +106,13 @@ def clauses_of(sentence: str) -> list[str]:
 def is_directive(clause: str) -> bool:
     """Tells whether a clause says how to work, rather than what to do now."""
     return bool(_DIRECTS.match(clause) or (TIMING.search(clause) and _TIMED_ORDER.match(clause)))
+
+
+def is_sequence_of_steps(sentence: str) -> bool:
+    """Tells whether a sentence only lays out a task, as "make a branch, fix it and open a PR" does."""
+    if INSISTS.search(sentence) or _REPROACHES.search(sentence):
+        return False
+    return len(clauses_of(sentence)) > 1 or bool(_JOINS_STEPS.search(sentence))
 
 
 def is_for_now(sentence: str) -> bool:

@@ -31,7 +31,7 @@ def mine(sightings: SightingsBySession) -> Iterator[Draft]:
         typed = _without_templates(group) if len(group) > 1 else {}
         insists = any(sighting.facts["insists"] for sighting in all_of(typed))
         minimum = usual_minimum(sightings) - insists
-        if len(typed) >= minimum:
+        if len(typed) >= minimum and not _is_mostly_task_steps(typed):
             recurring[key] = typed, minimum
     ages = {session_id: position for position, session_id in enumerate(sightings)}
     for rivals in _RIVALS:
@@ -77,6 +77,12 @@ def _without_templates(group: SightingsBySession) -> dict[str, list[Sighting]]:
         for session_id, found in group.items()
     }
     return {session_id: found for session_id, found in typed.items() if found}
+
+
+def _is_mostly_task_steps(group: SightingsBySession) -> bool:
+    """Tells whether most sessions named it only as one step of a task, which shows no standing wish."""
+    as_steps = sum(all("is_task_step" in sighting.facts for sighting in found) for found in group.values())
+    return 2 * as_steps > len(group)
 
 
 def _best_wording(group: SightingsBySession) -> str:
