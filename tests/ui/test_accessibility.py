@@ -9,6 +9,7 @@ from tests.support.inspection import clipped, described, name_of, out_of_order, 
 
 SMALLEST = QSize(1024, 640)
 PAGES = ("sort-worst", "transcript", "trace", "changes", "monitor", "compare-candidates", "lab", "evaluation")
+LAB_VIEWS = ("lab-code", "lab-evaluators")
 DIALOGS = ("shortcuts", "about", "mark-failed", "forget", "send-trace", "settings")
 
 
@@ -28,7 +29,7 @@ def test_every_page_and_dialog(start, language):
     ui = start(scope=Scope(demo=True))
     ui.window.resize(SMALLEST)
     found = {}
-    for name in PAGES:
+    for name in (*PAGES, *LAB_VIEWS):
         ui.window.commands.run(name)
         ui.settle()
         found[name] = faults_of(ui, ui.window)

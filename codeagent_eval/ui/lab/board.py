@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -21,6 +20,7 @@ from codeagent_eval.ui.lab.run_list import RunList
 from codeagent_eval.ui.lab.run_view import RunView
 from codeagent_eval.ui.lab.runner import LabRuns
 from codeagent_eval.ui.lab.scratch import ScratchPad
+from codeagent_eval.ui.lab.suite_browser import SuiteBrowser
 from codeagent_eval.ui.lab.workflow.tab import WorkflowTab
 from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.basics import Button, column
@@ -43,10 +43,12 @@ class LabBoard(QWidget):
         self.review = ReviewQueue(context)
         self.evaluators = EvaluatorList(context)
         self.scratch = ScratchPad(context)
+        self.suites = SuiteBrowser(context)
         self.cases = CaseBrowser(context)
         self.workflows = WorkflowTab(context)
         self._views: dict[str, tuple[QWidget, Callable[[], object]]] = {
             "runs": (self._runs, self.runner.reload),
+            "code": (self.suites, self.suites.load),
             "cases": (self.cases, self.cases.load),
             "workflows": (self.workflows, self._show_runs),
             "versus": (self.versus, self._show_runs),
@@ -94,7 +96,7 @@ class LabBoard(QWidget):
             target.new_run()
 
     def new_run(self) -> CodeRunDialog:
-        dialog = CodeRunDialog(self._context)
+        dialog = CodeRunDialog(self._context, self.suites.path)
         dialog.accepted.connect(lambda: self.show_view("runs"))
         dialog.open()
         return dialog
@@ -121,6 +123,7 @@ class LabBoard(QWidget):
         for started in (self.cases.run_started, self.workflows.run_started):
             started.connect(lambda: self.show_view("runs"))
         self.run_list.empty.action.clicked.connect(self.new_run)
+        self.suites.run_wanted.connect(self.new_run)
         self.runner.changed.connect(self._show_runs)
         self.run_view.compare_wanted.connect(self._compare)
         self.review.scored.connect(self.runner.reload)
@@ -135,8 +138,9 @@ class LabBoard(QWidget):
 
     def _turn_to(self, key: str) -> None:
         """Switches to a tab without loading it, for a caller that fills it itself."""
-        with QSignalBlocker(self.tabs):
-            self.show_view(key)
+        self.tabs.currentChanged.disconnect(self._on_tab)
+        self.show_view(key)
+        self.tabs.currentChanged.connect(self._on_tab)
         self._stack.setCurrentWidget(self._views[key][0])
 
     def _show_runs(self) -> None:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import structs
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.labels import label_key
 from codeagent_eval.lab.code import drafting
 from codeagent_eval.lab.evaluators.definitions import Evaluator, type_of
@@ -23,6 +24,7 @@ from codeagent_eval.ui.lab.evaluator_words import type_title
 from codeagent_eval.ui.lab.fields import number_field, optional_number, optional_whole
 from codeagent_eval.ui.lab.files import ask_for_files
 from codeagent_eval.ui.lab.run_dialog import KEY, RunDialog, options_grid
+from codeagent_eval.ui.lab.suite_browser import suite_facts
 from codeagent_eval.ui.widgets.basics import (
     Button,
     ElidedLabel,
@@ -37,9 +39,9 @@ _MAX_ERRORS = 3
 
 
 class CodeRunDialog(RunDialog):
-    def __init__(self, context: LabContext) -> None:
-        super().__init__(context, tr("New run"))
-        self._path = starter_path()
+    def __init__(self, context: LabContext, path: Path) -> None:
+        super().__init__(context, tr("New run"), QSize(820, 540))
+        self._path = path
         self.suite: Suite | None = None
         self.evaluators: list[tuple[Evaluator, QCheckBox, QLineEdit]] = []
         self.suite_name = ElidedLabel(role="strong")
@@ -50,22 +52,20 @@ class CodeRunDialog(RunDialog):
         self.limit = number_field(tr("All"))
         suite = row(column(self.suite_name, self.suite_facts, spacing=0), self.starter, self.browse)
         suite.setStretch(0, 1)
-        options = [
+        options = self._folded_grid(
             (tr("Name"), self.name),
             (tr("Sandbox"), self.sandbox),
-            (tr("Cap in $"), self.cap),
-            (tr("Repeats"), self.repeats),
             (tr("First problems only"), self.limit),
+            (tr("Trials at once"), self.workers),
             (tr("Temperature"), self.temperature),
             (tr("Max tokens per reply"), self.max_tokens),
-            (tr("Trials at once"), self.workers),
-        ]
+        )
         self._lay_out(
             tr("Each model answers each problem, which is one trial. Then the evaluators score the answers."),
             (tr("Problems"), suite),
             (tr("Answered by"), self.contestants),
-            (tr("Scored by"), self._evaluator_lines),
-            (tr("Options"), options_grid(*options)),
+            (tr("Size of the run"), options_grid((tr("Repeats"), self.repeats), (tr("Cap in $"), self.cap))),
+            more=column(options, label(tr("Scored by"), "strong"), self._evaluator_lines),
         )
         self.browse.setFocus()
         self.starter.clicked.connect(lambda: self.choose_suite(starter_path()))
@@ -103,16 +103,18 @@ class CodeRunDialog(RunDialog):
         self.suite = suite
         own = {label_key(evaluator.name) for evaluator in suite.evaluators}
         self.suite_name.setText(one_line(suite.name))
-        facts = [trn("{n} problem", "{n} problems", len(suite.problems)), one_line(suite.description)]
-        self.suite_facts.setText(" · ".join(filter(None, facts)))
+        self.suite_facts.setText(suite_facts(suite))
         self.name.setPlaceholderText(one_line(suite.name))
         self.starter.setVisible(self._path != starter_path())
         clear(self._evaluator_lines)
         self.evaluators = []
         for evaluator in (*suite.evaluators, *(other for other in saved if label_key(other.name) not in own)):
             self._add_evaluator(evaluator, is_own=label_key(evaluator.name) in own)
+        self.more.watch(tr("Scored by"), *(field for _, box, weight in self.evaluators for field in (box, weight)))
+        if not suite.evaluators:
+            self.more.open()
         if not self.evaluators:
-            hint = tr("This suite has no tests. Save an evaluator under Evaluators first.")
+            hint = tr("This suite has no tests. Save an evaluator under More → Evaluators first.")
             self._evaluator_lines.addWidget(label(hint, "muted"))
 
     def _add_evaluator(self, evaluator: Evaluator, *, is_own: bool) -> None:

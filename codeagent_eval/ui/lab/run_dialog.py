@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QLineEdit, QSizePolicy, QWidget
 
 from codeagent_eval.core.config.settings import MAX_CONCURRENCY, ModelChoice
 from codeagent_eval.core.text.i18n import tr
@@ -15,6 +15,7 @@ from codeagent_eval.ui.lab.contestants import Contestants
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import captioned, number_field, optional_number, optional_whole
 from codeagent_eval.ui.lab.form_dialog import FormDialog
+from codeagent_eval.ui.lab.more_options import Field, MoreOptions
 from codeagent_eval.ui.lab.scratch import sandbox_combo
 from codeagent_eval.ui.widgets.basics import Button, Frame, Item, card, column, label, row
 from codeagent_eval.ui.widgets.fields import dollars_field, dollars_in
@@ -22,15 +23,14 @@ from codeagent_eval.ui.widgets.pane import Pane
 from codeagent_eval.ui.widgets.theme import XS, L, M, S
 
 KEY = "lab new run"
-_HEIGHT = 700
 _SHARES = (4, 5, 4, 4)
 
 
 class RunDialog(FormDialog):
     """Provides the common fields and the start-up sequence. Each kind of suite has a subclass that lays them out."""
 
-    def __init__(self, context: LabContext, title: str, width: int = 820) -> None:
-        super().__init__(context.shell.dialog_parent, title, QSize(width, _HEIGHT))
+    def __init__(self, context: LabContext, title: str, size: QSize) -> None:
+        super().__init__(context.shell.dialog_parent, title, size)
         self._context = context
         self.contestants = Contestants(context.theme)
         self.name = QLineEdit(maxLength=200)
@@ -43,17 +43,28 @@ class RunDialog(FormDialog):
         self.temperature.setToolTip(tr("0, or {n} where there are repeats", n=playing.TEMPERATURE_FOR_REPEATS))
         self.repeats.setToolTip(tr("How many trials each model gets at each task"))
         self.cap.setToolTip(tr("The run pauses when it has cost this much"))
+        self.more = MoreOptions(context.theme)
         self.start = Button(tr("Start"), "primary")
         self.summary = label(role="caption")
         self.finished.connect(lambda: context.workers.cancel(KEY))
 
-    def _lay_out(self, introduction: str, *sections: tuple[str, Item]) -> None:
+    def _lay_out(self, introduction: str, *sections: tuple[str, Item], more: QLayout) -> None:
+        """Lays out a card for each section that most runs need, and folds the rest away under them."""
         cards = [
             card(label(title, "strong"), content, spacing=XS + 2, margins=(L, S, M, M)) for title, content in sections
         ]
-        area = Pane(column(*cards, None, spacing=S, margins=(0, 0, XS, 0)))
+        self.more.body.addLayout(more)
+        folded = card(self.more, margins=XS)
+        area = Pane(column(*cards, folded, None, spacing=S, margins=(0, 0, XS, 0)))
+        self.more.opened.connect(lambda: area.reveal(folded))
         self.start.setDefault(True)
         self.lay_out(introduction, area, row(self.summary, None, self.cancel, self.start))
+
+    def _folded_grid(self, *fields: tuple[str, Field]) -> Frame:
+        """Returns a grid of fields for "More options", which then says when one of them is changed."""
+        for title, field in fields:
+            self.more.watch(title, field)
+        return options_grid(*fields)
 
     def _add_the_last_models(self) -> None:
         """Adds the models of the latest run that had any, or else the judge's model."""
@@ -84,6 +95,7 @@ class RunDialog(FormDialog):
 
     def _set_status(self, error: str, *, is_busy: bool = False) -> None:
         self.show_error(error)
+        self.more.open_if_named_in(error)
         self.start.setEnabled(self._can_start() and not is_busy)
 
     def _start_run(

@@ -77,12 +77,12 @@ class CommandRegistry(QObject):
         """It holds each menu's commands by the menu's title, without the mnemonic. A submenu counts as a menu."""
         self._submenu_icons: list[tuple[QMenu, str]] = []
         self._states: dict[str, tuple[str, bool]] = {}
-        theme.changed.connect(self._paint_icons)
+        theme.changed.connect(self.paint_icons)
 
     def add_menu(self, title: str, *groups: Sequence[Command | Submenu]) -> None:
         """Adds a menu to the menu bar and registers its commands. A separator stands between the groups."""
         menu = self._window.menuBar().addMenu(title)
-        menu.aboutToShow.connect(self._paint_icons)
+        menu.aboutToShow.connect(self.paint_icons)
         menu.aboutToShow.connect(self.update)
         self._fill(menu, groups)
 
@@ -160,7 +160,8 @@ class CommandRegistry(QObject):
         self.actions[command.id] = action
         return action
 
-    def _paint_icons(self) -> None:
+    def paint_icons(self) -> None:
+        """Gives the actions their icons. A menu calls it before it shows, so that start-up loads none."""
         for submenu, icon in self._submenu_icons:
             submenu.setIcon(self._theme.icon(icon))
         for key, command in self.commands.items():

@@ -36,12 +36,16 @@ def lab_submenu(window: MainWindow) -> Submenu:
             ),
         ],
         [
+            view("runs", tr("Lab runs"), "history", "results"),
+            view("code", tr("Coding problems"), "file", "suite humaneval starter"),
             view("cases", tr("Agent test cases"), "list-checks", "case.json regression soundness"),
             view("workflows", tr("Workflow benchmark"), "git-branch", "flaky tools flawed plans mcp baseline"),
+        ],
+        [
             view("versus", tr("Compare two runs"), "git-compare-arrows", "regressed improved"),
             view("review", tr("Review answers"), "user", "human score queue"),
             view("evaluators", tr("Evaluators"), "scale", "regex prompt judge"),
             view("scratch", tr("Run a snippet in the sandbox"), "terminal", "scratch health"),
+            Command("lab-trials", tr("List the Lab's trials as sessions"), list_trials, "list-checks"),
         ],
-        [Command("lab-trials", tr("List the Lab's trials as sessions"), list_trials, "list-checks")],
     )

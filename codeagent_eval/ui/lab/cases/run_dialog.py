@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLayout, QLineEdit, QMenu
 
 from codeagent_eval.core.base.errors import InputError
@@ -28,7 +29,7 @@ _COLUMNS = 2
 
 class CaseRunDialog(RunDialog):
     def __init__(self, context: LabContext, entries: Sequence[ListedCase], chosen: ListedCase | None) -> None:
-        super().__init__(context, tr("Run cases"))
+        super().__init__(context, tr("Run cases"), QSize(820, 660))
         self._cases_by_path = {entry.path: entry.case for entry in entries if entry.case}
         self.boxes = {
             entry.path: QCheckBox(one_line(entry.case.id, 44).replace("&", "&&")) for entry in entries if entry.case
@@ -53,26 +54,23 @@ class CaseRunDialog(RunDialog):
         self.steps, self.seconds, self.usd = (
             number_field(f"{default:g}") for default in (_DEFAULTS.steps, _DEFAULTS.seconds, _DEFAULTS.usd)
         )
-        self._time = options_grid(
+        options = self._folded_grid(
+            (tr("Name"), self.name), (tr("Sandbox"), self.sandbox), (tr("Trials at once"), self.workers)
+        )
+        self._time = self._folded_grid(
             (tr("Max seconds per trial"), self.seconds),
             (tr("Max steps per trial"), self.steps),
             (tr("Max $ per trial"), self.usd),
-            (tr("Cap in $"), self.cap),
         )
-        self._sampling = options_grid(
+        self._sampling = self._folded_grid(
             (tr("Temperature"), self.temperature), (tr("Max tokens per reply"), self.max_tokens)
-        )
-        options = options_grid(
-            (tr("Name"), self.name),
-            (tr("Sandbox"), self.sandbox),
-            (tr("Repeats"), self.repeats),
-            (tr("Trials at once"), self.workers),
         )
         self._lay_out(
             tr("Each model attempts each case, which is one trial. Then the case's checks pass or fail it."),
             (tr("Attempted by"), column(row(self.mode, None), self._about, self.contestants, self._agent)),
             (tr("Cases"), self._cases()),
-            (tr("Options"), column(options, self._time, self._sampling)),
+            (tr("Size of the run"), options_grid((tr("Repeats"), self.repeats), (tr("Cap in $"), self.cap))),
+            more=column(options, self._time, self._sampling),
         )
         self.contestants.more_files.hide()
         self._add_the_last_models()

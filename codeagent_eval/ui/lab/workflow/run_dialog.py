@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLayout, QLineEdit
 
 from codeagent_eval.core.base.errors import InputError
@@ -22,14 +23,14 @@ from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.lab.fields import number_field, optional_whole
 from codeagent_eval.ui.lab.files import ask_for_files
 from codeagent_eval.ui.lab.run_dialog import KEY, RunDialog, options_grid
-from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, column, label, row, set_text
+from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Item, column, label, row, set_text
 from codeagent_eval.ui.widgets.theme import XS, M, S
 
 T = TypeVar("T", bound=LabelledEnum)
 _DEFAULTS = WorkflowGrid()
 _COLUMNS = 4
 _MAX_WARNINGS = 3
-_WIDTH = 880
+_SIZE = QSize(880, 540)
 
 
 class _CheckboxGroup(Generic[T]):
@@ -49,7 +50,7 @@ class _CheckboxGroup(Generic[T]):
 
 class WorkflowRunDialog(RunDialog):
     def __init__(self, context: LabContext, tools: Path | None) -> None:
-        super().__init__(context, tr("Run workflows"), _WIDTH)
+        super().__init__(context, tr("Run workflows"), _SIZE)
         self._path: Path | None = None
         self._has_tools = False
         self.baseline = QCheckBox(tr("The baseline player, which obeys the plan and needs no model"))
@@ -71,7 +72,7 @@ class WorkflowRunDialog(RunDialog):
         introduction = tr(
             "Each combination of what you tick is a cell. Every player takes the same tests in each cell."
         )
-        self._lay_out(introduction, *self._sections())
+        self._lay_out(introduction, *self._sections(), more=self._more_options())
         self.baseline.setFocus()
         self.contestants.more_files.hide()
         self._add_the_last_models()
@@ -99,37 +100,48 @@ class WorkflowRunDialog(RunDialog):
         self.bundled.setVisible(path is not None)
         self.copy.setVisible(path is None)
         self.warnings.hide()
+        self.more.set_changed(tr("Tools"), path is not None)
+        if path:
+            self.more.open()
         self._set_status("")
         self._context.workers.run(lambda _: load_tools(path), show, self._set_status, key=KEY)
 
-    def _sections(self) -> list[tuple[str, QLayout]]:
-        sizes = [
+    def _sections(self) -> list[tuple[str, Item]]:
+        sizes = options_grid(
             (tr("Tests in each cell"), self.tests),
             (tr("Reliabilities"), self.reliabilities),
-            (tr("Turns"), self.turns),
-            (tr("Seed"), self.seed),
-        ]
-        options = [
-            (tr("Temperature"), self.temperature),
-            (tr("Name"), self.name),
-            (tr("Max tokens per reply"), self.max_tokens),
             (tr("Cap in $"), self.cap),
-            (tr("Calls at once"), self.workers),
-        ]
-        self.temperature.setPlaceholderText("0")
-        self.temperature.setToolTip("")
-        tools = row(self.tools_name, self.copy, self.bundled, self.browse)
-        tools.setStretch(0, 1)
+        )
         return [
             (tr("Played by"), column(self.baseline, self.contestants)),
-            (tr("The grid"), column(self._axes(), options_grid(*sizes), self.top_up)),
-            (tr("Tools: a registry, or an MCP answer to tools/list"), column(tools, self.warnings, spacing=XS)),
-            (tr("Options"), column(options_grid(*options))),
+            (tr("The grid"), column(self._axes(self.guidances), sizes)),
         ]
 
-    def _axes(self) -> QLayout:
+    def _more_options(self) -> QLayout:
+        self.temperature.setPlaceholderText("0")
+        self.temperature.setToolTip("")
+        groups = (self.severities, self.difficulties, self.task_types)
+        for group in groups:
+            self.more.watch(group.title, *group.boxes.values())
+        self.more.watch(tr("Top up"), self.top_up)
+        options = self._folded_grid(
+            (tr("Name"), self.name),
+            (tr("Turns"), self.turns),
+            (tr("Seed"), self.seed),
+            (tr("Calls at once"), self.workers),
+            (tr("Temperature"), self.temperature),
+            (tr("Max tokens per reply"), self.max_tokens),
+        )
+        tools = row(self.tools_name, self.copy, self.bundled, self.browse)
+        tools.setStretch(0, 1)
+        about_tools = label(tr("Tools: a registry, or an MCP answer to tools/list"), "caption")
+        return column(
+            column(about_tools, tools, self.warnings, spacing=XS), self._axes(*groups), options, self.top_up, spacing=M
+        )
+
+    def _axes(self, *groups: _CheckboxGroup[Any]) -> QLayout:
         axes = column(spacing=S)
-        for group in (self.guidances, self.severities, self.difficulties, self.task_types):
+        for group in groups:
             grid = QGridLayout()
             boxes = list(group.boxes.items())
             grid.setHorizontalSpacing(M)
