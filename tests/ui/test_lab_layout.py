@@ -1,12 +1,12 @@
 """The Lab shows its kinds and its runs, and its forms fold away what most runs leave alone."""
 
 import pytest
-from tests.support.lab import write_suite
 
 from codeagent_eval.ui.lab.code_run_dialog import CodeRunDialog
 from codeagent_eval.ui.lab.run_dialog import RunDialog
 from codeagent_eval.ui.lab.workflow.run_dialog import WorkflowRunDialog
 from tests.support.inspection import clipped
+from tests.support.lab import write_suite
 
 KINDS_AND_RUNS = ["Runs", "Code", "Cases", "Workflows"]
 UNCHANGED = "All at their defaults"
