@@ -273,9 +273,12 @@ def _conversation_draft(sightings: SightingsBySession, minimum: int) -> Draft:
 
 
 def _threshold(sightings: SightingsBySession) -> int:
-    """Returns the round size at which this repository's conversations usually wasted money."""
+    """Returns the round size at which this repository's conversations usually wasted money, and which all reached."""
     sizes = (int(sighting.facts.get("tokens_then", 0)) for sighting in all_of(sightings))
-    return max(_LONG_CONVERSATION, statistics.median_low(sizes) // _THRESHOLD_STEP * _THRESHOLD_STEP)
+    reached_by_all = min(max(int(each.facts["tokens"]) for each in found) for found in sightings.values())
+    return max(
+        _LONG_CONVERSATION, min(statistics.median_low(sizes), reached_by_all) // _THRESHOLD_STEP * _THRESHOLD_STEP
+    )
 
 
 def _conversation_problem(n: int, *, tokens: str, causes: set[str | int]) -> str:

@@ -269,6 +269,12 @@ LESSONS = [
     ),
 ]
 NO_LESSONS = {
+    "an ignored file that was then forced in": retried(
+        "git add notes/plan.md",
+        "The following paths are ignored by one of your .gitignore files:\nnotes",
+        "git add -f notes/plan.md && git commit -m plan",
+    ),
+    "another way to look at a file": retried("cat -A tax.py", "cat: illegal option -- A", "cat -v tax.py"),
     "new snapshots": retried("npx jest", RED, "npx jest -u"),
     "new golden files": retried("go test ./...", RED, "UPDATE_GOLDEN=1 go test ./..."),
     "a red test that an edit mends": [bad("pytest", RED), edit(), good("pytest")],
@@ -314,12 +320,12 @@ NO_LESSONS = {
 }
 
 
-COMMON_KNOWLEDGE = ("The shell stays", "Quote paths", "Put paths", "Put text")
+COMMON_KNOWLEDGE = ("The shell stays", "Quote paths", "Put paths", "Put text", "fresh checkout, run `pnpm install`")
 
 
 @pytest.mark.parametrize(("rule", "calls"), LESSONS, ids=[rule[:50] for rule, _ in LESSONS])
 def test_a_mistake_is_a_lesson_in_two_sessions_and_a_slip_of_the_shell_in_four(rule, calls):
-    needed = 4 if rule.startswith(COMMON_KNOWLEDGE) else 2
+    needed = 4 if any(words in rule for words in COMMON_KNOWLEDGE) else 2
     (found,) = mined(*[calls] * needed)
     assert rule in found.lesson.rule
     assert f"{needed} sessions" in found.lesson.problem

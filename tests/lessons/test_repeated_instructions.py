@@ -182,3 +182,8 @@ def test_whatever_is_typed_a_rule_is_a_part_of_it():
         for clause in clauses.clauses_of(" ".join(chance.choices(pieces, k=chance.randint(1, 9)))):
             meaning = meanings.meaning_of(clause)
             assert meaning is None or (meaning.words and meaning.words in clause)
+
+
+def test_a_chore_that_is_itself_the_task_is_no_standing_wish():
+    assert told(*["update the changelog"] * 3)
+    assert lessons_of([story(task(read(), prompt="update the changelog")) for _ in range(3)], "instruction") == []

@@ -12,10 +12,10 @@ from codeagent_eval.lessons.commands.remedy import FORMAT_SCRIPT, RULES, Change
 from codeagent_eval.lessons.miner import Draft, SightingsBySession, all_of
 
 _COMMANDS_NAMED = 3
-_COMMON_KNOWLEDGE = (Change.ROOT, Change.QUOTED_GLOB, Change.QUOTED_DOLLAR, Change.QUOTED_BACKTICKS)
+_COMMON_KNOWLEDGE = (Change.ROOT, Change.INSTALL, Change.QUOTED_GLOB, Change.QUOTED_DOLLAR, Change.QUOTED_BACKTICKS)
 _COMMON_GIT_FIXES = ("git pull", "--set-upstream", "-u")
 _FEWEST_FOR_COMMON_KNOWLEDGE = 4
-"""An agent knows the shell and git, and mends such a slip at once. Only a frequent one is worth a line."""
+"""An agent mends a slip of the shell, git or an install at once, so only a frequent one is worth a line."""
 _ANOTHER_COMMAND = mark("`{failed}` failed in {n} sessions, and `{worked}` then worked.")
 _WITH = mark("`{failed}` failed in {n} sessions, and then worked with `{new}`.")
 _WITHOUT = mark("`{failed}` failed in {n} sessions, and then worked without `{old}`.")

@@ -97,6 +97,8 @@ def _sightings(seen: SeenSession, subagent_id: str | None, attempts: Sequence[At
 
 def _fix_of(failure: Failure, following: Sequence[tuple[Attempt, Failure | None]]) -> _Fix | None:
     """Returns the first retry that got past the failure, if what it changed is known."""
+    if failure.cause is Cause.IGNORED_PATH and any(_forces_add(attempt) for attempt, _ in following):
+        return None  # The files were wanted after all, so leaving them out is the wrong advice.
     between: list[Invocation] = []
     for position, (attempt, its_failure) in enumerate(following):
         if attempt.step > failure.attempt.step + _STEPS_TO_A_FIX:
@@ -118,6 +120,10 @@ def _fix_of(failure: Failure, following: Sequence[tuple[Attempt, Failure | None]
         if _repeats(failure, attempt):  # It works now, for a reason that no command shows.
             break
     return None
+
+
+def _forces_add(attempt: Attempt) -> bool:
+    return any(each.is_git("add") and not {"-f", "--force"}.isdisjoint(each.flags) for each in attempt.invocations)
 
 
 def _got_past(failure: Failure, attempt: Attempt, its_failure: Failure | None) -> bool:

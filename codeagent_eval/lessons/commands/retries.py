@@ -25,6 +25,8 @@ _ONLY_SHOWS = re.compile(r"DEBUG|VERBOSE|TRACE|COLOR|_LOG$|LOG_LEVEL")
 _DEFAULT_BRANCHES = ("main", "master", "trunk")
 _SIMILAR = 0.6
 
+_VIEWERS = ("cat", "head", "tail", "ls", "wc", "nl")
+
 
 class Retry(NamedTuple):
     """Pairs a command that failed with a later one that ran without that failure."""
@@ -190,6 +192,8 @@ def _other_options(retry: Retry) -> Remedy | None:
     added = [flag for flag in worked.flags if flag not in failed.flags]
     job = f"{failed.tool} {failed.task}"
     if retry.cause is Cause.NO_OPTION:
+        if failed.tool in _VIEWERS:  # Another way of looking at a file says nothing of the project.
+            return None
         old = next((flag for flag in dropped if names_option(retry.failure.subject, flag)), None)
         if old and len(added) == len(dropped) == 1:
             return Remedy(Change.OTHER_OPTION, f"{job} {old}", old, added[0])

@@ -62,7 +62,8 @@ def _sightings(prompt: str, step: int, seen: SeenSession) -> Iterator[Sighting]:
     for meaning, sentence in found.values():
         insists = int(bool(clauses.INSISTS.search(sentence)))
         facts: dict[str, str | int] = {"words": meaning.words, "insists": insists, "beside": fingerprints}
-        if meaning.is_chore and clauses.is_sequence_of_steps(sentence):
+        is_the_task = step <= seen.context.requests[0].last_reply and not others and not insists
+        if meaning.is_chore and (is_the_task or clauses.is_sequence_of_steps(sentence)):
             facts["is_task_step"] = 1
         sighting = Sighting(kind=LessonKind.INSTRUCTION, key=meaning.key, step=step, facts=facts)
         is_only_a_correction = len(found) == 1 and not others and 2 * len(meaning.words) >= len(sentence)
