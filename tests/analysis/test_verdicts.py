@@ -83,7 +83,7 @@ def test_a_defect_belongs_to_the_change_and_not_to_the_commit_in_between():
     assert (first.reason_step, first.findings) == (fix.step, [only(result, "user_correction").id])
     assert first.quote
     assert first.quote in BROKEN
-    assert headline(figures_of(result.requests)) == "0 of 1 request worked first time. Rework took 1 request."
+    assert headline(figures_of(result.requests)) == "0 of 1 change worked first time. Rework took 1 request."
 
 
 def test_a_defect_that_nothing_fixed_is_an_alarm():

@@ -46,7 +46,7 @@ def test_the_requests_agree_with_the_summary(cli):
     assert summary["reworkUsd"] == listed[1]["costUsd"] > 0
     assert sum(request["costUsd"] for request in listed) == pytest.approx(summary["costUsd"])
     for command in ("requests", "analyze", "evaluate"):
-        assert "1 of 2 requests worked first time. Rework cost $" in cli(command, "talk").out
+        assert "1 of 2 changes worked first time. Rework cost $" in cli(command, "talk").out
 
 
 def test_a_correction_outlives_the_log_growing_and_can_be_undone(cli, projects, log):
@@ -94,7 +94,7 @@ def test_prompts_and_quotes_are_redacted_and_escaped(cli, projects):
     for report in reports:
         assert "Needed a fix" in report
         assert "with [REDACTED] <script>" not in report
-        assert "1 of 2 requests worked first time" in report
+        assert "1 of 2 changes worked first time" in report
 
 
 def test_a_defect_that_was_not_fixed_needs_attention(cli, projects):

@@ -337,6 +337,17 @@ def test_plan_limits_are_the_latest_logged_and_lapse_at_their_reset(start, home)
     assert (len(listed(driver)), driver.session_state.selected.native_id) == (2, "newer")
 
 
+def test_plan_limits_that_have_all_been_reset_are_folded(start, home):
+    limits = {"primary": {"used_percent": 90, "window_minutes": 299, "resets_in_seconds": 600}}
+    log = CodexLog("old", now_ms() - 9 * HOUR).turn("Go").event("token_count", rate_limits=limits)
+    log.write(home / ".codex" / "sessions")
+    driver = start()
+    view = watch(driver)
+    assert "90% used" not in driver.text(view)
+    driver.click(view.plans.fold)
+    assert "90% used" in driver.text(view)
+
+
 def test_exported_errors_are_without_what_their_session_shows_to_be_secret(start, projects, tmp_path, write_settings):
     write_settings(keepTranscripts=False)
     log = ClaudeLog("leaky", days_ago(1)).user("Go")

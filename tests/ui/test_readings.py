@@ -20,7 +20,7 @@ def test_a_row_shows_the_judges_reason_and_a_remark_its_quote(start, projects, j
     assert (first.verdict.text().strip(), first.check.text()) == ("Needed a fix", "check passed")
     assert (first.reading.text(), first.cited.text()) == ("A judge read it: The <b>total</b> was wrong.", "steps 2, 8")
     assert first.quote.text() == "You said: “shows 12 for two items”"
-    assert ui.panel.verdict.headline.text() == "0 of 1 request worked first time. Rework cost $1.50."
+    assert ui.panel.verdict.headline.text() == "0 of 1 change worked first time. Rework cost $1.50."
     assert ui.session_state.selected.needed_fix == 1
     assert not ui.session_state.view.row_is_behind
     cards = ui.panel.reviewers.cards

@@ -46,7 +46,7 @@ def test_the_tab_leads_with_the_requests_in_the_smallest_window(start, projects)
     ui.window.resize(1024, 640)
     ui.settle()
     first, fix, unchecked, _ = shown(ui)
-    assert ui.panel.verdict.headline.text() == "2 of 3 requests worked first time. Rework cost $1.50."
+    assert ui.panel.verdict.headline.text() == "2 of 3 changes worked first time. Rework cost $1.50."
     assert verdicts(ui) == ["Needed a fix", "Accepted", "Accepted", "Verified"]
     assert (fix.check.text(), unchecked.check.text()) == ("check passed", "not checked")
     assert (first.prompt.text(), first.cost.text()) == ("Add a <b>cart</b> page", "$1.50")
@@ -79,7 +79,7 @@ def test_one_click_corrects_a_verdict_and_another_takes_it_back(start, projects,
     ui.click(shown(ui)[0].flip)
     ui.settle()
     assert (verdicts(ui)[0], shown(ui)[0].check.text()) == ("Accepted", "set by you")
-    assert ui.panel.verdict.headline.text() == "4 of 4 requests worked first time."
+    assert ui.panel.verdict.headline.text() == "4 of 4 changes worked first time."
     assert ui.panel.verdict.ring.score == ui.window.sessions.sidebar.model.rows[0].score > before[1]
     assert "needed a fix" not in list_text(ui)
     assert cli.sessions()["talk"]["neededFix"] == 0
@@ -172,3 +172,23 @@ def test_the_demo_opens_on_a_conversation_with_its_verdicts(start):
     ]
     ui.open("demo-export")
     assert verdicts(ui) == ["Needed a fix", "Accepted", "Accepted", "Answered", "Verified"]
+
+
+def test_findings_that_repeat_a_verdict_are_named_in_one_line_until_asked_for(start, projects):
+    conversation().write(projects)
+    ui = start()
+    card = ui.panel.findings
+    assert "3 of the 4 requests" in ui.panel.verdict.counted.text()
+    assert (card.list.isVisible(), "Corrected" in card.hidden_kinds.text()) == (False, True)
+    assert ui.text(ui.panel.scroller).count(f"“{COMPLAINT}") == 1
+    ui.click(ui.panel.verdict.all_findings)
+    corrected = next(row for row in card.list.rows if row.title.text() == "Corrected")
+    ui.click(corrected.dismiss)
+    ui.settle()
+    assert "Restore" in [row.dismiss.text() for row in card.list.rows if row.isVisible()]
+
+
+def test_cards_with_nothing_in_them_are_left_out(start, projects):
+    ClaudeLog("look").user("What is in the cart module?").tool("Bash", command="ls").reply("Two files.").write(projects)
+    panel = start().panel
+    assert [each.isVisible() for each in (panel.history, panel.code_check, panel.events)] == [False, False, True]

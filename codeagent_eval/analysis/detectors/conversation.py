@@ -33,7 +33,7 @@ USER_INTERRUPT = FindingKind(
     message=template_if(
         "refused", mark("You turned down “{subject}”."), mark("You interrupted the agent at “{subject}”.")
     ),
-    suggestion=mark("If “{subject}” was the wrong way, say so in the request or the agent's instructions."),
+    suggestion=mark("If that was the wrong way, say so in the request or the agent's instructions."),
 )
 
 

@@ -42,7 +42,7 @@ _REASONS = {
 
 
 def headline(figures: RequestFigures) -> str:
-    """Returns a sentence such as "9 of 12 requests worked first time. Rework cost $4.10.", or "" with no requests."""
+    """Returns a sentence such as "9 of 12 changes worked first time. Rework cost $4.10.", or "" with no requests."""
     if not figures.requests:
         return ""
     return formatting.join_sentences(_first_tries(figures), _rework(figures))
@@ -99,8 +99,8 @@ def _first_tries(figures: RequestFigures) -> str:
             figures.requests,
         )
     return trn(
-        "{worked} of {n} request worked first time.",
-        "{worked} of {n} requests worked first time.",
+        "{worked} of {n} change worked first time.",
+        "{worked} of {n} changes worked first time.",
         figures.first_tries,
         worked=formatting.number(figures.worked_first_time),
     )

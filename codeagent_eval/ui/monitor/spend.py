@@ -68,9 +68,9 @@ class SpendView(MonitorView[SpendReport]):
             ),
         )
         self.meters = WidgetPool(self._make_meter, columns=2)
-        self._plans = SectionCard(tr("Plan limits"), self.meters)
+        self.plans = SectionCard(tr("Plan limits"), self.meters)
         figures = side_by_side(self.cost, self.tokens, self.cache, self.requests)
-        self.lay_out(figures, over_time, self.table, self._plans)
+        self.lay_out(figures, over_time, self.table, self.plans)
         self.chart.chosen.connect(
             lambda title, find_sessions, key: context.to_bar(title, find_sessions, self._most_expensive_landmark(key))
         )
@@ -123,7 +123,12 @@ class SpendView(MonitorView[SpendReport]):
         self._limits = report.limits
         for meter, limit in self.meters.paired(report.limits):
             _show_limit(meter, limit)
-        self._plans.setVisible(bool(report.limits))
+        self.plans.setVisible(bool(report.limits))
+        are_all_reset = all(map(_has_been_reset, report.limits))
+        self.plans.title.setText(
+            tr("Plan limits, all reset since they were logged") if are_all_reset else tr("Plan limits")
+        )
+        self.plans.set_foldable(are_all_reset)
 
     def _most_expensive_landmark(self, key: str) -> Landmark:
         return Landmark(Feature.MOST_EXPENSIVE, key) if self.by.value == "model" and key != OTHERS else _MOST_EXPENSIVE
@@ -265,6 +270,13 @@ def _first_models(models: list[str]) -> str:
     return listed(map(words.name, models[:6])) + ("…" if models[6:] else "")
 
 
+def _has_been_reset(limit: Limit) -> bool:
+    reading = limit.reading
+    # With no time for the reset, a whole window later it has certainly come.
+    resets_at = reading.resets_at or (reading.window_minutes and reading.timestamp + reading.window_minutes * 60_000)
+    return bool(resets_at and resets_at <= now_ms())
+
+
 def _show_limit(meter: Meter, limit: Limit) -> None:
     reading = limit.reading
     title = " · ".join(
@@ -272,9 +284,7 @@ def _show_limit(meter: Meter, limit: Limit) -> None:
     )
     values = {"used": percent(reading.used_percent), "time": words.moment(reading.timestamp)}
     logged = tr("{used} used on {time}", **values)
-    # With no time for the reset, a whole window later it has certainly come.
-    resets_at = reading.resets_at or (reading.window_minutes and reading.timestamp + reading.window_minutes * 60_000)
-    if resets_at and resets_at <= now_ms():
+    if _has_been_reset(limit):
         meter.show_use(title, UNKNOWN, tr("{used} used on {time}. The limit has been reset since.", **values), None)
         return
     if reading.resets_at:

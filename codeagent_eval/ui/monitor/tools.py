@@ -40,6 +40,7 @@ class ToolsView(MonitorView[ToolsReport]):
                 _chain(chain), chain.find_sessions, Landmark(Feature.SLOWEST_TOOL, chain.tools[0])
             ),
         )
+        self.sequences.set_foldable(True)
         figures = side_by_side(self.calls, self.success, self.tool_time, self.model_time)
         self.lay_out(figures, self.tools, self.models, self.sequences)
         self.asides.toggled.connect(self.changed)

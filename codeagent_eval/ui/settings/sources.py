@@ -117,4 +117,4 @@ class SourcesPage(QWidget):
 def _locations_text(reader: Reader) -> str:
     places = reader.locations()
     found = [abbreviate(place) for place in places if os.path.exists(place)]  # noqa: PTH110 (never raises)
-    return ", ".join(found) or tr("not found, such as at {path}", path=abbreviate(places[0]))
+    return ", ".join(found) or tr("not found; its usual place is {path}", path=abbreviate(places[0]))

@@ -26,7 +26,7 @@ class SpendingPage(QWidget):
         self.automatic = QCheckBox(tr("Deep evaluate each session that ends needing attention"))
         self.automatic.setChecked(settings.auto_evaluate)
         limits = form(
-            _field(tr("Each request"), self.per_request, tr("US dollars for one evaluation or comparison")),
+            _field(tr("Each evaluation"), self.per_request, tr("US dollars for one evaluation or comparison")),
             _field(tr("Each day"), self.per_day, tr("US dollars for all judging")),
             _field(tr("Calls at once"), self.at_once, tr("To each provider. Fewer avoid rate limits.")),
             _field(

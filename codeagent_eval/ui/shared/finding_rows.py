@@ -1,6 +1,9 @@
 """Shows findings as rows that lead to their steps, and defines the card that lists them all."""
 
-from PySide6.QtCore import Qt, Signal
+from collections import Counter
+from collections.abc import Callable
+
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.analysis import kinds
@@ -11,7 +14,7 @@ from codeagent_eval.core.wording import result_words
 from codeagent_eval.ui.shared.status_icons import finding_icon
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, Icon, column, label, row, set_text, set_tone
 from codeagent_eval.ui.widgets.link_row import LinkRow
-from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
+from codeagent_eval.ui.widgets.theme import XS, M, S, Theme
 
 _FIRST_PAGE = 5
 _PAGE = 10
@@ -97,40 +100,55 @@ class FindingList(QWidget):
 
 
 class FindingsCard(Frame):
-    """Lists a session's findings a few at a time, under their totals."""
+    """Lists a session's findings a few at a time, under their totals. Those that add little start folded."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__("card")
         self._findings: list[Finding] = []
-        self._limit = _FIRST_PAGE
+        self._leading = self._asked_for = 0
         self._can_dismiss = False
         self.totals = ElidedLabel(role="caption")
         self.list = FindingList(theme, ready=_FIRST_PAGE)
+        self.hidden_kinds = ElidedLabel(role="muted")
         self.more = Button("", "link")
         heading = row(label(tr("Findings"), "heading"), spacing=M, margins=(S, 0, S, 0))
         heading.addWidget(self.totals, 1)
-        layout = column(heading, self.list, margins=(S, L, S, S))
-        layout.addWidget(self.more, alignment=Qt.AlignmentFlag.AlignHCenter)
-        self.setLayout(layout)
-        self.more.clicked.connect(self._show_more)
+        rest = row(self.more, margins=(XS, 0, S, 0))
+        rest.addWidget(self.hidden_kinds, 1)
+        self._rest = Frame("", rest)
+        self.setLayout(column(heading, self.list, self._rest, spacing=XS, margins=(S, M, S, S)))
+        self.more.clicked.connect(self.show_more)
 
     def start_over(self) -> None:
-        self._limit = _FIRST_PAGE
+        self._asked_for = 0
 
-    def show_findings(self, findings: list[Finding], can_dismiss: bool) -> None:
-        self._findings = findings
+    def show_findings(self, findings: list[Finding], can_dismiss: bool, is_folded: Callable[[Finding], bool]) -> None:
+        """Shows the findings. Those for which `is_folded` holds come last, and only when the user asks for more."""
+        self._findings = sorted(findings, key=is_folded)
+        self._leading = sum(not is_folded(finding) for finding in findings)
         self._can_dismiss = can_dismiss
         self.setVisible(bool(findings))
         self.totals.setText(result_words.finding_totals(findings))
-        self.list.show_findings(findings[: self._limit], can_dismiss)
-        hidden = len(findings) - self._limit
-        self.more.setVisible(hidden > 0)
-        self.more.setText(trn("Show {n} more", "Show {n} more", min(max(hidden, 0), _PAGE)))
+        self._show_rows()
 
-    def _show_more(self) -> None:
-        first_new = self._limit
-        self._limit = self._limit + _PAGE
+    def show_more(self) -> None:
+        first_new = self.shown_count
+        self._asked_for = first_new + _PAGE
         had_focus = self.more.hasFocus()
-        self.show_findings(self._findings, self._can_dismiss)
+        self._show_rows()
         if had_focus:
             self.list.rows[first_new].setFocus()
+
+    @property
+    def shown_count(self) -> int:
+        return self._asked_for or min(self._leading, _FIRST_PAGE)
+
+    def _show_rows(self) -> None:
+        shown, hidden = self._findings[: self.shown_count], self._findings[self.shown_count :]
+        self.list.show_findings(shown, self._can_dismiss)
+        self._rest.setVisible(bool(hidden))
+        n = min(len(hidden), _PAGE)
+        self.more.setText(trn("Show {n} more", "Show {n} more", n) if shown else tr("Show"))
+        counts = Counter(kinds.title(finding.kind) for finding in hidden)
+        self.hidden_kinds.setText(" · ".join(f"{title} ×{n:,}" if n > 1 else title for title, n in counts.items()))
+        self.more.setAccessibleDescription(self.hidden_kinds.text())

@@ -1,7 +1,7 @@
-"""Defines the cards below the scores, for suggestions, the code check and the event summary."""
+"""Defines what stands below the scores: the suggestions, and a card with the code check and the event summary."""
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtWidgets import QGridLayout
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from codeagent_eval.analysis.event_summary import EventSummary, EventType, TimelineEvent
 from codeagent_eval.core.model.evaluation import CodeCheck, CodeStatus, Evaluation
@@ -53,21 +53,32 @@ class SuggestionsCard(Frame):
             number.setVisible(position < len(suggestions))
 
 
-class FoldedCard(Frame):
+class FoldedRow(QWidget):
     """Shows a title with its totals, and expands to show the detail."""
 
     def __init__(self, theme: Theme, title: str) -> None:
-        super().__init__("card")
+        super().__init__()
         self.expander = Expander(theme, title)
         self.totals = ElidedLabel(role="muted")
         name = label(title, "strong")
         name.setFixedWidth(88)
         self.expander.heading.addWidget(name)
         self.expander.heading.addWidget(self.totals, 1)
-        self.setLayout(column(self.expander, margins=XS))
+        self.setLayout(column(self.expander))
 
 
-class CodeCheckCard(FoldedCard):
+class DetailsCard(Frame):
+    """Holds the folded rows in one card."""
+
+    def __init__(self, *rows: FoldedRow) -> None:
+        super().__init__("card", column(*rows, spacing=0, margins=XS))
+        self._rows = rows
+
+    def hide_if_empty(self) -> None:
+        self.setVisible(not all(folded.isHidden() for folded in self._rows))
+
+
+class CodeCheckRow(FoldedRow):
     cited = Signal(str, str, list)
     """This carries the title, detail and steps of the row that was chosen."""
 
@@ -81,10 +92,10 @@ class CodeCheckCard(FoldedCard):
         self.expander.opened.connect(self._fill)
         self.table.on_row_opened(self._cite)
 
-    def show_checks(self, checks: list[CodeCheck] | None, is_pending: bool) -> None:
-        self.setVisible(checks is not None or is_pending)
-        self._checks = sorted(checks or [], key=lambda check: list(_CHECK_MARKS).index(check.status))
-        self.totals.setText(tr("Checking…") if checks is None else result_words.code_check_totals(checks))
+    def show_checks(self, checks: list[CodeCheck]) -> None:
+        self.setVisible(bool(checks))
+        self._checks = sorted(checks, key=lambda check: list(_CHECK_MARKS).index(check.status))
+        self.totals.setText(result_words.code_check_totals(checks))
         set_tone(self.totals, "red" if any(check.status is CodeStatus.ERROR for check in self._checks) else "")
         self.expander.refresh()
 
@@ -105,7 +116,7 @@ class CodeCheckCard(FoldedCard):
         self.cited.emit(tr("Code check"), detail, [check.step])
 
 
-class EventsCard(FoldedCard):
+class EventsRow(FoldedRow):
     cited = Signal(str, str, list)
 
     def __init__(self, theme: Theme) -> None:

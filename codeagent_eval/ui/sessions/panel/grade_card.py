@@ -90,7 +90,12 @@ class GradeCard(Frame):
             if icon:
                 widget.set_icon(*icon)
         is_partial = sums_up and figures.first_tries < figures.requests
-        set_text(self.counted, tr("Answers and rework are not counted.") if is_partial else "")
+        counted = tr(
+            "First tries at a change: {n:,} of the {total:,} requests. Answers and rework are not counted.",
+            n=figures.first_tries,
+            total=figures.requests,
+        )
+        set_text(self.counted, counted if is_partial else "")
 
     def _outcome(self, result: Evaluation) -> tuple[str, str, tuple[str, str] | None]:
         """Returns the outcome's title, meaning and icon. The user's mark decides it, then a judge, then the rules."""

@@ -31,11 +31,10 @@ class HistoryCard(Frame):
         self._results: list[Evaluation] = []
         self._is_filling = self._trend_requested = False
         self.trend: Trend | None = None
-        self.empty = label(tr("No saved results yet. Each deep evaluation is kept here."), "muted")
         self.table = Table(theme, tr("Saved results"), [84, 136, 0], max_rows=6)
         self.delete = commands.button("delete", "link")
         heading = row(label(tr("History"), "heading"), None, self.delete)
-        self._layout = column(heading, self.table, self.empty, spacing=M, margins=L)
+        self._layout = column(heading, self.table, spacing=M, margins=L)
         self.setLayout(self._layout)
         self.table.selectionModel().selectionChanged.connect(self._on_row)
 
@@ -61,9 +60,8 @@ class HistoryCard(Frame):
         position = next((n for n, result in enumerate(self._results) if shown and result.id == shown.id), -1)
         self.table.setCurrentIndex(self.table.model().index(position, 0))
         self._is_filling = False
-        self.empty.setVisible(not self._results)
         self.delete.setVisible(position >= 0)
-        self.setVisible(bool(self._results or (shown and shown.grade)))
+        self.setVisible(bool(self._results))
         self._show_trend()
 
     def _show_trend(self) -> None:

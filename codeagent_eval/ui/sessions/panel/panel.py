@@ -8,18 +8,18 @@ from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
 from shiboken6 import isValid
 
 from codeagent_eval.core.model.evaluation import Evaluation, SubMetric, Tier
-from codeagent_eval.core.model.findings import Finding
+from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.transcript import citations
-from codeagent_eval.ui.sessions.panel.details import CodeCheckCard, EventsCard, SuggestionsCard
+from codeagent_eval.ui.sessions.panel.details import CodeCheckRow, DetailsCard, EventsRow, SuggestionsCard
 from codeagent_eval.ui.sessions.panel.grade_card import GradeCard
 from codeagent_eval.ui.sessions.panel.header import PanelHeader
 from codeagent_eval.ui.sessions.panel.history import HistoryCard
-from codeagent_eval.ui.sessions.panel.request_list import PAGE_SIZE
+from codeagent_eval.ui.sessions.panel.request_list import PAGE_SIZE, repeats_a_verdict
 from codeagent_eval.ui.sessions.panel.reviewers import Reviewers
 from codeagent_eval.ui.sessions.panel.scores import Scores
-from codeagent_eval.ui.sessions.panel.subagents import SubagentsCard
+from codeagent_eval.ui.sessions.panel.subagents import SubagentsRow
 from codeagent_eval.ui.sessions.triage import Triage
 from codeagent_eval.ui.shared.finding_rows import FindingsCard
 from codeagent_eval.ui.shared.stat_cards import StatCards
@@ -146,11 +146,12 @@ class EvaluationPanel(Frame):
         self.dimensions = self.scores.dimensions
         yield add(self.scores)
         self.suggestions = SuggestionsCard()
-        self.code_check = CodeCheckCard(theme)
-        self.events = EventsCard(theme)
-        yield from map(add, (self.suggestions, self.code_check, self.events))
-        self.subagents = SubagentsCard(session_state, theme)
-        yield add(self.subagents)
+        yield add(self.suggestions)
+        self.events = EventsRow(theme)
+        self.subagents = SubagentsRow(session_state, theme)
+        self.code_check = CodeCheckRow(theme)
+        self.details = DetailsCard(self.events, self.subagents, self.code_check)
+        yield add(self.details)
         self.history = HistoryCard(session_state, commands, self._workers, theme)
         yield add(self.history)
         sections.addStretch(1)
@@ -272,6 +273,8 @@ class EvaluationPanel(Frame):
         QTimer.singleShot(0, self, lambda: self.scroller.ensureWidgetVisible(widget, 0, XL))
 
     def _scroll_to_findings(self) -> None:
+        if not self.findings.shown_count:
+            self.findings.show_more()
         self.scroller.verticalScrollBar().setValue(self.findings.y() - L)
         if self.verdict.all_findings.hasFocus():
             self.findings.list.rows[0].setFocus()
@@ -313,7 +316,8 @@ class EvaluationPanel(Frame):
         self.notice.show_message("\n".join(analysis.warnings) if analysis else view.problem)
         self.stats.show_session(view.summary, analysis.metrics if analysis else None)
         self.verdict.refresh()
-        self.findings.show_findings(_cap_first(scored) if scored else [], self._session_state.can_overrule)
+        findings = _cap_first(scored) if scored else []
+        self.findings.show_findings(findings, self._session_state.can_overrule, self._adds_little)
         if self._is_new_selection and self.scroller.isVisible():
             self._details_soon.start()
         else:
@@ -323,6 +327,10 @@ class EvaluationPanel(Frame):
             self._reveal()
         else:  # showing the sections lays them all out, which is a turn's work by itself
             self._reveal_soon.start()
+
+    def _adds_little(self, finding: Finding) -> bool:
+        """Tells whether the finding is only a note, or says what the rows of requests above it already say."""
+        return finding.severity is Severity.INFO or (bool(self._session_state.requests) and repeats_a_verdict(finding))
 
     def _show_details(self) -> None:
         """Shows the sections below the findings.
@@ -365,8 +373,9 @@ class EvaluationPanel(Frame):
 
     def _show_code_check(self) -> None:
         result = self._session_state.result
-        is_pending = bool(result and result.grade) and not self._session_state.result_is_saved
-        self.code_check.show_checks(self._session_state.code_checks if result and result.grade else None, is_pending)
+        checks = self._session_state.code_checks if result and result.grade else None
+        self.code_check.show_checks(checks or [])
+        self.details.hide_if_empty()
 
     def _show_run(self) -> None:
         run = self._evaluations.selected_run

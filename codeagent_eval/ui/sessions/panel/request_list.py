@@ -64,8 +64,8 @@ class RequestList(QWidget):
         self.next = IconButton(theme, "chevron-right", tr("Later requests"))
         self.pages = _PageBox()
         self.strip = RequestStrip(theme)
-        pager = row(self.previous, self.pages, self.next, spacing=XS)
-        self._controls = Frame("", row(self.only_problems, self.strip, pager, spacing=M, margins=(S, 0, XS, S)))
+        self._pager = Frame("", row(self.previous, self.pages, self.next, spacing=XS))
+        self._controls = Frame("", row(self.only_problems, self.strip, self._pager, spacing=M, margins=(S, 0, XS, S)))
         self.rows: list[RequestRow] = []
         self._rules: list[QWidget] = []
         self._layout = column(self._controls, spacing=0)
@@ -134,6 +134,7 @@ class RequestList(QWidget):
         self.pages.clear()
         starts = range(0, total, PAGE_SIZE)
         self.pages.addItems([f"{start + 1:,}–{min(start + PAGE_SIZE, total):,}" for start in starts])
+        self._pager.setVisible(len(starts) > 1)
 
     def _show_page(self, page: int) -> None:
         self._page = max(0, min(page, self.pages.count() - 1))
@@ -176,11 +177,13 @@ class RequestList(QWidget):
         return request.verdict.went_wrong or any(severity.rank >= Severity.MAJOR.rank for severity in severities)
 
 
+def repeats_a_verdict(finding: Finding) -> bool:
+    """Tells whether the finding is a minor one that the requests' verdicts already show."""
+    return finding.severity is Severity.MINOR and finding.kind in _KINDS_THAT_VERDICTS_SHOW
+
+
 def _is_worth_naming(finding: Finding) -> bool:
-    """Tells whether a row should name the finding. A minor one is left out if the verdict already says as much."""
-    if finding.severity is Severity.MINOR and finding.kind in _KINDS_THAT_VERDICTS_SHOW:
-        return False
-    return not finding.dismissed and finding.severity.rank > 0
+    return not (finding.dismissed or repeats_a_verdict(finding)) and finding.severity.rank > 0
 
 
 def _align_widths(labels: Sequence[QLabel]) -> None:

@@ -88,7 +88,9 @@ class RequestRow(LinkRow):
         self.request = request
         self.number.setText(str(request.number))
         self.prompt.setText(request.prompt or tr("(no text)"))
-        set_text(self.quote, request.quote and tr("You said: “{quote}”", quote=request.quote))
+        quote = request.quote and tr("You said: “{quote}”", quote=request.quote)
+        # What redirected a request is the prompt of the next row, so only the tooltip repeats it.
+        set_text(self.quote, "" if request.verdict is VerdictKind.REDIRECTED else quote)
         set_tone(self.quote, VERDICT_ICONS[request.verdict][1])
         set_text(self.reading, request_words.judge_reading(request))
         set_text(self.cited, result_words.steps(request.judge_steps) if request.judge_steps else "")
@@ -106,7 +108,7 @@ class RequestRow(LinkRow):
         self.setAccessibleName(f"{title}. {self.prompt.text()}")
         facts = (self.check, self.quote, self.reading, self.work, self.findings, self.cost)
         self.setAccessibleDescription(" · ".join(fact.text() for fact in facts if fact.text()))
-        self.setToolTip(plain_tip("\n".join([request.reason, *request.files[:_FILES_IN_TOOLTIP]])))
+        self.setToolTip(plain_tip("\n".join(filter(None, [request.reason, quote, *request.files[:_FILES_IN_TOOLTIP]]))))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if direction := _ARROWS.get(Qt.Key(event.key())):

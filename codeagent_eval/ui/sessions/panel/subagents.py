@@ -5,13 +5,13 @@ from PySide6.QtCore import QModelIndex
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.formatting import listed
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.ui.sessions.panel.details import FoldedCard
+from codeagent_eval.ui.sessions.panel.details import FoldedRow
 from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.table import Cell, Table
 from codeagent_eval.ui.widgets.theme import Theme, grade_tone
 
 
-class SubagentsCard(FoldedCard):
+class SubagentsRow(FoldedRow):
     def __init__(self, session_state: SessionState, theme: Theme) -> None:
         super().__init__(theme, tr("Sub-agents"))
         self._session_state = session_state
