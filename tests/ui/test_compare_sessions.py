@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from codeagent_eval.service import copies
+from codeagent_eval.ui.compare.radar import OverlaidRadar
 from codeagent_eval.ui.state.navigator import Tab
 from tests.support.claude_log import ClaudeLog, simple_log
 from tests.support.troubled import failing_log, risky_log
@@ -95,3 +96,15 @@ def test_with_no_sessions_it_says_where_to_get_some(start):
     driver = start()
     driver.click(driver.window.pages.buttons["compare"])
     assert "Comparing needs two sessions" in driver.text()
+
+
+def test_the_radars_labels_give_the_second_sessions_scores_too(start):
+    radar = OverlaidRadar(start().theme)
+    radar.resize(360, 280)
+    radar.scores = [90] * len(radar.scores)
+
+    def top_label(second):
+        radar.second = [second] * len(radar.scores)
+        return radar.grab().toImage().copy(0, 0, radar.width(), int(radar.point(0, 100).y()))
+
+    assert top_label(40) != top_label(50)

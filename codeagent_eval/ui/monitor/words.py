@@ -30,7 +30,8 @@ def bucket_tick(bars: Buckets, position: int) -> str:
 
 
 def tick(figure: str) -> str:
-    return _EMPTY_FRACTION.sub("", figure)
+    """Returns a figure as an axis shows it. A tick is exact, and the mark of an estimate would read as a minus."""
+    return _EMPTY_FRACTION.sub("", figure).removeprefix("~")
 
 
 def before(period: Period) -> str:

@@ -121,4 +121,7 @@ class RadarChart(QWidget):
             painter.drawText(box, across | Qt.AlignmentFlag.AlignTop, tr(_LABELS[axis]))
             painter.setFont(font(12, bold=True))
             painter.setPen(self._theme.color("text"))
-            painter.drawText(box, across | Qt.AlignmentFlag.AlignBottom, number(self.scores[axis]))
+            painter.drawText(box, across | Qt.AlignmentFlag.AlignBottom, self._figure(axis))
+
+    def _figure(self, axis: int) -> str:
+        return number(self.scores[axis])
