@@ -16,7 +16,7 @@ RUN_PACKAGES = (
     "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-image0 libxcb-randr0 libxcb-render-util0 libxcb-shape0 "
     "libxcb-xkb1 libxcb-util1 libxcb-xfixes0 libxcb-sync1 libxcb-shm0 libxcb-render0 bubblewrap"
 )
-FONT_PACKAGES = "fonts-dejavu-core fonts-wqy-microhei"
+FONT_PACKAGES = "fonts-dejavu-core fonts-noto-color-emoji fonts-wqy-microhei"
 DESKTOP_TEST_PACKAGES = "xvfb xauth xdotool openbox trayer gnome-keyring dbus desktop-file-utils libglib2.0-bin"
 # The .deb takes its Depends from the libraries that are installed.
 BUNDLE_PACKAGES = "dpkg-dev binutils libwayland-client0 libwayland-cursor0 libwayland-egl1"

@@ -41,14 +41,15 @@ def show(context: CommandContext, result_id: str) -> None:
 
 @click.command()
 @result_argument
-@format_option(*FORMATS, "atif")
+@format_option(*FORMATS, "atif", "transcript", "transcript-html")
 @output_option()
 @with_context
 def export(context: CommandContext, result_id: str, file_format: str | None, output: Path | None) -> None:
     """Export a saved result as a report that quotes its evidence, with secrets redacted.
 
     ID is the id of a result, as `history` lists it, or a unique prefix.
-    With --format atif, export a whole session: ID is then that session, or one of its results.
+    With --format atif, transcript or transcript-html, export a whole session: ID is then that session, or one of its
+    results. A transcript is Markdown, unless the name of --output ends in .html.
     """
     from codeagent_eval.service import reporting  # No other command needs all that it imports.
 
@@ -57,6 +58,11 @@ def export(context: CommandContext, result_id: str, file_format: str | None, out
         context.refresh()
         session_id = context.sessions.resolve_session_id(result_id)
         report = reporting.export_atif(context.sessions, session_id, context.cancel, output)
+    elif file_format.startswith("transcript"):
+        context.refresh()
+        session_id = context.sessions.resolve_session_id(result_id)
+        suffix = "html" if file_format == "transcript-html" else context.format_for(output, ("md", "html"))
+        report = reporting.export_transcript(context.sessions, session_id, suffix, context.cancel, output)
     else:
         _index_if_unknown(context, result_id)
         report = reporting.export(

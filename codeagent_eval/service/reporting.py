@@ -1,4 +1,4 @@
-"""Exports a result as a report, or a session as ATIF."""
+"""Exports a result as a report, or a session as ATIF or as a readable transcript."""
 
 from pathlib import Path
 
@@ -30,6 +30,15 @@ def export_atif(sessions: Sessions, session_id: str, cancel: CancelToken, path: 
     return _deliver(app.background.call(cancel, _atif, sessions.library_ref, session_id), path)
 
 
+def export_transcript(
+    sessions: Sessions, session_id: str, file_format: str, cancel: CancelToken, path: Path | None = None
+) -> str:
+    """Returns the session's redacted transcript as `md` or `html`, and also writes it to `path` if there is one."""
+    app = sessions.app
+    app.read_keys()
+    return _deliver(app.background.call(cancel, _transcript, sessions.library_ref, session_id, file_format), path)
+
+
 def _deliver(text: str, path: Path | None) -> str:
     if path:
         write_file(path, text)
@@ -41,6 +50,18 @@ def _report(library_ref: LibraryRef, result: Evaluation, file_format: str) -> st
     scrubber = Scrubber(*versions)
     evidence = Evidence() if file_format == "json" else quoting.quote(result, versions, scrubber)
     return reports.render(scrubber.result(result), file_format, evidence)
+
+
+def _transcript(library_ref: LibraryRef, session_id: str, file_format: str) -> str:
+    # No other export needs the Markdown parser.
+    from codeagent_eval.export.html.transcript import to_html
+    from codeagent_eval.export.transcript_markdown import to_markdown
+    from codeagent_eval.transcript.readable import readable
+
+    session, _ = inspection.load(library_ref, session_id)
+    rules = inspection.analyse(library_ref, session_id, scrub=True).rules
+    write = to_html if file_format == "html" else to_markdown
+    return write(readable(session, rules.session_title, rules.requests))
 
 
 def _atif(library_ref: LibraryRef, session_id: str) -> str:

@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from msgspec import Struct, structs
 
-from codeagent_eval.core.model.session import Session, Step, StepKind, ToolCall
+from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKind, ToolCall
 from codeagent_eval.core.text.cleaning import clip_middle
 from codeagent_eval.jobs.paged import Paged
 
@@ -40,6 +40,14 @@ class Item(Struct, gc=False):
         """Tells whether the row is a prompt or a reply. Any other row is folded to one line at first."""
         return self.kind in (StepKind.PROMPT, StepKind.REPLY) and not self.is_thought and self.call is None
 
+    @property
+    def has_failed(self) -> bool:
+        return self.call.status is CallStatus.FAILED if self.call else self.kind is StepKind.ERROR
+
+    @property
+    def is_prompt(self) -> bool:
+        return self.is_message and self.kind is StepKind.PROMPT
+
 
 class Transcript:
     """Holds a session's rows for the transcript page.
@@ -48,17 +56,25 @@ class Transcript:
     """
 
     def __init__(self, session: Session) -> None:
-        items = list(_items(session))
+        items = list(map(_clipped, items_of(session)))
         self.session_id = session.id
         self.project = session.project
         self.step_ids = [step.id for step in session.steps]
         self.lines = array("B", map(_likely_lines, items))
         """It holds roughly how many lines each row takes before it is unfolded."""
+        self.prompt_rows = array("I", (row for row, item in enumerate(items) if item.is_prompt))
         self._steps = array("I", (item.step for item in items))
         self._items = Paged(Item, items, _PAGES_KEPT)
 
     def __len__(self) -> int:
         return len(self._steps)
+
+    def __iter__(self) -> Iterator[Item]:
+        """Yields every row. Unlike `item`, it is safe on any thread."""
+        return iter(self._items)
+
+    def step_of(self, row: int) -> int:
+        return self._steps[row]
 
     def item(self, row: int) -> Item:
         return self._items[row]
@@ -67,23 +83,24 @@ class Transcript:
         return range(bisect_right(self._steps, step - 1), bisect_right(self._steps, step))
 
 
-def _items(session: Session) -> Iterator[Item]:
+def items_of(session: Session) -> Iterator[Item]:
+    """Yields the session's rows, with none of their text left out."""
     unseen = _unseen_calls(session)
     for number, step in enumerate(session.steps, 1):
         yield from _own_items(number, step)
         for origin, call in unseen.get(number, ()):
-            yield Item(number, StepKind.REPLY, call.started_at, call=_clipped(call), origin=origin)
+            yield Item(number, StepKind.REPLY, call.started_at, call=call, origin=origin)
 
 
 def _own_items(number: int, step: Step) -> Iterator[Item]:
     """Yields a step's rows. Every step has at least one, so that a citation always has somewhere to lead."""
     has_thought = bool(step.thinking.strip())
     if has_thought:
-        yield Item(number, step.kind, step.timestamp, clip_middle(step.thinking, _LONGEST_TEXT), is_thought=True)
+        yield Item(number, step.kind, step.timestamp, step.thinking, is_thought=True)
     if step.text.strip() or not (step.calls or has_thought):
-        yield Item(number, step.kind, step.timestamp, clip_middle(step.text, _LONGEST_TEXT))
+        yield Item(number, step.kind, step.timestamp, step.text)
     for call in step.calls:
-        yield Item(number, step.kind, call.started_at or step.timestamp, call=_clipped(call))
+        yield Item(number, step.kind, call.started_at or step.timestamp, call=call)
 
 
 def _unseen_calls(session: Session) -> dict[int, list[tuple[RowOrigin, ToolCall]]]:
@@ -101,9 +118,12 @@ def _unseen_calls(session: Session) -> dict[int, list[tuple[RowOrigin, ToolCall]
     return found
 
 
-def _clipped(call: ToolCall) -> ToolCall:
-    is_long = len(call.output) > _LONGEST_TEXT
-    return structs.replace(call, output=clip_middle(call.output, _LONGEST_TEXT)) if is_long else call
+def _clipped(item: Item) -> Item:
+    call = item.call
+    if call and len(call.output) > _LONGEST_TEXT:
+        return structs.replace(item, call=structs.replace(call, output=clip_middle(call.output, _LONGEST_TEXT)))
+    is_long = len(item.text) > _LONGEST_TEXT
+    return structs.replace(item, text=clip_middle(item.text, _LONGEST_TEXT)) if is_long else item
 
 
 def _likely_lines(item: Item) -> int:

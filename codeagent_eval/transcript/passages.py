@@ -1,22 +1,58 @@
 """Works out what a row shows when it is unfolded: prose, code, diffs and output."""
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from enum import IntFlag, StrEnum, auto
+from itertools import groupby
 
 import msgspec
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from codeagent_eval.core.model.session import Replacement, ToolCall, ToolKind
 from codeagent_eval.core.text import patches
-from codeagent_eval.core.text.cleaning import clip_middle, printable
+from codeagent_eval.core.text.cleaning import printable
 from codeagent_eval.core.text.fences import fenced_blocks
-from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.transcript.outline import Item
 from codeagent_eval.transcript.quotes import Style
 
 _PATCH_KEYS = ("input", "patch", "patchText", "diff")
 _LINES_WORTH_COMPARING = 300  # difflib is quadratic
-_CHARACTERS_PER_LINE = 100
+
+
+class Emphasis(IntFlag):
+    NONE = 0
+    BOLD = auto()
+    ITALIC = auto()
+    STRUCK = auto()
+    CODE = auto()
+
+
+class Run(Struct, frozen=True):
+    """Holds a piece of a line of Markdown that has one look."""
+
+    text: str
+    emphasis: Emphasis = Emphasis.NONE
+    link: str = ""
+
+
+class Container(StrEnum):
+    LIST = auto()
+    QUOTE = auto()
+
+
+class Shape(Struct, frozen=True):
+    """Says what kind of Markdown block a passage is, and what it stands inside."""
+
+    containers: tuple[Container, ...] = ()
+    marker: str = ""
+    """This is the bullet or the number, if the passage begins an item of a list."""
+    is_tight: bool = False
+    """This is true if the passage follows the one before it with almost no gap."""
+    heading_level: int = 0
+    is_rule: bool = False
+    columns: tuple[str, ...] = ()
+    """In a table, it holds each column's alignment. Each line is then a row, with a tab between its cells."""
 
 
 class Passage(Struct, frozen=True):
@@ -28,6 +64,22 @@ class Passage(Struct, frozen=True):
     """This is the name of a language or of a file."""
     signs: str = ""
     """In a diff, it holds one sign for each line: `+`, `-`, a space, or `@` for a heading."""
+    shape: Shape = Shape()
+    runs: tuple[tuple[Run, ...], ...] = ()
+    """In rendered Markdown, it holds the pieces of each line."""
+
+    def runs_of(self, line: int) -> tuple[Run, ...]:
+        return self.runs[line] if self.runs else (Run(self.lines[line]),)
+
+    def cells_of(self, line: int) -> list[list[Run]]:
+        """Returns the pieces of each cell in one row of a table."""
+        cells: list[list[Run]] = [[]]
+        for run in self.runs_of(line):
+            if run.text == "\t":
+                cells.append([])
+            else:
+                cells[-1].append(run)
+        return cells
 
     @property
     def text(self) -> str:
@@ -36,6 +88,7 @@ class Passage(Struct, frozen=True):
 
 
 def passages(item: Item) -> list[Passage]:
+    """Returns the row's passages, with its prose as it was written."""
     return list(_of_call(item.call) if item.call else _of_text(printable(item.text)))
 
 
@@ -43,41 +96,22 @@ def plain_text(item: Item) -> str:
     return "\n\n".join(passage.text for passage in passages(item)) if item.call else printable(item.text)
 
 
-def shortened(found: list[Passage], limit: int) -> tuple[list[Passage], bool]:
-    """Cuts each passage to `limit` lines, and all of them to twice that. It also says whether anything was left out."""
-    kept: list[Passage] = []
-    room = 2 * limit
-    is_cut = False
-    for position, passage in enumerate(found):
-        # The last two stay whatever came before: they are a call's output, or a reply's conclusion.
-        if room <= 0 and position < len(found) - 2:
-            if kept[-1] != _caption("…"):
-                kept.append(_caption("…"))
-            is_cut = True
-            continue
-        parts = _both_ends(passage, limit)
-        kept += parts
-        room -= min(limit, len(passage.lines))
-        is_cut |= parts != [passage]
-    return kept, is_cut
+def with_addresses(runs: Sequence[Run]) -> Iterator[Run]:
+    """Yields the runs with each link's address written after its text, for a file that must link to nothing."""
+    for link, group in groupby(runs, key=lambda run: run.link):
+        linked = list(group)
+        yield from linked
+        if link and link != "".join(run.text for run in linked):
+            yield from (Run(" ("), Run(link, Emphasis.CODE), Run(")"))
 
 
-def _both_ends(passage: Passage, limit: int) -> list[Passage]:
-    """Shortens a passage by cutting its middle, because errors and conclusions come last."""
-    half = limit // 2
-    total = len(passage.lines)
-    if total <= limit + 2:
-        return [_part(passage, slice(None), limit)]
-    gap = _caption(trn("… {n} line not shown", "… {n} lines not shown", total - 2 * half))
-    return [_part(passage, slice(half), half), gap, _part(passage, slice(-half, None), half)]
+def code_block(code: str, tag: str) -> Passage:
+    """Returns the passage for a fenced block, where `tag` is what follows the opening fence."""
+    return _patch(code, "") if tag.lower() in ("diff", "patch") else _code(code, tag)
 
 
-def _part(passage: Passage, span: slice, limit: int) -> Passage:
-    lines = passage.lines[span]
-    room = 2 * limit * _CHARACTERS_PER_LINE
-    if sum(map(len, lines)) > room:
-        lines = tuple(clip_middle(line, room // len(lines)) for line in lines)
-    return structs.replace(passage, lines=lines, signs=passage.signs[span])
+def caption(text: str) -> Passage:
+    return Passage(Style.CAPTION, (text,))
 
 
 def _of_text(text: str) -> Iterator[Passage]:
@@ -88,7 +122,7 @@ def _of_text(text: str) -> Iterator[Passage]:
             break
         yield from _prose("\n".join(lines[start : block.first_line]))
         code = f"{block.code}\n" if block.closed else block.code
-        yield _patch(code, "") if block.tag in ("diff", "patch") else _code(code, block.written_tag)
+        yield code_block(code, block.written_tag)
         start = block.end_line
     yield from _prose("\n".join(lines[start:]))
 
@@ -111,10 +145,10 @@ def _of_call(call: ToolCall) -> Iterator[Passage]:
     elif call.arguments:
         yield _code("\n".join(f"{name}: {_as_text(value)}" for name, value in call.arguments.items()), "")
     if call.output.strip():
-        yield _caption(tr("Output"))
+        yield caption(tr("Output"))
         yield _code(call.output, path if call.kind is ToolKind.READ else "")
     else:
-        yield _caption(tr("No output") if call.has_ended else tr("No result was recorded"))
+        yield caption(tr("No output") if call.has_ended else tr("No result was recorded"))
 
 
 def _as_text(value: object) -> str:
@@ -159,10 +193,6 @@ def _diff(change: Replacement, language: str) -> Passage:
 
 def _code(text: str, language: str) -> Passage:
     return Passage(Style.CODE, _lines(text), language)
-
-
-def _caption(text: str) -> Passage:
-    return Passage(Style.CAPTION, (text,))
 
 
 def _lines(text: str) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ Maintainer: The CodeAgent Eval authors
 Section: devel
 Priority: optional
 Installed-Size: {kibibytes}
-Depends: libc6 (>= {glibc}), {libraries}, hicolor-icon-theme
+Depends: libc6 (>= {glibc}), {libraries}, hicolor-icon-theme, fonts-noto-color-emoji
 Recommends: bubblewrap, python3, git, fonts-noto-cjk | fonts-wqy-microhei, xdg-utils, ca-certificates
 Suggests: gnome-keyring | kwalletmanager, nodejs
 Description: {summary}

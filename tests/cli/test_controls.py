@@ -34,7 +34,10 @@ def test_no_command_on_sessions_prints_them(cli, projects, judge):
         *(["sessions"], ["sessions", "--search", "Fix"], ["usage"], ["usage", "--by", "model"], ["metrics"]),
         *(["doctor"], ["usage", "--by", "project"], ["diff", "one", "two"], ["evaluate", "one", "--dry-run"]),
         *([command, "one"] for command in ("analyze", "trace", "history", "review")),
-        *(["export", result, "--format", each] for each in ("md", "html", "json", "atif")),
+        *(
+            ["export", result, "--format", each]
+            for each in ("md", "html", "json", "atif", "transcript", "transcript-html")
+        ),
         *(["show", result], ["mark", "one", "failed"], ["validate", "--marks"], ["forget", "two"]),
         *(["analyze", ODD], ["sessions", "--source", ODD], ["sessions", f"--{ODD}"], [ODD], ["lab", "code", ODD]),
     ]

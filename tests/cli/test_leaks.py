@@ -51,7 +51,7 @@ def test_no_result_title_or_export_holds_one(cli, starts):
     assert_redacted(cli("analyze", "s1", "--json").out, starts)
     assert_redacted(cli("evaluate", "s1", "--tier", "rules", "--json").out, starts)
     result = cli.json("history", "s1")[0]["id"]
-    for file_format in ("md", "html", "json", "atif"):
+    for file_format in ("md", "html", "json", "atif", "transcript", "transcript-html"):
         assert_redacted(cli("export", result, "--format", file_format).out, starts)
 
 

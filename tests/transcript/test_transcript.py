@@ -3,8 +3,9 @@ from codeagent_eval.core.model.session import Subagent
 from codeagent_eval.transcript.citations import of_finding
 from codeagent_eval.transcript.colouring import colour_all
 from codeagent_eval.transcript.outline import RowOrigin, Transcript
-from codeagent_eval.transcript.passages import Passage, passages, shortened
+from codeagent_eval.transcript.passages import Passage, passages
 from codeagent_eval.transcript.quotes import Style
+from codeagent_eval.transcript.shortening import shortened
 from tests.support.sessions import agent, call, session, user
 
 
@@ -51,7 +52,7 @@ def test_fences_are_code_and_escapes_are_dropped():
 
 def test_long_output_keeps_both_ends():
     kept, is_cut = shortened(shown(call("Bash", output="\n".join(map(str, range(1000))), command="seq")), 4)
-    assert ([each.text for each in kept[2:]], is_cut) == (["0\n1", "… 996 lines not shown", "998\n999"], True)
+    assert ([each.passage.text for each in kept[2:]], is_cut) == (["0\n1", "… 996 lines not shown", "998\n999"], True)
 
 
 def test_colouring_keeps_the_text():

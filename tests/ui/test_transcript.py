@@ -126,7 +126,7 @@ def test_code_is_coloured(start):
 
 
 def test_session_text_stays_text(start, projects):
-    markup = "<b>bold</b> <img src=x> ![a](x.png) [link](x)"
+    markup = "<b>bold</b> <img src=x> &amp; ![a](x.png)"
     newest(projects, ClaudeLog().user(markup).tool("Bash", markup, command="ls").reply(markup))
     view = opened(start())
     view.reveal(1)

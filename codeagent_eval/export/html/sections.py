@@ -171,10 +171,10 @@ def _pairs(name: str, pairs: dict[str, str]) -> Markup:
 
 
 def _part(part: QuotePart) -> Content:
-    return [tag("h4.failed" if part.has_failed else "h4", part.heading), map(_block, part.blocks)]
+    return [tag("h4.failed" if part.has_failed else "h4", part.heading), map(quoted_block, part.blocks)]
 
 
-def _block(block: QuoteBlock) -> Markup:
+def quoted_block(block: QuoteBlock) -> Markup:
     if block.style is Style.DIFF:
         return tag("pre", (tag(_DIFF_LINES.get(line[:1], "span"), line, "\n") for line in block.text.split("\n")))
     return tag({Style.PROSE: "blockquote", Style.CODE: "pre", Style.CAPTION: "p.muted.small"}[block.style], block.text)

@@ -3,22 +3,21 @@
 from contextlib import suppress
 from functools import cached_property
 
-from msgspec import structs
-
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.evaluation import Evaluation, Remark
 from codeagent_eval.core.model.findings import Finding
-from codeagent_eval.core.model.session import CallStatus, Session, StepKind
+from codeagent_eval.core.model.session import CallStatus, Session
 from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import join_sentences, labelled
-from codeagent_eval.core.text.i18n import mark, tr, trn
+from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.wording import result_words
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.views import inspection
 from codeagent_eval.store import database, transcripts
 from codeagent_eval.transcript import citations
 from codeagent_eval.transcript.excerpts import excerpt_of
+from codeagent_eval.transcript.labels import row_label, scrubbed
 from codeagent_eval.transcript.outline import Item, RowOrigin, Transcript
 from codeagent_eval.transcript.quotes import Evidence, Quote, QuotePart, Style
 
@@ -26,22 +25,6 @@ MAX_STEPS = 80
 _STEPS_PER_CLAIM = 4
 _CALLS_PER_STEP = 3
 _HEADING_LENGTH = 120
-_SPEAKERS = {
-    StepKind.PROMPT: mark("User"),
-    StepKind.REPLY: mark("Agent"),
-    StepKind.COMMAND: mark("User's command"),
-    StepKind.INTERRUPT: mark("Interrupted"),
-    StepKind.COMPACTION: mark("Context compacted"),
-    StepKind.ERROR: mark("Error"),
-    StepKind.HARNESS: mark("Automatic message"),
-}
-_ASIDES = {
-    CallStatus.FAILED: mark("failed"),
-    CallStatus.REFUSED: mark("refused"),
-    CallStatus.BLOCKED: mark("blocked"),
-    RowOrigin.SUBAGENT: mark("sub-agent"),
-    RowOrigin.REWOUND: mark("rewound"),
-}
 
 
 def versions_of(library_ref: LibraryRef, session_id: str) -> list[Session]:
@@ -155,16 +138,8 @@ class _Source:
 
     def _part(self, item: Item, findings: list[Finding]) -> QuotePart:
         """Quotes one message or call. It is scrubbed before it is shortened, since half a secret is not recognised."""
-        if item.call is None:
-            shown = structs.replace(item, text=self._scrubber.text(item.text))
-            return QuotePart(tr(_SPEAKERS[item.kind]), excerpt_of(shown, findings), item.kind is StepKind.ERROR)
-        call = self._scrubber.whole_call(item.call)
-        project = self._session.project
-        paths = ", ".join(path.removeprefix(f"{project}/").removeprefix(f"{project}\\") for path in call.paths)
-        asides = [tr(_ASIDES[aside]) for aside in (item.origin, call.status) if aside in _ASIDES]
-        words = [one_line(self._scrubber.text(call.name), _HEADING_LENGTH), one_line(paths, _HEADING_LENGTH), *asides]
-        blocks = excerpt_of(structs.replace(item, call=call), findings)
-        return QuotePart(" · ".join(filter(None, words)), blocks, call.status is CallStatus.FAILED)
+        shown = scrubbed(item, self._scrubber)
+        return QuotePart(row_label(shown, self._session.project), excerpt_of(shown, findings), item.has_failed)
 
 
 def _gist(parts: list[QuotePart]) -> str:

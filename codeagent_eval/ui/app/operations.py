@@ -123,6 +123,17 @@ class Operations:
 
             self._shell.save_as(f"{selected.title[:44]} atif", "json", write)
 
+    def export_transcript(self, file_format: str) -> None:
+        if selected := self._session_state.selected:
+            sessions = self._session_state.sessions
+
+            def write(path: Path, cancel: CancelToken) -> None:
+                from codeagent_eval.service import reporting  # not at start-up
+
+                reporting.export_transcript(sessions, selected.id, file_format, cancel, path)
+
+            self._shell.save_as(f"{selected.title[:38]} transcript", file_format, write)
+
     def send_trace(self) -> None:
         from codeagent_eval.ui.app.send_dialog import SendDialog
 

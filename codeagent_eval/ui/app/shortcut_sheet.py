@@ -46,6 +46,7 @@ def _view_keys() -> dict[str, Keys]:
     return {
         tr("In the transcript"): [
             (tr("Next or previous step"), ["J", "K"]),
+            (tr("Next or previous prompt"), ["N", "P"]),
             (tr("Unfold or fold"), ["Right", "Left"]),
             (tr("Back to the evaluation"), ["Esc"]),
         ],

@@ -21,6 +21,16 @@ def declare_edit_menu(window: MainWindow) -> None:
 
         return Command(command_id, title, press, icon, shortcut=f"Ctrl+{letter}", is_for_focus=True)
 
+    def find() -> None:
+        """Finds in the transcript if it is showing, unless the user is in the session list."""
+        sidebar = window.sessions.sidebar
+        transcript = window.sessions.transcript
+        is_in_list = sidebar.isAncestorOf(window.focusWidget() or window)
+        if transcript and transcript.isVisible() and transcript.has_rows and not is_in_list:
+            transcript.finder.take_focus()
+        else:
+            window.commands.run("search-sessions")
+
     window.commands.add_menu(
         tr("&Edit"),
         [
@@ -41,14 +51,15 @@ def declare_edit_menu(window: MainWindow) -> None:
             for_focus("select-all", tr("Select all"), "square-dashed", "A"),
         ],
         [
+            Command("search", tr("Find"), find, "search", shortcut="Ctrl+F"),
             Command(
-                "search",
+                "search-sessions",
                 tr("Search the sessions"),
                 window.sessions.sidebar.focus_search,
                 "search",
-                shortcut="Ctrl+F",
+                shortcut="Ctrl+P",
                 keywords="find filter",
                 page=PageId.SESSIONS,
-            )
+            ),
         ],
     )

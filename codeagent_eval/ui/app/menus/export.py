@@ -60,6 +60,24 @@ def export_submenu(window: MainWindow) -> Submenu:
         ],
         [
             Command(
+                "export-transcript",
+                tr("Export the transcript as Markdown…"),
+                lambda: operations.export_transcript("md"),
+                "download",
+                keywords="save conversation share",
+                enabled=has_selection,
+                page=PageId.SESSIONS,
+            ),
+            Command(
+                "export-transcript-html",
+                tr("Export the transcript as HTML…"),
+                lambda: operations.export_transcript("html"),
+                "download",
+                keywords="save conversation share web page",
+                enabled=has_selection,
+                page=PageId.SESSIONS,
+            ),
+            Command(
                 "export-atif",
                 tr("Export the session as ATIF…"),
                 operations.export_session,

@@ -81,7 +81,7 @@ class ChangesPage(Frame):
         self.requests = Chooser(tr("Whose changes to show"), Qt.TextElideMode.ElideRight)
         self.totals = label(role="caption")
         self.unlisted = _UnlistedLine(theme)
-        self.pane = DiffPane(Typesetter(session_state, workers, theme), theme)
+        self.pane = DiffPane(Typesetter(session_state, workers), theme)
         self.view = self.pane.view
         self.empty = EmptyState(theme)
         self._pages = QStackedWidget()

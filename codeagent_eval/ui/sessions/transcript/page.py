@@ -5,19 +5,23 @@ from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from codeagent_eval.core.model.evaluation import Coverage
+from codeagent_eval.core.model.findings import Status
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.transcript.citations import Citation
 from codeagent_eval.transcript.outline import Transcript
 from codeagent_eval.ui.sessions.transcript.citation_bar import CitationBar
+from codeagent_eval.ui.sessions.transcript.finder import TranscriptFinder
+from codeagent_eval.ui.sessions.transcript.follower import LiveFollower
 from codeagent_eval.ui.sessions.transcript.model import TranscriptModel
+from codeagent_eval.ui.sessions.transcript.prompt_jumper import PromptJumper
 from codeagent_eval.ui.sessions.transcript.view import TranscriptView
 from codeagent_eval.ui.shared.typesetter import Typesetter
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.state.navigator import Navigator, TraceTarget
 from codeagent_eval.ui.state.session_state import SessionState
-from codeagent_eval.ui.widgets.basics import Frame, column, row
+from codeagent_eval.ui.widgets.basics import Frame, column, row, rule
 from codeagent_eval.ui.widgets.empty import EmptyState
-from codeagent_eval.ui.widgets.theme import Theme
+from codeagent_eval.ui.widgets.theme import XL, S, Theme
 from codeagent_eval.ui.widgets.workers import Workers
 
 
@@ -40,11 +44,18 @@ class TranscriptPage(Frame):
         self._last_read_state: tuple[str, Coverage | None, int | None] | None = None
         self._is_reading = self._must_follow = False
         self.rows = TranscriptModel()
-        self.view = TranscriptView(self.rows, Typesetter(session_state, workers, theme), theme)
+        self.view = TranscriptView(self.rows, Typesetter(session_state, workers), theme)
+        self.finder = TranscriptFinder(self.view, workers, theme)
+        self.prompts = PromptJumper(self.view, theme)
+        self.follower = LiveFollower(self.view, theme)
+        tools = row(margins=(XL, S - 2, XL, S - 2))
+        tools.addWidget(self.finder, 1)
+        tools.addWidget(self.prompts)
+        self._reader = Frame("", column(tools, rule(), self.view, spacing=0))
         self.citation_bar = CitationBar(session_state, navigator, commands, theme, max_width)
         self.empty = EmptyState(theme)
         self._pages = QStackedWidget()
-        for page in (self.empty, self.view):
+        for page in (self.empty, self._reader):
             self._pages.addWidget(page)
         self._pages.setMaximumWidth(max_width)
         self._column = column(self.citation_bar, row(self._pages), spacing=0)
@@ -53,10 +64,16 @@ class TranscriptPage(Frame):
         session_state.selection_changed.connect(self._on_selection)
         session_state.view_changed.connect(self._read_if_changed)
         navigator.moved.connect(self._on_moved)
+        navigator.find_requested.connect(self._take_query)
         self.view.note_clicked.connect(self._on_note)
         self.view.row_commands = [commands.actions["show-in-trace"]]
         self._on_selection()
         self._on_moved()
+        self._take_query()
+
+    @property
+    def has_rows(self) -> bool:
+        return self._pages.currentWidget() is self._reader
 
     @property
     def trace_target(self) -> TraceTarget | None:
@@ -69,15 +86,19 @@ class TranscriptPage(Frame):
         return TraceTarget(transcript.step_ids[item.step - 1], item.step, item.call.id if item.call else "")
 
     def take_focus(self) -> None:
-        (self.view if self._pages.currentWidget() is self.view else self).setFocus()
+        (self.view if self.has_rows else self).setFocus()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._read_if_changed()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
+        if event.key() == Qt.Key.Key_Escape and self.finder.field.text() and not self._navigator.stop:
+            self.finder.field.clear()
+        elif event.key() == Qt.Key.Key_Escape:
             self._navigator.show(self._navigator.return_tab)
+        elif event.key() == Qt.Key.Key_Slash and self.has_rows:
+            self.finder.take_focus()
         else:
             super().keyPressEvent(event)
 
@@ -86,6 +107,8 @@ class TranscriptPage(Frame):
         self._last_read_state = None
         self._is_reading = False
         self.rows.replace(None)
+        self.finder.field.clear()
+        self.follower.set_live(False)
         self._show_placeholder("loader-circle", tr("Reading the session…") if self._session_state.selected else "", "")
 
     def _read_if_changed(self) -> None:
@@ -96,7 +119,7 @@ class TranscriptPage(Frame):
             return
         state = (view.summary.id, view.analysis.rules.coverage if view.analysis else None, view.summary.updated_at)
         if state == self._last_read_state:
-            self.rows.set_findings(self._session_state.findings)
+            self._show_verdicts()
             self._follow()
             return
         self._last_read_state = state
@@ -112,15 +135,37 @@ class TranscriptPage(Frame):
         self._is_reading = False
         if len(transcript):
             had_focus = self.hasFocus()
-            self._pages.setCurrentWidget(self.view)
+            self._pages.setCurrentWidget(self._reader)
             if had_focus:
                 self.view.setFocus()
         else:
             self._show_placeholder("scroll-text", tr("Nothing to show"), tr("This session has no messages."))
+        is_first_read = self.rows.transcript is None
+        if not is_first_read and len(transcript) > self.rows.rowCount():
+            self.follower.set_live(True)  # It has grown, even if its request has ended since.
         self.rows.replace(transcript)
-        self.rows.set_findings(self._session_state.findings)
+        self._show_verdicts()
+        if is_first_read and self._is_live and not (self._must_follow or self.finder.is_waiting_to_jump):
+            self.view.go_to_end()
         self._follow()
+        self.finder.search()
         self._read_if_changed()
+
+    @property
+    def _is_live(self) -> bool:
+        view = self._session_state.view
+        outcome = view.summary.outcome if view else None
+        return outcome is not None and outcome.status is Status.IN_PROGRESS
+
+    def _show_verdicts(self) -> None:
+        self.rows.set_verdicts(self._session_state.findings, self._session_state.requests)
+        if self._is_live:
+            self.follower.set_live(True)
+
+    def _take_query(self) -> None:
+        if (query := self._navigator.find_query) is not None:
+            self._navigator.find_query = None
+            self.finder.open_at_first_match(query)
 
     def _on_failed(self, error: str) -> None:
         self._is_reading = False
@@ -128,7 +173,7 @@ class TranscriptPage(Frame):
         self._show_placeholder("triangle-alert", tr("The transcript cannot be shown"), error)
 
     def _show_placeholder(self, icon: str, title: str, text: str) -> None:
-        if self.view.hasFocus():
+        if self.view.hasFocus() or self.finder.field.hasFocus():
             self.setFocus()
         self.empty.show_message(icon, title, text)
         self._pages.setCurrentWidget(self.empty)

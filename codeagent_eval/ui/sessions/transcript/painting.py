@@ -1,17 +1,22 @@
 """Paints one row of the transcript."""
 
-from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QAbstractTextDocumentLayout, QColor, QPainter, QTextCursor
 
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.formatting import local_time
+from codeagent_eval.core.text.i18n import tr, trn
+from codeagent_eval.core.wording import request_words
 from codeagent_eval.transcript.citations import Citation
+from codeagent_eval.transcript.passages import Passage
 from codeagent_eval.ui.sessions.transcript.model import Fold
-from codeagent_eval.ui.sessions.transcript.row_layout import GUTTER, ICON_WIDTH, LINE, RowLayout
-from codeagent_eval.ui.shared.status_icons import finding_icon
+from codeagent_eval.ui.sessions.transcript.row_layout import GUTTER, ICON_WIDTH, LINE, RowLayout, clock
+from codeagent_eval.ui.shared.status_icons import VERDICT_ICONS, finding_icon
 from codeagent_eval.ui.shared.typesetter import code_font
 from codeagent_eval.ui.widgets.rows import paint_text
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme, font
+
+_MARK_ALPHA = 0.35
 
 
 class RowPainter:
@@ -39,15 +44,29 @@ class RowPainter:
         elif is_hovered and layout.can_fold:
             self._box(QRect(area.left(), 0, area.width(), LINE), theme.color("border", 0.6))
 
-    def number(self) -> None:
+    def gutter(self, *, shows_number: bool, shows_time: bool) -> None:
+        """Paints the step's number, and its time if that is asked for or the minute has changed."""
+        layout = self._layout
+        area = QRect(S, layout.line.top(), GUTTER - 2 * S, LINE)
         self._pen("muted", 11)
-        area = QRect(0, self._layout.line.top(), GUTTER - S, LINE)
-        paint_text(self._painter, area, str(self._layout.item.step), right=True)
+        if not layout.is_prompt:
+            paint_text(self._painter, area, clock(layout.item) if shows_time else layout.time)
+        if shows_number:
+            paint_text(self._painter, area, str(layout.item.step), right=True)
+
+    def copy_buttons(self, pointer: QPoint | None, copied: Passage | None) -> None:
+        for area, code in self._layout.copy_buttons:
+            if pointer is not None and area.contains(pointer):
+                self._box(area, self._theme.fill("muted", 0.18))
+            icon, tone = ("check", "green") if code == copied else ("copy", "faint")
+            self._icon(area.adjusted(5, 0, 0, 0), icon, tone, 14)
 
     def content(self, selection: tuple[int, int] | None, visible: QRect) -> None:
         layout = self._layout
         self._icon(layout.line, layout.heading.icon, layout.heading.tone)
-        if not layout.item.is_message:
+        if layout.is_prompt:
+            self._prompt_heading(layout.line.adjusted(ICON_WIDTH, 0, 0, 0))
+        elif not layout.item.is_message:
             self._heading(layout.line.adjusted(ICON_WIDTH, 0, 0, 0))
         for area, citation in layout.notes:
             self._note(area, citation)
@@ -60,6 +79,29 @@ class RowPainter:
             self._pen("accent_text", 12, bold=True)
             paint_text(self._painter, layout.footer, layout.footer_text)
 
+    def _prompt_heading(self, line: QRect) -> None:
+        layout = self._layout
+        request = layout.request
+        painter = self._painter
+        cost = request.cost.text if request and request.cost.usd is not None else ""
+        time = local_time(layout.item.time) if layout.item.time else ""
+        self._pen("muted", 11)
+        line.setRight(line.right() - paint_text(painter, line, " · ".join(filter(None, [cost, time])), right=True) - M)
+        self._pen("text", 12, bold=True)
+        name = tr("Request {n}", n=request.number) if request else layout.heading.name
+        line.setLeft(line.left() + paint_text(painter, line, name) + M)
+        if request is None:
+            return
+        icon, tone = VERDICT_ICONS[request.verdict]
+        self._icon(line, icon, tone, 14)
+        line.setLeft(line.left() + 14 + XS)
+        self._pen(tone, 12, bold=True)
+        line.setLeft(line.left() + paint_text(painter, line, request_words.verdict_label(request.verdict)) + S)
+        self._pen("muted", 12)
+        reason = one_line(request_words.reason(request))
+        if request.verdict.went_wrong and painter.fontMetrics().horizontalAdvance(reason) <= line.width():
+            paint_text(painter, line, reason)
+
     def _heading(self, line: QRect) -> None:
         layout = self._layout
         heading = self._layout.heading
@@ -68,7 +110,12 @@ class RowPainter:
             chevron = "chevron-right" if layout.fold is Fold.LINE else "chevron-down"
             self._icon(QRect(line.right() - 14, line.top(), 14, LINE), chevron, "faint", 14)
         line.setRight(line.right() - 14 - S)
-        for text, tone, bold in ((heading.aside, "muted", False), (heading.status, heading.status_tone, True)):
+        hidden_matches = layout.match_count if layout.fold is Fold.LINE else 0
+        for text, tone, bold in (
+            (heading.aside, "muted", False),
+            (heading.status, heading.status_tone, True),
+            (trn("{n} match", "{n} matches", hidden_matches) if hidden_matches else "", "accent_text", True),
+        ):
             if text:
                 self._pen(tone, 12, bold)
                 line.setRight(line.right() - paint_text(painter, line, text, right=True) - M)
@@ -77,7 +124,17 @@ class RowPainter:
         self._pen("muted", 13)
         if layout.item.call:
             painter.setFont(code_font())
-        paint_text(painter, line, heading.subject)
+        if layout.item.call or layout.fold is Fold.LINE:  # Unfolded text would only repeat its first words.
+            self._mark_terms(line, heading.subject)
+            paint_text(painter, line, heading.subject)
+
+    def _mark_terms(self, line: QRect, text: str) -> None:
+        """Shades the search terms in a line of text that is about to be painted."""
+        metrics = self._painter.fontMetrics()
+        for start, end in self._layout.terms.spans(text) if self._layout.terms else ():
+            left = line.left() + metrics.horizontalAdvance(text[:start])
+            area = QRect(left, line.top() + 6, metrics.horizontalAdvance(text[start:end]), LINE - 12)
+            self._painter.fillRect(area.intersected(line), self._theme.color("accent", _MARK_ALPHA))
 
     def _note(self, area: QRect, citation: Citation) -> None:
         assert citation.finding is not None
@@ -105,18 +162,26 @@ class RowPainter:
         assert area is not None
         context = QAbstractTextDocumentLayout.PaintContext()
         context.clip = QRectF(visible.translated(-area.topLeft()))
-        if selection:
-            chosen = QAbstractTextDocumentLayout.Selection()
-            chosen.cursor = cursor_over(self._layout, selection)
-            chosen.format.setBackground(self._theme.color("accent"))
-            chosen.format.setForeground(self._theme.color("on_accent"))
-            context.selections = [chosen]
+        current_match = document.match if self._layout.terms else None
+        context.selections = [
+            *(self._highlight(span, is_strong=False) for span in self._layout.marks),
+            *(self._highlight(span, is_strong=True) for span in (current_match, selection) if span),
+        ]
         painter.save()
         painter.translate(area.topLeft())
-        for band, color in document.bands:
-            painter.fillRect(band, color)
+        painter.setPen(Qt.PenStyle.NoPen)
+        for band in document.bands:
+            painter.setBrush(band.color)
+            painter.drawRoundedRect(band.area, band.radius, band.radius)
         document.documentLayout().draw(painter, context)
         painter.restore()
+
+    def _highlight(self, span: tuple[int, int], *, is_strong: bool) -> QAbstractTextDocumentLayout.Selection:
+        highlight = QAbstractTextDocumentLayout.Selection()
+        highlight.cursor = cursor_over(self._layout, span)
+        highlight.format.setBackground(self._theme.color("accent", 1 if is_strong else _MARK_ALPHA))
+        highlight.format.setForeground(self._theme.color("on_accent" if is_strong else "text"))
+        return highlight
 
     def _icon(self, line: QRect, name: str, tone: str, size: int = 16) -> None:
         self._painter.drawPixmap(

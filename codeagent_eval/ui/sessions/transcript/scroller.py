@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from itertools import accumulate
 
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QPoint, QRect, Qt
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QRegion, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView
 
@@ -21,8 +21,13 @@ class RowScroller(QAbstractItemView):
     A subclass implements `measure`, and paints `rows_on_screen`.
     """
 
+    moved = Signal()
+    """It is emitted when other rows may have come on screen, or another row has become the current one."""
+
     def __init__(self) -> None:
         super().__init__()
+        self.keeps_to_end = False
+        """While this is true, a view that is scrolled to its end stays there as rows are added or change height."""
         self._heights: list[int] = []
         self._tops = [M]
         self._is_updating = False
@@ -36,6 +41,10 @@ class RowScroller(QAbstractItemView):
         bar.rangeChanged.connect(lambda _, end: bar.setEnabled(end > 0))
         bar.setEnabled(False)
 
+    @property
+    def is_at_end(self) -> bool:
+        return self.verticalOffset() == self.verticalScrollBar().maximum()
+
     def measure(self, row: int) -> int:
         raise NotImplementedError
 
@@ -43,7 +52,17 @@ class RowScroller(QAbstractItemView):
         """Sets the estimated heights of the rows from `first` to the end."""
         self._heights[first:] = heights
         self._tops = list(accumulate(self._heights, initial=M))
-        self.update_heights(None if first else (0, M))
+        if first:
+            self.refresh_heights()
+        else:
+            self.update_heights((0, M))
+
+    def refresh_heights(self) -> None:
+        """Measures the rows on screen again, after a change that the user did not make."""
+        if self.keeps_to_end and self.is_at_end:
+            self.scroll_to_end()
+        else:
+            self.update_heights()
 
     def update_heights(self, anchor: tuple[int, int] | None = None) -> None:
         """Measures the rows around an anchor, and updates the scroll bar.
@@ -64,8 +83,9 @@ class RowScroller(QAbstractItemView):
         bar.setValue(wanted)
         self._is_updating = False
         if anchor and wanted > bar.maximum():  # the end has brought rows that were not measured onto the screen
-            self._update_heights_at_end()
+            self.scroll_to_end()
         self.viewport().update()
+        self.moved.emit()
 
     def rows_on_screen(self) -> range:
         top = self.verticalOffset()
@@ -96,14 +116,14 @@ class RowScroller(QAbstractItemView):
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         if self._is_updating:
             return
-        if self.verticalOffset() == self.verticalScrollBar().maximum():
-            self._update_heights_at_end()
+        if self.is_at_end:
+            self.scroll_to_end()
         else:
             self.update_heights()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self.update_heights()
+        self.refresh_heights()
 
     def verticalOffset(self) -> int:
         return self.verticalScrollBar().value()
@@ -124,7 +144,7 @@ class RowScroller(QAbstractItemView):
     def visualRegionForSelection(self, selection: QItemSelection) -> QRegion:
         return QRegion(self.viewport().rect())
 
-    def _update_heights_at_end(self) -> None:
+    def scroll_to_end(self) -> None:
         if last := len(self._heights):
             self._measure_around(last - 1, self.viewport().height(), 0)
         self._is_updating = True
@@ -133,6 +153,7 @@ class RowScroller(QAbstractItemView):
         bar.setValue(bar.maximum())
         self._is_updating = False
         self.viewport().update()
+        self.moved.emit()
 
     def _top_row(self) -> tuple[int, int]:
         row = self._row_at(self.verticalOffset())

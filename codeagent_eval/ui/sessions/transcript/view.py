@@ -1,8 +1,9 @@
 """Defines the view that lists a transcript's rows."""
 
+from bisect import bisect_left, bisect_right
 from functools import partial
 
-from PySide6.QtCore import QEvent, QModelIndex, QPoint, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QPoint, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAction,
     QContextMenuEvent,
@@ -17,22 +18,26 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMenu, QToolTip
 
-from codeagent_eval.core.text.cleaning import printable
-from codeagent_eval.core.text.formatting import local_time
+from codeagent_eval.core.text.cleaning import one_line, printable
+from codeagent_eval.core.text.formatting import labelled, local_time
 from codeagent_eval.core.text.i18n import tr
-from codeagent_eval.transcript.passages import plain_text
+from codeagent_eval.core.wording import request_words
+from codeagent_eval.transcript.passages import Passage, plain_text
+from codeagent_eval.transcript.shortening import Place
 from codeagent_eval.ui.sessions.transcript.model import Fold, TranscriptModel
 from codeagent_eval.ui.sessions.transcript.painting import RowPainter, cursor_over
 from codeagent_eval.ui.sessions.transcript.row_layout import GUTTER, LINE, RowLayout, lay_out
 from codeagent_eval.ui.sessions.transcript.scroller import RowScroller
 from codeagent_eval.ui.shared.typesetter import Typesetter
 from codeagent_eval.ui.widgets.basics import plain_tip
-from codeagent_eval.ui.widgets.theme import Theme
+from codeagent_eval.ui.widgets.theme import M, Theme
 
 _LAYOUTS_KEPT = 200
 _TEXT_LINE = 19
+_COPIED_MS = 1500
 _Key = Qt.Key
 _MOVES = {_Key.Key_Down: 1, _Key.Key_J: 1, _Key.Key_Up: -1, _Key.Key_K: -1}
+_PROMPT_MOVES = {_Key.Key_N: 1, _Key.Key_P: -1}
 
 
 class TranscriptView(RowScroller):
@@ -49,6 +54,11 @@ class TranscriptView(RowScroller):
         self._layouts: dict[int, RowLayout] = {}
         self._width = 0
         self._hovered = -1
+        self._pointer = QPoint()
+        self._copied: Passage | None = None
+        """This is the code that was just copied, whose button shows a tick."""
+        self._copied_timer = QTimer(self, singleShot=True, interval=_COPIED_MS)
+        self._copied_timer.timeout.connect(lambda: self._show_copied(None))
         self._selection: tuple[int, int] | None = None
         """This is the range of text that is selected in the current row."""
         self.row_commands: list[QAction] = []
@@ -66,16 +76,58 @@ class TranscriptView(RowScroller):
             self._width = self.viewport().width()
             self._layouts = {}
         if row not in self._layouts:
-            self._layouts[row] = lay_out(self.rows, row, self._width, self._typesetter)
+            self._layouts[row] = lay_out(self.rows, row, self._width, self._typesetter, self._theme)
         return self._layouts[row]
 
     def measure(self, row: int) -> int:
         return self.row_layout(row).height
 
     def reveal(self, row: int) -> None:
-        self.rows.set_fold(row, max(self.rows.fold(row), Fold.PREVIEW))
+        """Opens a cited row. A reply is shown whole, since what is cited is often its conclusion."""
+        item = self.rows.item(row)
+        least = Fold.WHOLE if item.is_message and not item.is_prompt else Fold.PREVIEW
+        self.rows.set_fold(row, max(self.rows.fold(row), least))
         self._choose(row)
         self.scrollTo(self.currentIndex(), self.ScrollHint.PositionAtCenter)
+
+    def reveal_match(self, row: int, place: Place | None) -> None:
+        """Opens the row as far as the match needs, and scrolls to the match unless it is already in plain view."""
+        self.rows.set_current_match(row, place)
+        self._choose(row)
+        layout = self.row_layout(row)
+        depth = 0
+        if layout.document and layout.document.match and layout.text_area:
+            depth = layout.text_area.top() + layout.document.top_of(layout.document.match[0])
+        room = self.viewport().height()
+        if row not in self.rows_on_screen() or not 0 <= self.top_of(row) + depth <= room - 3 * LINE:
+            # The row's heading is shown too, if there is room for both.
+            top = max(M, room // 4 - depth) if depth < room * 2 // 3 else room // 2 - depth
+            self.update_heights((row, top))
+
+    def reading_row(self) -> int:
+        """Returns the row that the user is at: the current one if it is on screen, or else the top one."""
+        on_screen = self.rows_on_screen()
+        current = self.currentIndex().row()
+        return current if current in on_screen else on_screen.start
+
+    def prompt_row(self, by: int) -> int | None:
+        """Returns the row of the next prompt if `by` is positive, or else of the previous one."""
+        prompts = self.rows.prompt_rows
+        row = self.reading_row()
+        position = bisect_right(prompts, row) if by > 0 else bisect_left(prompts, row) - 1
+        return prompts[position] if 0 <= position < len(prompts) else None
+
+    def go_to_prompt(self, by: int) -> None:
+        if (row := self.prompt_row(by)) is not None:
+            self.show_at_top(row)
+
+    def show_at_top(self, row: int) -> None:
+        self._choose(row)
+        self.update_heights((row, 0))
+
+    def go_to_end(self) -> None:
+        self._choose(self.rows.rowCount() - 1)
+        self.scroll_to_end()
 
     def copy(self) -> None:
         """Copies the selected text, or else the whole current row."""
@@ -90,9 +142,12 @@ class TranscriptView(RowScroller):
                 painter.translate(0, top)
                 paint = RowPainter(painter, self._theme, self.row_layout(row))
                 paint.background(is_current=row == current, has_focus=self.hasFocus(), is_hovered=row == self._hovered)
-                if row == current or self.rows.begins_step(row):
-                    paint.number()
+                paint.gutter(
+                    shows_number=row == current or self.rows.begins_step(row),
+                    shows_time=row in (current, self._hovered),
+                )
                 paint.content(self._selection if row == current else None, event.rect().translated(0, -top))
+                paint.copy_buttons(self._pointer if row == self._hovered else None, self._copied)
                 painter.translate(0, -top)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -105,9 +160,13 @@ class TranscriptView(RowScroller):
             event.ignore()
         elif key in _MOVES:
             self._move(row, _MOVES[key])
-        elif key in (_Key.Key_Home, _Key.Key_End):
-            self._choose(0 if key == _Key.Key_Home else last)
-            self.verticalScrollBar().setValue(0 if key == _Key.Key_Home else self.verticalScrollBar().maximum())
+        elif key in _PROMPT_MOVES:
+            self.go_to_prompt(_PROMPT_MOVES[key])
+        elif key == _Key.Key_Home:
+            self._choose(0)
+            self.verticalScrollBar().setValue(0)
+        elif key == _Key.Key_End:
+            self.go_to_end()
         elif key in (_Key.Key_PageUp, _Key.Key_PageDown):
             bar = self.verticalScrollBar()
             bar.setValue(bar.value() + bar.pageStep() * (1 if key == _Key.Key_PageDown else -1))
@@ -125,7 +184,9 @@ class TranscriptView(RowScroller):
         if event.button() != Qt.MouseButton.LeftButton:
             return
         layout = self.row_layout(row)
-        if (fold := _fold_at(point, layout)) is not None:
+        if code := layout.code_at(point):
+            self._copy_code(code)
+        elif (fold := _fold_at(point, layout)) is not None:
             self._refold(row, fold)
         elif citation := layout.note_at(point):
             self.note_clicked.emit(citation, layout.item.step)
@@ -148,8 +209,9 @@ class TranscriptView(RowScroller):
                 _position_at(position - QPoint(0, self.top_of(row)), self.row_layout(row)),
             )
         else:
-            self._hovered, point = self._locate(position)
-            self.viewport().setCursor(_pointer(point, self.row_layout(self._hovered) if self._hovered >= 0 else None))
+            self._hovered, self._pointer = self._locate(position)
+            hovered = self.row_layout(self._hovered) if self._hovered >= 0 else None
+            self.viewport().setCursor(_pointer_shape(self._pointer, hovered))
         self.viewport().update()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -160,9 +222,14 @@ class TranscriptView(RowScroller):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction(tr("Copy") if self._selected_text() else tr("Copy the row"), self.copy)
         parts = {tr("Copy the command"): call.command, tr("Copy the output"): call.output} if call else {}
+        layout = self.row_layout(row)
+        parts[tr("Copy the link's address")] = layout.link_at(event.pos() - QPoint(0, self.top_of(row)))
         for title, text in parts.items():
             if text:
                 menu.addAction(title, partial(_copy, text))
+        for _, code in () if call else layout.copy_buttons:
+            start = one_line(code.text[:200], 32).replace("&", "&&")
+            menu.addAction(labelled(tr("Copy the code"), start), partial(self._copy_code, code))
         menu.addSeparator()
         menu.addActions(self.row_commands)
         menu.popup(event.globalPos())
@@ -187,7 +254,16 @@ class TranscriptView(RowScroller):
 
     def _lay_out_again(self) -> None:
         self._layouts = {}
-        self.update_heights()
+        self.refresh_heights()
+
+    def _copy_code(self, code: Passage) -> None:
+        _copy(code.text)
+        self._show_copied(code)
+        self._copied_timer.start()
+
+    def _show_copied(self, code: Passage | None) -> None:
+        self._copied = code
+        self.viewport().update()
 
     def _lay_out_row(self, row: int) -> None:
         self._layouts.pop(row, None)
@@ -197,6 +273,7 @@ class TranscriptView(RowScroller):
         self._selection = None
         self.setCurrentIndex(self.rows.index(row))
         self.viewport().update()
+        self.moved.emit()
 
     def _move(self, row: int, by: int) -> None:
         """Moves to the next or previous row, after scrolling through a row that is taller than the screen."""
@@ -260,8 +337,8 @@ def _position_at(point: QPoint, layout: RowLayout) -> int:
     return max(0, layout.document.documentLayout().hitTest(inside, Qt.HitTestAccuracy.FuzzyHit))
 
 
-def _pointer(point: QPoint, layout: RowLayout | None) -> Qt.CursorShape:
-    if layout and (_fold_at(point, layout) is not None or layout.note_at(point)):
+def _pointer_shape(point: QPoint, layout: RowLayout | None) -> Qt.CursorShape:
+    if layout and (_fold_at(point, layout) is not None or layout.note_at(point) or layout.code_at(point)):
         return Qt.CursorShape.PointingHandCursor
     is_text = layout and layout.text_area and layout.text_area.contains(point)
     return Qt.CursorShape.IBeamCursor if is_text else Qt.CursorShape.ArrowCursor
@@ -270,4 +347,8 @@ def _pointer(point: QPoint, layout: RowLayout | None) -> Qt.CursorShape:
 def _tip(point: QPoint, layout: RowLayout) -> str:
     if point.x() < GUTTER:
         return f"{tr('Step {n}', n=layout.item.step)} · {local_time(layout.item.time, '%Y-%m-%d %H:%M:%S')}"
-    return citation.detail if (citation := layout.note_at(point)) else ""
+    if layout.code_at(point):
+        return tr("Copy")
+    if layout.request and layout.line.contains(point):
+        return request_words.explanation(layout.request)
+    return citation.detail if (citation := layout.note_at(point)) else layout.link_at(point)
