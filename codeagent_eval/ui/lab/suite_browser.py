@@ -61,7 +61,7 @@ class SuiteBrowser(QWidget):
         side.setFixedWidth(_LIST_WIDTH)
         heading = row(column(self.title, self.facts, spacing=0), self.run, margins=(L, 0, S, 0))
         heading.setStretch(0, 1)
-        self._area = side_pane(self._body, name=tr("The problem"))
+        self._area = side_pane(self._body)
         self.setLayout(row(side, column(heading, self._area), spacing=0, margins=(XL, L, L, L)))
         self.starter.hide()
 
