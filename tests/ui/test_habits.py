@@ -70,7 +70,8 @@ def test_the_sheet_lists_every_shortcut(start):
     lines = ui.text(ui.dialog(ShortcutSheet)).splitlines()
     commands = [each for each in ui.window.commands.commands.values() if each.shortcut and not each.is_for_focus]
     assert len(commands) > 20
-    assert [each.id for each in commands if each.shortcut_text.replace("Left", "←") not in lines] == []
+    keys = [line.replace("←", "Left").replace("↑", "Up").replace("↓", "Down") for line in lines]
+    assert [each.id for each in commands if each.shortcut_text not in keys] == []
     assert lines[lines.index("Ctrl+K") - 1] == "Command palette"
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QScrollArea
 
 from codeagent_eval.core.text.i18n import use_language
+from codeagent_eval.ui.app.shortcut_sheet import ShortcutSheet
 
 ROOT = Path(__file__).resolve().parents[2]
 SMALLEST_SCREEN = 640
@@ -54,6 +56,12 @@ def test_a_shortcut_works_from_inside_a_submenu(start):
     ui = start()
     ui.press("9", control=True)
     assert ui.window.pages.current == "monitor"
+
+
+def test_the_sheet_of_shortcuts_never_scrolls_sideways(start):
+    ui = start()
+    ui.press("F1")
+    assert ui.dialog(ShortcutSheet).findChild(QScrollArea).horizontalScrollBar().maximum() == 0
 
 
 def test_every_menu_path_in_the_manual_exists(start):

@@ -18,7 +18,9 @@ class ShortcutSheet(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Keyboard shortcuts"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        groups = _command_keys(commands, global_keys) | _view_keys()
+        groups = _command_keys(commands, global_keys)
+        for title, keys in _view_keys().items():
+            groups.setdefault(title, []).extend(keys)
         scroller = QScrollArea(widgetResizable=True)
         scroller.setAccessibleName(self.windowTitle())
         scroller.setWidget(Frame("page", _in_two_columns(groups)))
@@ -44,13 +46,13 @@ def _command_keys(commands: CommandRegistry, global_keys: str) -> dict[str, Keys
 
 def _view_keys() -> dict[str, Keys]:
     return {
-        tr("In the transcript"): [
+        tr("Transcript"): [
             (tr("Next or previous step"), ["J", "K"]),
             (tr("Next or previous prompt"), ["N", "P"]),
             (tr("Unfold or fold"), ["Right", "Left"]),
             (tr("Back to the evaluation"), ["Esc"]),
         ],
-        tr("In the trace"): [
+        tr("Trace"): [
             (tr("Next or previous span"), ["J", "K"]),
             (tr("Next or previous error"), ["E", "Shift+E"]),
             (tr("Unfold or fold"), ["Right", "Left"]),
@@ -84,9 +86,11 @@ def _in_two_columns(groups: dict[str, Keys]) -> QLayout:
 def _line(title: str, keys: list[str]) -> QLayout:
     arrows = {"Left": "←", "Right": "→", "Up": "↑", "Down": "↓"}
     line = row(spacing=XS)
-    line.addWidget(label(title), 1)
+    line.addWidget(label(title, wrap=True), 1, Qt.AlignmentFlag.AlignVCenter)
     for shortcut in keys:
         modifiers, plus, key = shortcut.rpartition("+")
         native = QKeySequence(shortcut).toString(QKeySequence.SequenceFormat.NativeText)
-        line.addWidget(label(modifiers + plus + arrows[key] if key in arrows else native, "key"))
+        line.addWidget(
+            label(modifiers + plus + arrows[key] if key in arrows else native, "key"), 0, Qt.AlignmentFlag.AlignVCenter
+        )
     return line
