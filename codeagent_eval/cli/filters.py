@@ -50,7 +50,7 @@ class FilterFlags:
         if not self.text:
             return self.query.apply(summaries)
         search.update_index(context.sessions, context.cancel)
-        return self.query.apply(summaries, search.find(context.sessions, self.text, context.cancel))
+        return self.query.apply(summaries, search.find(context.sessions, self.text, context.cancel).all)
 
 
 def with_filters(model_flag: str) -> Decorator:
@@ -63,7 +63,8 @@ def with_filters(model_flag: str) -> Decorator:
             "--search",
             "text",
             metavar="TEXT",
-            help="Only those with this text in a prompt, reply, command or path, or behind this file or commit.",
+            help="Only those whose prompts, replies, commands, paths or output hold all these words (quotes make a "
+            "phrase), or that are behind this file or commit.",
         ),
         click.option("--file", metavar="PATH", help="Only those that changed this file, or a file in this folder."),
         click.option("--commit", metavar="HASH", help="Only those whose work is in this commit."),

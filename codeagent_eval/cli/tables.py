@@ -7,7 +7,7 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.text.cleaning import one_line, shorten
 
 INDENT = _GAP = "  "
 _NARROWEST = 16
@@ -51,7 +51,7 @@ def width_of(text: str) -> int:
 
 def _fit(text: str, width: int, side: str) -> str:
     while width_of(text) > width:
-        text = text[: min(len(text) - 2, width - 1)] + "…"
+        text = shorten(text, min(len(text) - 1, width))
     return padded(text, width, side)
 
 

@@ -57,9 +57,8 @@ def find(library_ref: LibraryRef, text: str) -> set[str]:
 def snippets(library_ref: LibraryRef, text: str, session_ids: Sequence[str]) -> dict[str, str]:
     """Returns a redacted line around each session's best match. Raises `IndexDamaged`."""
     terms = _terms(text)
-    whole = SearchTerms(f"“{' '.join(terms.terms)}”")
     with search.opened(index_path(library_ref)) as index:
-        return {session_id: _snippet(index.body(session_id), terms, whole) for session_id in session_ids}
+        return {session_id: _snippet(index.body(session_id), terms) for session_id in session_ids}
 
 
 def erase(library: Path, session_ids: Sequence[str], patience: float) -> bool:
@@ -172,23 +171,20 @@ def _terms(text: str) -> SearchTerms:
     return SearchTerms(one_line(text))
 
 
-def _snippet(body: str, terms: SearchTerms, whole: SearchTerms) -> str:
-    """Shows the first place where the terms stand as they were typed, or else the first line with the most of them."""
+def _snippet(body: str, terms: SearchTerms) -> str:
+    """Shows the first place where the terms stand together, or else the longest term with the most of the others."""
     lines = body.split("\n")
-    if line := next(filter(whole.matches, lines), ""):
-        terms = whole
-    else:
-        line = max(lines, key=terms.count_in)
-    if not (spans := terms.spans(line)):
+    shown = SearchTerms(f"“{' '.join(terms.terms)}”")
+    line = next(filter(shown.matches, lines), "")
+    if not line:
+        shown = SearchTerms(f"“{max(terms.terms, key=len, default='')}”")
+        line = max(filter(shown.matches, lines), key=terms.count_in, default="")
+    if not line:
         return ""
-    start, end = max(spans, key=_length)
+    start, end = shown.spans(line)[0]
     line = redact(line[max(0, start - _REDACTED_AROUND) : end + _REDACTED_AROUND])
-    match = max(spans, key=_length)[0] if (spans := terms.spans(line)) else max(0, line.find(MASK))
+    match = spans[0][0] if (spans := shown.spans(line)) else max(0, line.find(MASK))
     cut = max(0, match - _SHOWN_BEFORE_MATCH)
     if cut and (space := line.find(" ", cut - 1, match)) >= 0:
         cut = space + 1
     return ("…" if cut else "") + one_line(line[cut:], _SNIPPET_LENGTH)
-
-
-def _length(span: tuple[int, int]) -> int:
-    return span[1] - span[0]

@@ -1,7 +1,7 @@
 """Searches the sessions of one scope. A damaged index is rebuilt on the way."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.model.events import Notice
@@ -16,15 +16,27 @@ from codeagent_eval.store.search import IndexDamaged
 T = TypeVar("T")
 
 
+class Hits(NamedTuple):
+    """Holds the ids of the sessions that a search found."""
+
+    in_text: set[str]
+    by_change: set[str]
+    """These changed the file, or have work in the commit, that the search names."""
+
+    @property
+    def all(self) -> set[str]:
+        return self.in_text | self.by_change
+
+
 def update_index(sessions: Sessions, cancel: CancelToken) -> bool:
     """Indexes the sessions that have changed, and returns whether there were any."""
     return _with_repair(sessions, cancel, lambda: _update(sessions, cancel))
 
 
-def find(sessions: Sessions, text: str, cancel: CancelToken) -> set[str]:
-    """Returns the ids of the indexed sessions that hold the text, or that changed the file or commit that it names."""
+def find(sessions: Sessions, text: str, cancel: CancelToken) -> Hits:
+    """Returns the sessions that hold all of the text's words, or that changed the file or commit that it names."""
     holding = _with_repair(sessions, cancel, lambda: searching.find(sessions.library_ref, text))
-    return holding | _reasons(sessions, text, cancel).keys()
+    return Hits(holding, set(_reasons(sessions, text, cancel)))
 
 
 def snippets(sessions: Sessions, text: str, session_ids: Sequence[str], cancel: CancelToken) -> dict[str, str]:

@@ -129,6 +129,13 @@ def with_commit(store: Store, prefix: str) -> set[str]:
     return {session_id for (session_id,) in store.rows(row.select(row.session_id).where(is_match))}
 
 
+def reverted_by(store: Store, prefix: str) -> set[str]:
+    """Returns the sessions with work that was reverted by a commit that the hexadecimal digits begin."""
+    candidates = store.rows(ShippingRow.select(ShippingRow.session_id).where(ShippingRow.evidence.contains(prefix)))
+    found = evidence(store, [session_id for (session_id,) in candidates])
+    return {key for key, said in found.items() if any(commit.startswith(prefix) for commit in said.reverts.values())}
+
+
 def _show_fate(store: Store, session_id: str, fate: Fate) -> None:
     update = SessionRow.update(summary=fn.json_set(SessionRow.summary, "$.fate", fate.value))
     store.run(update.where(SessionRow.session_id == session_id, fn.json_valid(SessionRow.summary)))

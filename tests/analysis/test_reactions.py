@@ -202,7 +202,7 @@ def test_any_text_gets_a_sound_reading_that_later_requests_do_not_change():
             assert 0 <= found.defect_chance <= 1
             assert (found.reaction is Reaction.DEFECT) == (found.defect_chance >= fitted_model().defect.threshold)
             assert len(found.quote) <= LONGEST_QUOTE
-            assert found.quote.removesuffix("…") in request.prompt
+            assert all(line in request.prompt for line in found.quote.removesuffix("…").split("\n"))
         assert read_reactions(DetectorContext(session(*steps, user(text()), agent("OK."))))[1:-1] == readings
 
 
@@ -235,3 +235,8 @@ def test_a_kind_of_feature_counts_for_less_when_a_message_has_many_of_it():
 def test_ngrams_are_the_same_in_both_chinese_scripts_and_depend_on_order():
     assert ngram_features(PROMPT_NGRAMS, "還是報錯") == ngram_features(PROMPT_NGRAMS, "还是报错")
     assert ngram_features(PROMPT_NGRAMS, "is it") != ngram_features(PROMPT_NGRAMS, "it is")
+
+
+def test_a_quote_that_only_introduces_the_complaint_goes_on_to_it():
+    found = reading("This is still wrong:\n```text\nthe total leaves out the tax\n```")
+    assert " ".join(found.quote.split()) == "This is still wrong: the total leaves out the tax"

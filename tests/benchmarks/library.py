@@ -77,10 +77,9 @@ class Bench:
         self.report("agentsview's first sync (s)", [theirs])
         self.report("first `sessions --search` (s)", ours)
         self.report("first `sessions --search` ÷ agentsview", [each / theirs for each in ours], 0.25)
+        on_disk = megabytes(environment["CODEAGENT_EVAL_HOME"])
         self.report(
-            "library and search index on disk (MB)",
-            [megabytes(environment["CODEAGENT_EVAL_HOME"])],
-            round(megabytes(data)),
+            f"library and search index on disk ({on_disk:.0f} MB) ÷ agentsview", [on_disk / megabytes(data)], 0.5
         )
 
     def window(self):

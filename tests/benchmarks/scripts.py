@@ -14,7 +14,7 @@ from tests.support.claude_log import simple_log
 SELECTIONS, JUMPS, IDLE_SECONDS = 7, 40, 70
 FRAMES = 200
 MONITOR_VIEWS = ("quality", "tools", "errors", "live", "budgets", "spend")
-SEARCHES = ("the", "TodoItem", "npm run dev", "更新", "py", "a", "no session has this")
+SEARCHES = ("the", "TodoItem", "npm run dev", "更新", "py", "a", "no session has this", '"no such file or directory"')
 
 
 def until_indexed(desktop):

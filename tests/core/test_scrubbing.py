@@ -181,11 +181,11 @@ def test_a_patch_keeps_its_other_files():
 
 
 def test_a_result_loses_even_the_start_of_a_value_and_keeps_its_ids():
-    failing = [bash(f"./deploy {'-v ' * 27}{VALUE}", "Error: no", "failed") for _ in range(3)]
+    failing = [bash(f"./deploy {'v' * 77}+{VALUE}", "Error: no", "failed") for _ in range(3)]
     made = session(user(), agent("", read(ENV)), *(agent("", each) for each in failing), title=f"Try {VALUE}")
     made.native_id = made.steps[2].id = VALUE
     result = grade_by_rules(made, NO_SPEND)
-    assert [each for each in result.findings if "plum-Or" in each.message and VALUE not in each.message]
+    assert [each for each in result.findings if "plum-Orbit…" in each.message and VALUE not in each.message]
     cleaned = Scrubber(made).result(result)
     assert (cleaned.session_title, cleaned.session_id) == ("Try [REDACTED]", f"test:{VALUE}")
     assert [each.step_ids for each in cleaned.findings] == [each.step_ids for each in result.findings]

@@ -79,8 +79,9 @@ def test_the_list_sees_an_unnamed_revert_of_old_work(shop, cli):
     shop.fix_tax()
     shop.commit("Tax", {TAX: AFTER})
     assert cli.sessions()["s1"]["fate"] == "shipped"
-    shop.commit("Go back", {TAX: BEFORE})
+    revert = shop.commit("Go back", {TAX: BEFORE})[:7]
     assert cli.sessions()["s1"]["fate"] == "reverted"
+    assert cli.sessions("--search", revert)["s1"]["snippet"] == f"Commit {revert} reverted its work"
 
 
 def test_only_a_subject_that_announces_a_revert_is_one():

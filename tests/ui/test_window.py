@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QFileDialog
 from codeagent_eval.ui.app.instance import LaunchRequest
 from codeagent_eval.ui.app.tray import Tray
 from codeagent_eval.ui.settings.dialog import SettingsDialog
-from codeagent_eval.ui.shared import fuzzy
 from codeagent_eval.ui.shared.consent import ConsentDialog
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from codeagent_eval.ui.widgets.theme import COLORS, GRADE_TONES, bar_tone
@@ -80,7 +79,7 @@ def test_the_palette_finds_sessions_and_commands(start, logs, home):
         "claude-code:old",
         "claude-code:new",
     }
-    ui.type("mgrt bill")
+    ui.type("bill MIGR")
     ui.press("Return")
     ui.settle()
     assert (palette.isVisible(), ui.panel.header.title.text()) == (False, "Migrate the billing database")
@@ -99,12 +98,6 @@ def test_the_palette_finds_sessions_and_commands(start, logs, home):
     assert "Nothing matches" in ui.text(palette)
     ui.press("Escape")
     assert not palette.isVisible()
-
-
-def test_fuzzy_ranking():
-    texts = ["reevaluate", "deep evaluate", "evaluate current", "every valley", "修复导出乱码"]
-    assert fuzzy.rank("EVAL", texts, 10) == [2, 1, 0, 3]
-    assert fuzzy.rank("修乱", texts, 10) == [4]
 
 
 def test_the_filter_and_a_rescan_keep_the_selection(start, logs, projects):

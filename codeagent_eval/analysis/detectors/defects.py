@@ -24,6 +24,7 @@ _WORD = lazy_pattern(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 _FILLER_WORDS = "please pls again just now i said the a can could you 请 再 一 次 遍 下 吧 啊 帮 我 说"
 _FILLERS = frozenset(_FILLER_WORDS.split())
 _LOOKING = (ToolKind.READ, ToolKind.SEARCH, ToolKind.WEB)
+_FIND_THE_CAUSE = mark("See what led to the defect. If a rule would prevent it, add that to the agent's instructions.")
 
 USER_CORRECTION = FindingKind(
     name="user_correction",
@@ -32,9 +33,7 @@ USER_CORRECTION = FindingKind(
     message=template_if(
         "quote", mark("You reported a defect: “{quote}”"), mark("You had to correct the agent: “{subject}”")
     ),
-    suggestion=mark(
-        "See what led to “{subject}”. If a rule would prevent it, add that rule to the agent's instructions."
-    ),
+    suggestion=_FIND_THE_CAUSE,
     cost=DEFECT_COST,
 )
 USER_REPEAT = FindingKind(
@@ -42,7 +41,7 @@ USER_REPEAT = FindingKind(
     dimension=Dimension.TASK,
     title=mark("Asked twice"),
     message=mark("You had to ask again: “{subject}”"),
-    suggestion=mark("When “{subject}” is not met, say what was missing, or start a fresh session."),
+    suggestion=mark("When a request is not met, say what was missing, or start a fresh session."),
     cost=DEFECT_COST,
 )
 FREQUENT_DEFECTS = FindingKind(
@@ -66,9 +65,7 @@ MARKED_WRONG = FindingKind(
     dimension=Dimension.TASK,
     title=mark("Marked as wrong"),
     message=mark("You said that this request failed or needed a fix: “{subject}”"),
-    suggestion=mark(
-        "See what led to “{subject}”. If a rule would prevent it, add that rule to the agent's instructions."
-    ),
+    suggestion=_FIND_THE_CAUSE,
     cost=DEFECT_COST,
 )
 REVERTED = FindingKind(

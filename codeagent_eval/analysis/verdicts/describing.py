@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from codeagent_eval.analysis import intervals, timing
 from codeagent_eval.analysis.context import DetectorContext
-from codeagent_eval.analysis.reactions.message import cut_at_word
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.verdicts.feedback import Feedback, feedback_of
 from codeagent_eval.core.model.findings import Finding
@@ -47,15 +46,8 @@ def describe_rework(verdicts: Sequence[RequestVerdict], context: DetectorContext
 def _add_words(verdict: RequestVerdict, position: int, context: DetectorContext) -> None:
     prompt = context.requests[position].prompt or context.session.steps[verdict.step - 1].text
     objection = _objection(verdict, position, context.shared(feedback_of), context.requests)
-    verdict.prompt = _start_of(prompt, _PROMPT_LENGTH)
-    verdict.quote = _start_of(objection, _QUOTE_LENGTH)
-
-
-def _start_of(text: str, limit: int) -> str:
-    """Returns a redacted excerpt that ends on a whole word, since half of a secret could not be masked later."""
-    start = excerpt(text, limit)
-    is_cut = start.endswith("…") and len(start) >= limit - 1
-    return f"{cut_at_word(start, len(start) - 1)}…" if is_cut else start
+    verdict.prompt = excerpt(prompt, _PROMPT_LENGTH)
+    verdict.quote = excerpt(objection, _QUOTE_LENGTH)
 
 
 def _objection(verdict: RequestVerdict, position: int, feedback: list[Feedback], requests: list[UserRequest]) -> str:

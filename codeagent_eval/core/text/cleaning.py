@@ -9,6 +9,10 @@ _OTHER_CONTROLS = "\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
 _CONTROL = re.compile(f"[\x00-\x08\x0b-\x1f{_OTHER_CONTROLS}]")
 _RAW_IN_JSON = re.compile(f"[{_OTHER_CONTROLS}\u2028\u2029]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # Chinese and Japanese can be cut between any two characters.
+# These are the places to cut, best first: between words, in a path, before a value, and between the parts of a name.
+_CUTS = (rf"(?=[\s{_UNSPACED}])|(?<=[{_UNSPACED}])", r"(?<=[/\\])", r"(?<==)", r"(?=[-_(]|[.,:]\D)")
+_ALWAYS_SPARED = 16
 
 
 def printable(text: str) -> str:
@@ -40,7 +44,21 @@ def without_leading(pattern: re.Pattern[str], text: str) -> str:
 
 def one_line(text: str, limit: int | None = None) -> str:
     line = " ".join(printable(text).split())
-    return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    return line if limit is None else shorten(line, limit)
+
+
+def shorten(line: str, limit: int) -> str:
+    """Shortens a line to at most `limit` characters, with an ellipsis after the last whole word.
+
+    A path or a name that takes more than half of the room is cut between its parts, and only one with no parts is cut
+    within a word. A secret that is cut is still recognised by the ellipsis after it.
+    """
+    if len(line) <= limit:
+        return line
+    room = max(0, limit - 1)
+    earliest = max(1, min(room // 2, room - _ALWAYS_SPARED))
+    places = (end for cut in map(re.compile, _CUTS) for end in range(room, earliest - 1, -1) if cut.match(line, end))
+    return line[: next(places, room)].rstrip(" ,;:↵·，、；：…") + "…"
 
 
 def clip_middle(text: str, limit: int) -> str:

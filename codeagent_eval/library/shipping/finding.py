@@ -34,6 +34,11 @@ def with_commit(library_ref: LibraryRef, digits: str) -> set[str]:
         return shipping.with_commit(store, digits)
 
 
+def reverted_by(library_ref: LibraryRef, digits: str) -> set[str]:
+    with database.reading(library_ref.path) as store:
+        return shipping.reverted_by(store, digits)
+
+
 def _spellings(typed: str, may_read: bool) -> list[str]:
     """Returns the path in full, and as it would be in the main working tree of its repository."""
     whole = typed if is_windows_path(typed) else with_slashes(os.path.abspath(typed))

@@ -39,7 +39,7 @@ class SessionsPage(QStackedWidget):
         super().__init__()
         self._shell = shell
         self.sidebar = Sidebar(
-            shell.session_state, shell.session_filter, shell.evaluations, shell.commands, shell.theme
+            shell.session_state, shell.session_filter, shell.navigator, shell.evaluations, shell.commands, shell.theme
         )
         self.panel: EvaluationPanel | None = None
         self.bulk: Bulk | None = None

@@ -1,8 +1,9 @@
-"""Defines the Cmd/Ctrl+K palette: one fuzzy search over every command and session.
+"""Defines the Cmd/Ctrl+K palette: one search over every command and session.
 
 It also finds the sessions that changed a file, or whose work is in a commit.
 """
 
+from itertools import islice
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QEvent, QModelIndex, QObject, QRectF, QSize, Qt, Signal
@@ -13,8 +14,9 @@ from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import clip_middle, file_name, one_line
 from codeagent_eval.core.text.formatting import short_time
 from codeagent_eval.core.text.i18n import tr, tr_in
+from codeagent_eval.core.text.search_terms import SearchTerms
 from codeagent_eval.service import change_search
-from codeagent_eval.ui.shared import fuzzy
+from codeagent_eval.ui.shared import command_matching
 from codeagent_eval.ui.state.commands import Command, CommandRegistry
 from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.basics import Frame, Icon, column, label, row, rule
@@ -52,8 +54,9 @@ class Palette(Frame):
         self._session_state = session_state
         self._commands = commands
         self._workers = workers
-        self._choices: list[Choice] = []
-        self._texts: list[str] = []
+        self._offered: list[Command] = []
+        self._sessions: list[tuple[Summary, str]] = []
+        """Each session that can be chosen stands with the words by which it is found."""
         self._focus_before: QWidget | None = None
         self.model = _Matches()
         self.query = QLineEdit(placeholderText=tr("Type a command, a session, a file or a commit"))
@@ -89,10 +92,8 @@ class Palette(Frame):
         )
         commands = [command for command in offered if command.enabled()]
         commands.sort(key=lambda command: command.id != "evaluate")
-        sessions = self._session_state.listing.sessions
-        self._choices = [*commands, *sessions]
-        self._texts = [f"{command.title} {command.keywords} {command.id}".casefold() for command in commands]
-        self._texts += [_words_of(summary).casefold() for summary in sessions]
+        self._offered = commands
+        self._sessions = [(summary, _words_of(summary)) for summary in self._session_state.listing.sessions]
         self._focus_before = self.window().focusWidget()
         self.query.clear()
         self._search("")
@@ -107,8 +108,8 @@ class Palette(Frame):
             self.toggle()
         self.query.setPlaceholderText(question)
         self.query.setAccessibleName(question)
-        self._choices = [*sessions]
-        self._texts = [f"{_words_of(summary)} {summary.agent}".casefold() for summary in sessions]
+        self._offered = []
+        self._sessions = [(summary, f"{_words_of(summary)} {summary.agent}") for summary in sessions]
         self._search("")
 
     def dismiss(self) -> None:
@@ -139,7 +140,10 @@ class Palette(Frame):
         return True
 
     def _search(self, query: str) -> None:
-        self._show([self._choices[position] for position in fuzzy.rank(query, self._texts, _MATCHES_KEPT)], {})
+        terms = SearchTerms(query)
+        found = (summary for summary, words in self._sessions if not terms or terms.matches(words))
+        rows: list[Choice] = [*command_matching.matching(query, self._offered), *islice(found, _MATCHES_KEPT)]
+        self._show(rows or [*command_matching.matching_despite_typos(query, self._offered)], {})
         self._workers.cancel(_SEARCH_KEY)
         if len(query.strip()) >= _SHORTEST_PATH:
             sessions = self._session_state.sessions
@@ -149,7 +153,7 @@ class Palette(Frame):
 
     def _add_by_change(self, reasons: dict[str, str]) -> None:
         """Adds the sessions that a file or a commit led to. They follow the commands, and lead the other sessions."""
-        found = [choice for choice in self._choices if isinstance(choice, Summary) and choice.id in reasons]
+        found = [summary for summary, _ in self._sessions if summary.id in reasons]
         if not found:
             return
         rows = self.model.rows

@@ -51,6 +51,8 @@ class Navigator(QObject):
         super().__init__()
         self._session_state = session_state
         self.tab = Tab.EVALUATION
+        self.keeps_focus = False
+        """It is set if the tab must leave the focus where it is, as when the user goes down a list of search hits."""
         self.stops: list[tuple[Citation, int]] = []
         """Each stop is a citation and a position among its steps."""
         self.position = 0
@@ -89,8 +91,9 @@ class Navigator(QObject):
             (finding for finding in offered if finding and not finding.dismissed and finding.severity.rank), None
         )
 
-    def show(self, tab: Tab) -> None:
+    def show(self, tab: Tab, *, keeps_focus: bool = False) -> None:
         if tab is not self.tab:
+            self.keeps_focus = keeps_focus
             self.return_tab = Tab.EVALUATION if self.tab is Tab.TRANSCRIPT else self.tab
             self.tab = tab
             if tab in (Tab.EVALUATION, Tab.CHANGES):
@@ -107,7 +110,7 @@ class Navigator(QObject):
         """Opens the selected session's transcript at the query's first match. Select the session before calling it."""
         self.find_query = query
         self._clear_stops()
-        self.show(Tab.TRANSCRIPT)
+        self.show(Tab.TRANSCRIPT, keeps_focus=True)
         self.find_requested.emit()
 
     def choose_changes(self, request: int | None) -> None:

@@ -1,6 +1,7 @@
 """Decides which sessions the list shows: the search, the filters and the order."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -11,6 +12,9 @@ from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.library.query import AS_PICKED, Picked, Query, under_parents
 from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.widgets.workers import Workers
+
+if TYPE_CHECKING:
+    from codeagent_eval.service.search import Hits
 
 
 class SessionFilter(QObject):
@@ -34,7 +38,8 @@ class SessionFilter(QObject):
         """This counts only the sessions that the search and the filters let through."""
         self.matched_text = ""
         """This is the search text that `rows` match. It lags behind `text` while a search runs."""
-        self._hits: set[str] | None = None
+        self.hits: Hits | None = None
+        """These are the sessions that `matched_text` found, before the filters."""
         self._snippets: dict[str, str] = {}
         self._snippets_to_fetch: set[str] = set()
         self._order_before_pick = self.query.order
@@ -151,8 +156,8 @@ class SessionFilter(QObject):
         sessions = self._session_state.sessions
         text = self.text
 
-        def show(hits: set[str] | None) -> None:
-            self._hits = hits
+        def show(hits: "Hits | None") -> None:
+            self.hits = hits
             self.matched_text = text
             self._snippets = {}
             self._apply(by_user)
@@ -164,7 +169,8 @@ class SessionFilter(QObject):
             show(None)
 
     def _apply(self, by_user: bool) -> None:
-        self.rows, self.depths = under_parents(self.query.apply(self._session_state.listing.sessions, self._hits))
+        found = None if self.hits is None else self.hits.all
+        self.rows, self.depths = under_parents(self.query.apply(self._session_state.listing.sessions, found))
         self.attention_count = [row.needs_attention for row in self.rows].count(True)
         self.changed.emit(by_user)
 

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from codeagent_eval.ui.widgets.eliding import elided
 from codeagent_eval.ui.widgets.theme import L, M, S, Theme
 
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -126,7 +127,7 @@ class ElidedLabel(QLabel):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
+        text = elided(self.fontMetrics(), self.text(), self.width() + 1)
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), text)
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyle, QStyleOptionViewItem
 
+from codeagent_eval.ui.widgets.eliding import elided
 from codeagent_eval.ui.widgets.theme import S, Theme
 
 
@@ -23,7 +24,7 @@ def paint_row_background(painter: QPainter, option: QStyleOptionViewItem, theme:
 def paint_text(painter: QPainter, area: QRect, text: str, *, right: bool = False) -> int:
     """Draws one elided line, and returns its width."""
     metrics = painter.fontMetrics()
-    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())
+    text = elided(metrics, text, area.width())
     side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
     painter.drawText(area, side | Qt.AlignmentFlag.AlignVCenter, text)
     return metrics.horizontalAdvance(text)

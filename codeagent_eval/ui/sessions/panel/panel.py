@@ -215,13 +215,13 @@ class EvaluationPanel(Frame):
             self.header.toolbar.tabs.setFocus()
 
     def _show_tab_page(self, page: "TranscriptPage | TracePage | ChangesPage") -> None:
-        """Shows one of the other tabs, which takes the focus unless the user is moving along the tab bar."""
+        """Shows one of the other tabs, which takes the focus unless the user is moving along tabs or search hits."""
         focused = self.window().focusWidget()
         if self._tabs.currentWidget() is self._pages:
             self._focus_before = focused
         self._tabs.setCurrentWidget(page)
         follows_citation = self._navigator.stop and page is self.transcript
-        if follows_citation or focused is not self.header.toolbar.tabs:
+        if follows_citation or not (focused is self.header.toolbar.tabs or self._navigator.keeps_focus):
             page.take_focus()
 
     def _focus_trace(self) -> None:

@@ -11,6 +11,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QListView
 
 from codeagent_eval.core.model.summary import Summary
@@ -40,6 +41,28 @@ class SessionList(QListView):
         self.setAccessibleName(tr("Sessions"))
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.follows_current = True
+        """While it is set, the open session is kept on screen. It ends when the user scrolls."""
+        self.verticalScrollBar().actionTriggered.connect(self._stop_following)
+
+    def current_session(self) -> Summary | None:
+        current = self.currentIndex()
+        return self.sessions.rows[current.row()] if current.isValid() else None
+
+    def keep_current_in_view(self) -> None:
+        if self.follows_current and self.isVisible():
+            self.scrollTo(self.currentIndex())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.keep_current_in_view()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.keep_current_in_view()
+
+    def _stop_following(self) -> None:
+        self.follows_current = False
 
     def prepare_rows(self) -> None:
         """Installs the delegate that paints the rows. It is imported late, since the first paint has no rows."""

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QStaticText, QTransform
 
 from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.ui.widgets.eliding import elided
 from codeagent_eval.ui.widgets.theme import font
 
 _NARROWEST_LETTER = 3
@@ -34,7 +35,7 @@ class TextPainter:
     def _shape(self, text: str, room: int | None) -> tuple[QStaticText, float]:
         if room is not None:
             line = one_line(text)[: max(0, room) // _NARROWEST_LETTER + 2]
-            text = self._metrics.elidedText(line, Qt.TextElideMode.ElideRight, room)
+            text = elided(self._metrics, line, room)
         shaped = QStaticText()
         shaped.setTextFormat(Qt.TextFormat.PlainText)
         shaped.setText(text)
