@@ -15,6 +15,7 @@ from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.signals import Signals, signals_of
 from codeagent_eval.analysis.verdicts.deciding import decide_verdicts
 from codeagent_eval.analysis.verdicts.overruling import cleared_requests, without_failures
+from codeagent_eval.analysis.waiting import is_at_work
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.findings import Finding, Outcome, Severity, Status
 from codeagent_eval.core.model.requests import RequestVerdict
@@ -83,7 +84,7 @@ def analyse(session: Session, conditions: Conditions) -> SessionAnalysis:
 
 def _is_running(session: Session, conditions: Conditions) -> bool:
     """Tells whether the agent is in the middle of a turn, and has logged something recently."""
-    if not session.is_mid_turn:
+    if not is_at_work(session):
         return False
     last_activity = session.updated_at or max((step.timestamp or 0 for step in session.steps), default=0)
     return (conditions.now or now_ms()) - last_activity < IDLE_TIMEOUT_MS

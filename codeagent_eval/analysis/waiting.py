@@ -1,50 +1,63 @@
-"""Tells whether a session ends with the agent waiting for the person."""
+"""Tells whether a session ends with the agent at work, or waiting for the person."""
 
-from codeagent_eval.analysis import speech
-from codeagent_eval.core.model.session import Listing, Session, StepKind, ToolCall
+from itertools import takewhile
+
+from codeagent_eval.analysis.closing_question import blocks_the_agent
+from codeagent_eval.core.model.session import CallStatus, Listing, Session, Step, StepKind, ToolCall, ToolKind
 from codeagent_eval.core.model.summary import WaitingFor
 from codeagent_eval.sources.tools import WAITING_TOOLS, plain_name
 
 _TURNS = (StepKind.PROMPT, StepKind.REPLY, StepKind.INTERRUPT, StepKind.COMMAND)
 _END_OF_PLAN = "</proposed_plan>"  # Codex's plan mode writes its plan between such tags.
-_CHARACTERS_READ = 1500
-_LIST_ITEM = r"^\s*(?:[-*•]|\(?\w{1,2}[.)])\s"
-_HAS_QUESTION = r"\?[*_)]*(?:\s|$)|？"
-_ENDS_AS_QUESTION = r"[?？][*_)）\s]*$"
-_ONLY_POLITE = (
-    r"\banything else\b|\b(?:how|what) (?:else )?(?:can|may) i (?:help|assist|do for)|\bwhat(?:'s| is) next\b"
-    r"|\bwhat would you like (?:me )?to (?:do|work on)|还有(?:什么|其他|别的)|有什么(?:可以|能)帮"
-)
 
 
-def waiting_for(session: Session) -> WaitingFor | None:
+def is_at_work(session: Session) -> bool:
+    """Tells whether the agent had more to do where its log ends, however long ago that was.
+
+    Beyond `Session.is_mid_turn`, this covers a remark between two calls, and a question that has been answered.
+    """
+    if session.is_mid_turn:
+        return True
+    last = last_reply(session)
+    if last is None or session.is_over:
+        return False
+    if not last.calls:
+        return bool(session.is_turn_open)
+    questions = [call for call in last.calls if plain_name(call.name) in WAITING_TOOLS]
+    is_answered = bool(questions) and all(call.status is CallStatus.OK for call in questions)
+    return is_answered and session.is_turn_open is not False
+
+
+def waiting_for(session: Session, now: int) -> WaitingFor | None:
     """Returns what the agent's last turn asks of the person, if anything. Nobody attends a schedule or a sub-agent."""
     if session.is_over or session.automated or session.listing is not Listing.LISTED:
         return None
-    last = next((step for step in reversed(session.steps) if step.kind in _TURNS), None)
-    if last is None or last.kind is not StepKind.REPLY:
+    last = last_reply(session)
+    if last is None:
         return None
+    if session.awaits_permission_at is not None and session.awaits_permission_at <= now:
+        return WaitingFor.PERMISSION
     if last.calls:
         return next(filter(None, map(_awaited_by, last.calls)), None)
-    ending = last.text[-_CHARACTERS_READ:]
-    if _END_OF_PLAN in ending:
+    if session.is_turn_open:
+        return None
+    if _END_OF_PLAN in last.text:
         return WaitingFor.APPROVAL
-    has_question_mark = "?" in ending or "？" in ending
-    return WaitingFor.ANSWER if has_question_mark and _ends_on_a_question(last.text) else None
+    return WaitingFor.ANSWER if blocks_the_agent(last.text, has_changes=_has_changes(session)) else None
+
+
+def last_reply(session: Session) -> Step | None:
+    """Returns the agent's last reply, unless the person has done something since."""
+    last = next((step for step in reversed(session.steps) if step.kind in _TURNS), None)
+    return last if last and last.kind is StepKind.REPLY else None
 
 
 def _awaited_by(call: ToolCall) -> WaitingFor | None:
     return None if call.has_ended else WAITING_TOOLS.get(plain_name(call.name))
 
 
-def _ends_on_a_question(message: str) -> bool:
-    """Looks at the last line of prose, and at any list of choices or questions that follows it."""
-    lines = filter(str.strip, speech.prose(message)[-_CHARACTERS_READ:].splitlines())
-    for line in reversed(list(lines)):
-        is_item = speech.says(_LIST_ITEM, line)
-        # An item in a list of what was done may mention a question without asking it.
-        if speech.says(_ENDS_AS_QUESTION if is_item else _HAS_QUESTION, line):
-            return not speech.says(_ONLY_POLITE, line)
-        if not is_item:
-            break
-    return False
+def _has_changes(session: Session) -> bool:
+    """Tells whether the agent has written or edited a file since the last prompt."""
+    steps = takewhile(lambda step: step.kind is not StepKind.PROMPT, reversed(session.steps))
+    calls = (call for step in steps for call in step.calls)
+    return any(call.kind in (ToolKind.WRITE, ToolKind.EDIT) and call.status is CallStatus.OK for call in calls)

@@ -7,13 +7,21 @@ from msgspec import Struct, structs
 from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.core.base.clock import DAY_MS
 from codeagent_eval.core.config.settings import AgentBudgets
-from codeagent_eval.core.model.alerts import MAX_CLOCK_SKEW_MS, Alert, AlertKind, new_alert
+from codeagent_eval.core.model.alerts import (
+    FAILED_REQUEST_KINDS,
+    MAX_CLOCK_SKEW_MS,
+    WAITING_KEY,
+    Alert,
+    AlertKind,
+    new_alert,
+)
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import Listing
-from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS, Summary
+from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS, Summary, WaitingFor
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.text.i18n import mark
-from codeagent_eval.core.text.phrases import phrase
+from codeagent_eval.core.text.phrases import Words, phrase
+from codeagent_eval.core.wording.live_words import WAITS
 from codeagent_eval.monitor import alerts_on_budgets, alerts_on_errors
 from codeagent_eval.monitor.budgets import budget_uses_in
 from codeagent_eval.store import alerts, collections, database, sessions
@@ -30,7 +38,7 @@ class AlertCheck(Struct, kw_only=True):
 
     fired: list[Alert] = []
     to_inspect: list[Summary] = []
-    """These live sessions have a loop or a critical finding, which may be new."""
+    """These live sessions have a finding that deserves an alert, or are waiting. Either may be new."""
     live_since: int = 0
 
 
@@ -78,13 +86,29 @@ def switch_off(library: Path) -> None:
 
 
 def alert_of_finding(summary: Summary, finding: Finding, now: int) -> Alert:
-    session = excerpt(summary.title, 60) or phrase(mark("Untitled session"))
     title = phrase(
-        mark("{finding} in “{session}”"), finding=phrase(finding_kinds()[finding.kind].title), session=session
+        mark("{finding} in “{session}”"), finding=phrase(finding_kinds()[finding.kind].title), session=_name(summary)
     )
     kind = AlertKind.CRITICAL if finding.severity is Severity.CRITICAL else AlertKind.LOOP
     alert = new_alert(f"finding:{finding.id}:{summary.id}", kind, now, title, finding.message)
     return structs.replace(alert, session_id=summary.id, finding=finding)
+
+
+def alert_of_request(summary: Summary, request_id: str, finding: Finding, now: int) -> Alert:
+    """Returns the alert for a request that ended badly. Its key is the request's, whichever finding it shows."""
+    alert = alert_of_finding(summary, finding, now)
+    return structs.replace(alert, key=f"request:{request_id}:{summary.id}", kind=AlertKind.FAILED_REQUEST)
+
+
+def alert_of_wait(summary: Summary, wait_id: str, awaited: WaitingFor, now: int) -> Alert:
+    """Returns the notification of a wait. It quotes neither the question nor the command, as it shows on any screen."""
+    title = phrase(mark("Waiting for you: “{session}”"), session=_name(summary))
+    alert = new_alert(f"{WAITING_KEY}{wait_id}:{summary.id}", AlertKind.WAITING, now, title, phrase(WAITS[awaited]))
+    return structs.replace(alert, session_id=summary.id)
+
+
+def _name(summary: Summary) -> Words:
+    return excerpt(summary.title, 60) or phrase(mark("Untitled session"))
 
 
 def _find_due(
@@ -122,4 +146,6 @@ def _is_worth_saving(due: _Due, earlier: Watch | None) -> bool:
 
 
 def _needs_inspection(summary: Summary) -> bool:
-    return summary.severity is Severity.CRITICAL or "loop" in summary.finding_kinds
+    if summary.severity is Severity.CRITICAL or "loop" in summary.finding_kinds or summary.waiting_for:
+        return True
+    return not summary.mid_turn and any(kind in summary.finding_kinds for kind in FAILED_REQUEST_KINDS)

@@ -73,6 +73,14 @@ def budget_uses_in(store: Store, collection: int, budgets: AgentBudgets, now: in
     return uses
 
 
+def spent_on(library: Path, collection: str, day: date) -> Cost:
+    """Returns what was spent on one local day, which is that day's row in `usage`."""
+    with database.reading(library) as store:
+        by_folder = _spend_by_folder(store, collections.find(store, collection), {"day": _bounds(day)["day"]})["day"]
+    spends = [spent for pairs in by_folder.values() for _, spent in pairs]
+    return Cost.sum(Cost(spent.usd, spent.is_estimate, bool(spent.unpriced_tokens)) for spent in spends)
+
+
 def _spend_by_folder(
     store: Store, collection: int, bounds: dict[Period, tuple[int, int]]
 ) -> dict[Period, _SpendByFolder]:

@@ -1,4 +1,4 @@
-"""Reports the sessions that are running, and those that were active last."""
+"""Reports the sessions that are running or waiting, and those that were active last."""
 
 from itertools import islice
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
-from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.model.summary import Summary, live_sessions
 from codeagent_eval.monitor.selection import SelectedData
 
 MAX_RECENT = 100
@@ -14,13 +14,14 @@ MAX_RECENT = 100
 
 class LiveReport(NamedTuple):
     running: list[Summary]
+    """Those that wait for the user are among these, and come first."""
     recent: list[Summary]
 
 
 def live_report(data: SelectedData) -> LiveReport:
-    """Lists the running sessions whatever the selected period, and the latest of the others within it."""
+    """Lists the live sessions whatever the selected period, and the latest of the others within it."""
     all_time = SelectedData(data.snapshot, structs.replace(data.selection, period=None))
-    running = [summary for summary in _newest(all_time) if summary.mid_turn and summary.is_running]
+    running = live_sessions(_newest(all_time))
     running_ids = {summary.id for summary in running}
     others = (summary for summary in _newest(data) if summary.id not in running_ids)
     return LiveReport(running, list(islice(others, MAX_RECENT)))

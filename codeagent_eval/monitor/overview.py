@@ -262,4 +262,7 @@ def _open_session(summary: Summary, last_step_id: str | None) -> OpenSession:
         updated_at=summary.updated_at,
         last_step_id=last_step_id,
         waiting_for=summary.waiting_for,
+        current_action=summary.current_action,
+        context_tokens=summary.context_tokens,
+        cost=summary.cost if summary.tokens else None,
     )

@@ -8,12 +8,21 @@ from codeagent_eval.analysis.rewording import reworded_alert
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.alerts import Alert, AlertRaised
+from codeagent_eval.core.model.session import Listing
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.index.planning import index_version
 from codeagent_eval.library.ref import LibraryRef
-from codeagent_eval.library.views.live_findings import alarming
-from codeagent_eval.monitor.alerts import HEARTBEAT_MS, AlertCheck, alert_of_finding, check_alerts, switch_off
+from codeagent_eval.library.views.live_findings import LiveFindings, live_findings
+from codeagent_eval.monitor.alerts import (
+    HEARTBEAT_MS,
+    AlertCheck,
+    alert_of_finding,
+    alert_of_request,
+    alert_of_wait,
+    check_alerts,
+    switch_off,
+)
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
@@ -34,8 +43,12 @@ def recent(sessions: Sessions) -> list[Alert]:
 class Alerter:
     """Checks for new alerts. The window keeps one, and calls `check` after each scan."""
 
-    def __init__(self, app: App) -> None:
+    def __init__(self, app: App, launched_at: int = 0) -> None:
+        """A wait that began before `launched_at` raises no notification."""
+        self.look_again_at: int | None = None
+        """This is when `check` should be called even if nothing has been scanned."""
         self._app = app
+        self._launched_at = launched_at
         self._lock = threading.Lock()
         self._checked_state: object = None
         self._checked_at = 0
@@ -48,8 +61,10 @@ class Alerter:
             now = now_ms()
             library_ref = Scope().library_ref(self._app.paths, settings)
             state = (settings, file_stamp(library_ref.path))
-            if state == self._checked_state and 0 <= now - self._checked_at < HEARTBEAT_MS:
+            is_due = self.look_again_at is not None and self.look_again_at <= now
+            if state == self._checked_state and not is_due and 0 <= now - self._checked_at < HEARTBEAT_MS:
                 return
+            self.look_again_at = None
             if not settings.alerts:
                 switch_off(library_ref.path)
             elif check := self._review(library_ref, now, is_partial, cancel):
@@ -67,19 +82,32 @@ class Alerter:
 
     def _inspect(self, library_ref: LibraryRef, check: AlertCheck, cancel: CancelToken) -> None:
         """Reads changed sessions again to find new findings, because the list knows only the kinds of findings."""
+        inspected = {}
         for summary in check.to_inspect:
-            if summary == self._inspected.get(summary.id):
-                continue
-            findings = []
-            with suppress(InputError):  # The scan reports a log that cannot be read.
-                findings = self._app.background.call(
-                    cancel, alarming, library_ref, summary.id, check.live_since, now_ms()
-                )
-            if findings:
+            found = LiveFindings()
+            if summary != self._inspected.get(summary.id):
+                with suppress(InputError):  # The scan reports a log that cannot be read.
+                    found = self._app.background.call(
+                        cancel, live_findings, library_ref, summary.id, check.live_since, now_ms()
+                    )
+            if due := self._alerts_of(summary, found):
                 with database.writing(library_ref.path) as store:
-                    fired = alerts.claim(store, [alert_of_finding(summary, finding, now_ms()) for finding in findings])
+                    fired = alerts.claim(store, due)
                 self._publish(fired)
-        self._inspected = {summary.id: summary for summary in check.to_inspect}
+            if found.look_again_at is None:
+                inspected[summary.id] = summary
+            else:
+                self.look_again_at = min(found.look_again_at, self.look_again_at or found.look_again_at)
+        self._inspected = inspected
+
+    def _alerts_of(self, summary: Summary, found: LiveFindings) -> list[Alert]:
+        now = now_ms()
+        due = [alert_of_finding(summary, finding, now) for finding in found.alarming]
+        if found.failed_request and summary.listing is not Listing.SUBAGENT:  # Its parent may yet put that right.
+            due.append(alert_of_request(summary, *found.failed_request, now))
+        if found.wait and self._app.settings.notify_when_waiting and (summary.updated_at or 0) > self._launched_at:
+            due.append(alert_of_wait(summary, *found.wait, now))
+        return due
 
     def _publish(self, fired: list[Alert]) -> None:
         for alert in fired:

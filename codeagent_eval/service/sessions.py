@@ -1,12 +1,14 @@
 """Provides the operations on the sessions of one scope, and on their saved results."""
 
 from collections.abc import Collection
+from datetime import date
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.logs.operations import operation
+from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.model.evaluation import CodeCheck, Evaluation, Tier
 from codeagent_eval.core.model.events import ScanFinished
 from codeagent_eval.core.model.findings import Finding, Severity
@@ -114,6 +116,13 @@ class Sessions:
         """Sums tokens and cost by day, model, project or agent."""
         library_ref = self.library_ref
         return usage_report(library_ref.path, library_ref.collection, by)
+
+    def spent_on(self, day: date) -> Cost:
+        """Returns what the agents spent on one local day."""
+        from codeagent_eval.monitor.budgets import spent_on
+
+        library_ref = self.library_ref
+        return spent_on(library_ref.path, library_ref.collection, day)
 
     def forget(self, session_id: str) -> forgetting.Forgotten:
         return forgetting.forget(self.library_ref, session_id)

@@ -25,9 +25,11 @@ _CLOSING_NAMES = (
     "finish finishtask submit submitsolution submitanswer done complete completetask attemptcompletion finalanswer "
     "taskcomplete taskdone marktaskcomplete terminate"
 )
+_QUESTION_NAMES = "askuserquestion askuser askfollowupquestion requestuserinput question"
 WAITING_TOOLS = {
     "exitplanmode": WaitingFor.APPROVAL,
-    **dict.fromkeys(("askuserquestion", "askuser", "askfollowupquestion", "requestuserinput"), WaitingFor.ANSWER),
+    "requestpermissions": WaitingFor.PERMISSION,
+    **dict.fromkeys(_QUESTION_NAMES.split(), WaitingFor.ANSWER),
 }
 """These tools hand the turn to the person. They are listed by their `plain_name`."""
 _CLOSING = frozenset([*_CLOSING_NAMES.split(), *WAITING_TOOLS])

@@ -6,7 +6,7 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from codeagent_eval.core.model.alerts import Alert
+from codeagent_eval.core.model.alerts import WAITING_KEY, Alert
 from codeagent_eval.store.database import Store, listed
 from codeagent_eval.store.forgetting import forgotten_ids
 from codeagent_eval.store.models import AlertRow, AlertWatchRow
@@ -63,7 +63,8 @@ def pass_over(store: Store, keys: Collection[str], now: int) -> None:
 
 def latest(store: Store, most: int, reword: Callable[[Alert], Alert]) -> list[Alert]:
     """Returns the newest alerts, each passed through `reword`. One that is too damaged for that is left out."""
-    query = AlertRow.select(as_bytes(AlertRow.data)).where(AlertRow.data.is_null(False))
+    query = AlertRow.select(as_bytes(AlertRow.data))
+    query = query.where(AlertRow.data.is_null(False), ~AlertRow.key.startswith(WAITING_KEY))
     alerts = []
     for (data,) in store.rows(query.order_by(AlertRow.timestamp.desc(), AlertRow.key).limit(most)):
         with suppress(TypeError, *DAMAGE):

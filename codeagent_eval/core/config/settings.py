@@ -109,6 +109,8 @@ class Settings(Struct, frozen=True, kw_only=True, rename="camel"):
     judge_budgets: Budgets = Budgets()
     budgets: AgentBudgets = AgentBudgets()
     alerts: bool = True
+    notify_when_waiting: bool = False
+    """If this and `alerts` are on, an agent that begins to wait for the user raises a notification."""
     auto_evaluate: bool = False
     prices: dict[str, PriceOverride] = {}
     theme: str = "system"

@@ -10,6 +10,10 @@ from codeagent_eval.core.text.phrases import Wording, Words, wordings
 
 MAX_CLOCK_SKEW_MS = 300_000
 """A record that is dated further ahead than this comes from a wrong clock, and raises no alert."""
+FAILED_REQUEST_KINDS = ("false_claim", "failing_check")
+"""These findings make a request's ending worth an alert. The first that it has is the one reported."""
+WAITING_KEY = "waiting:"
+"""This begins the key of a notification that an agent is waiting, which is not listed among past alerts."""
 
 
 class AlertKind(StrEnum):
@@ -17,6 +21,8 @@ class AlertKind(StrEnum):
     ERROR_RATE = "error_rate"
     LOOP = "loop"
     CRITICAL = "critical"
+    FAILED_REQUEST = "failed_request"
+    WAITING = "waiting"
 
 
 class Alert(Struct, frozen=True, kw_only=True, rename="camel"):

@@ -121,6 +121,10 @@ class OpenSession(Struct, frozen=True, kw_only=True, rename="camel"):
     updated_at: int | None
     last_step_id: str | None
     waiting_for: WaitingFor | None
+    current_action: str | None
+    context_tokens: int | None
+    cost: Cost | None
+    """This is its cost so far, if it has logged any use."""
 
 
 class Overview(Struct, frozen=True, kw_only=True, rename="camel"):

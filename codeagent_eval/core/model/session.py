@@ -278,6 +278,10 @@ class Session(Struct, kw_only=True):
     """It is true if a schedule started it, and not a person."""
     is_over: bool = False
     """It is true if the source knows that nothing more will come."""
+    is_turn_open: bool | None = None
+    """It tells whether more will follow the last reply, as after a remark between two calls, if the log says so."""
+    awaits_permission_at: int | None = None
+    """If the log has not grown by this time, the agent is waiting for permission to run a call."""
     created_at: int | None = None
     updated_at: int | None = None
     steps: list[Step] = []

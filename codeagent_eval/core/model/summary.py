@@ -25,6 +25,7 @@ class WaitingFor(StrEnum):
 
     ANSWER = "answer"
     APPROVAL = "approval"
+    PERMISSION = "permission"
 
 
 class Summary(Struct, kw_only=True, rename="camel", gc=False):
@@ -48,7 +49,11 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     automated: bool = False
     mid_turn: bool = False
     waiting_for: WaitingFor | None = None
-    """This is set if the log ends with the agent's question, or its plan for approval, however long ago."""
+    """This is set if the log ends with the agent's question, plan or request for permission, however long ago."""
+    current_action: str | None = None
+    """This is the call that a running session is making, as one redacted line."""
+    context_tokens: int | None = None
+    """This is the size of the latest prompt to the model. Only a session that is mid-turn or waiting has it."""
     started_at: int | None = None
     ended_at: int | None = None
     updated_at: int | None = None
@@ -108,12 +113,12 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
 
     @property
     def is_running(self) -> bool:
-        """Tells whether the session is in the middle of a turn, and has logged something recently."""
-        return self.mid_turn and now_ms() - (self.updated_at or 0) < IDLE_TIMEOUT_MS
+        """Tells whether the session is in the middle of a turn, needs nothing, and has logged something recently."""
+        return self.mid_turn and self.waiting_for is None and now_ms() - (self.updated_at or 0) < IDLE_TIMEOUT_MS
 
     @property
     def is_waiting(self) -> bool:
-        """Tells whether the agent recently ended on a question or a plan, to which the person has not replied."""
+        """Tells whether the agent recently asked for an answer, an approval or a permission, and has had none."""
         return self.waiting_for is not None and now_ms() - (self.updated_at or 0) < WAITING_TIMEOUT_MS
 
     @property
@@ -132,6 +137,13 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     @property
     def cost_text(self) -> str:
         return formatting.UNKNOWN if self.tokens is None and self.cost_usd is None else self.cost.text
+
+
+def live_sessions(summaries: Iterable[Summary]) -> list[Summary]:
+    """Returns the sessions that wait for the user, and then those that are running."""
+    unfinished = [summary for summary in summaries if summary.waiting_for or summary.mid_turn]
+    waiting = [summary for summary in unfinished if summary.is_waiting]
+    return waiting + [summary for summary in unfinished if summary.is_running]
 
 
 def redundant_copies(summaries: Iterable[Summary]) -> set[str]:

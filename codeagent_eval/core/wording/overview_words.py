@@ -14,11 +14,11 @@ from codeagent_eval.core.model.overview import (
     Share,
     Trend,
 )
-from codeagent_eval.core.model.summary import WaitingFor
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import UNKNOWN, duration, join_sentences, listed, number, short_time
 from codeagent_eval.core.text.i18n import mark, tr, trn
 from codeagent_eval.core.text.projects import name_of_project
+from codeagent_eval.core.wording import live_words
 
 _TITLES = {
     Measure.SPEND: mark("Spend"),
@@ -36,11 +36,6 @@ _MEANINGS = {
     Measure.SHIPPED: mark(
         "Of the sessions whose work can be traced in its repository, the share that has reached the default branch."
     ),
-}
-_STATES = {
-    None: mark("Running"),
-    WaitingFor.ANSWER: mark("Asked you a question"),
-    WaitingFor.APPROVAL: mark("Has a plan to approve"),
 }
 _ARROWS = {Trend.UP: "↑", Trend.DOWN: "↓"}
 
@@ -146,13 +141,11 @@ def place(request: CostlyRequest) -> str:
 
 
 def open_sessions(overview: Overview) -> str:
-    waiting = overview.waiting and tr("{n:,} waiting for you", n=len(overview.waiting))
-    running = overview.running and tr("{n:,} running", n=len(overview.running))
-    return " · ".join(part for part in (waiting, running) if part) or tr("Nothing is running or waiting")
+    return live_words.counts(len(overview.waiting), len(overview.running))
 
 
 def state(session: OpenSession) -> str:
-    return tr(_STATES[session.waiting_for])
+    return tr(live_words.WAITS[session.waiting_for]) if session.waiting_for else live_words.state(session)
 
 
 def whereabouts(session: OpenSession) -> str:

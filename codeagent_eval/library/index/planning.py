@@ -1,5 +1,6 @@
 """Compares the sources with the index, to find what must be read. It can run in a child process."""
 
+import heapq
 import os
 import zlib
 from collections.abc import Collection, Sequence
@@ -22,6 +23,7 @@ from codeagent_eval.store.sessions import KnownRow
 
 BATCH_BYTES = 12_000_000
 BATCH_SESSIONS = 200
+_ACTIVE_SESSIONS = 20
 _BULK_IMPORT = 500
 _FEWER_BUT_LARGE = 50
 _BULK_BYTES = 100_000_000
@@ -35,6 +37,7 @@ class ScanPlan(Struct):
     problems: dict[str, str]
     found: list[Location]
     is_partial: bool
+    active_files: list[str]
 
 
 class IndexBatch(Struct):
@@ -68,7 +71,16 @@ def plan(library_ref: LibraryRef, touched: Collection[str] | None = None) -> Sca
     sources = Sources(library_ref.locations, listing.entries, rows)
     differences = _compare(listing, rows, sources, index_version(library_ref))
     _record_differences(library_ref, collection, differences, sources)
-    return ScanPlan(differences.changed, listing.problems, listing.found, is_partial=only_paths is not None)
+    is_partial = only_paths is not None
+    return ScanPlan(differences.changed, listing.problems, listing.found, is_partial, _active_files(listing.entries))
+
+
+def _active_files(entries: Sequence[SourceEntry]) -> list[str]:
+    """Returns the files that an agent may hold open: those of the latest sessions, and every database."""
+    latest = heapq.nlargest(_ACTIVE_SESSIONS, entries, key=lambda entry: entry.modified)
+    databases = {entry.path for entry in entries if entry.key}
+    files = {file for entry in latest for file in (entry.path, *entry.companions)}
+    return sorted(files | databases | {f"{path}-wal" for path in databases})
 
 
 def _paths_of_touched(store: Store, collection: int, touched: Collection[str]) -> set[str] | None:

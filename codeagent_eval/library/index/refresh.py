@@ -33,12 +33,16 @@ class Refresh(Struct, frozen=True):
     backlog: regrading.Backlog
     was_bulk: bool
     """This is set if this scan left the syntax check to `check_syntax`."""
+    started_at: int
+    active_files: list[str]
+    """These are the files that are most likely to be written next."""
 
 
 def refresh(
     library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken, touched: Collection[str] | None = None
 ) -> Refresh:
     """Scans and indexes the sources. It is safe to cancel or kill, since each batch is one transaction."""
+    started_at = now_ms()
     with database.held_open(library_ref.path):
         plan = runner.call(cancel, planning.plan, library_ref, touched)
         is_bulk = planning.defers_syntax_check(plan.changed)
@@ -48,7 +52,9 @@ def refresh(
             problems |= _index(planning.batches(library_ref, forks, not is_bulk), runner, bus, cancel)
             runner.call(cancel, settle, library_ref)
         backlog = regrade_due(library_ref, IndexProgress, runner, bus, cancel)
-    return Refresh(library_ref.locations, plan.found, problems, plan.is_partial, backlog, is_bulk)
+    return Refresh(
+        library_ref.locations, plan.found, problems, plan.is_partial, backlog, is_bulk, started_at, plan.active_files
+    )
 
 
 def regrade_due(

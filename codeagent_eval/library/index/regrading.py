@@ -143,6 +143,7 @@ def _without_log(summary: Summary, row: GradedRow, user_labels: Labels) -> _Resu
             cut_off = Finding(kind="cut_off", severity=Severity.MAJOR, steps=[], params={"final": 1})
             summary.score, _ = capped(summary.score, [cut_off])
             summary.grade = grade_of(summary.score)
+            summary.current_action = None
             is_reviewed = False
             summary.outcome = structs.replace(summary.outcome, status=Status.CUT_OFF)
     if user_labels.judged is None:

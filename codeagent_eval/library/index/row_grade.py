@@ -39,8 +39,8 @@ class RowGrade(NamedTuple):
 
 def grade_row(summary: Summary, session: Session, spend: Spend, labels: Labels, check_syntax: bool) -> RowGrade:
     """Fills in the summary's grade, and returns what is stored beside it."""
-    from codeagent_eval.analysis.waiting import waiting_for
     from codeagent_eval.grading.evidence import rules_grade  # a scan that finds nothing new does without it
+    from codeagent_eval.library.index.live_state import set_live_state
 
     is_long = len(session.steps) >= _STEPS_WORTH_A_PREVIEW
     conditions = Conditions(
@@ -61,12 +61,15 @@ def grade_row(summary: Summary, session: Session, spend: Spend, labels: Labels, 
     summary.judge_verdict = labels.judge_verdict(session)
     requests = with_judge_verdict(found.requests, summary.judge_verdict)
     _set_figures(summary, requests)
-    summary.waiting_for = waiting_for(session)
+    now = now_ms()
+    set_live_state(summary, session, now)
     set_mark(summary, labels.mark)
     set_reviewed(summary, labels.review is not None and not _has_new_trouble(session, found, labels.review))
     due_at = None
     if summary.status is Status.IN_PROGRESS:
-        due_at = max((session.updated_at or summary.updated_at or 0) + IDLE_TIMEOUT_MS, now_ms() + _SOONEST_REGRADE_MS)
+        due_at = max((session.updated_at or summary.updated_at or 0) + IDLE_TIMEOUT_MS, now + _SOONEST_REGRADE_MS)
+        if session.awaits_permission_at is not None and session.awaits_permission_at > now:
+            due_at = min(due_at, session.awaits_permission_at)
     state = GradeState(session.steps[-1].id if session.steps else None, due_at, found.awaits_syntax_check)
     step_ids = [step.id for step in session.steps]
     # A fork with no turn of its own is graded on its parent's requests, which must not count twice.

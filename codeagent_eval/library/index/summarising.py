@@ -21,7 +21,6 @@ def summarise(session: Session, spend: Spend) -> Summary:
         models=tuple(dict.fromkeys(record.model for record in session.usage if record.model)),
         listing=_listing(session),
         automated=session.automated,
-        mid_turn=session.is_mid_turn,
         started_at=started,
         ended_at=ended,
         updated_at=session.updated_at or ended,

@@ -1,4 +1,4 @@
-"""Masks the words of a title that only the rest of its session shows to be secrets."""
+"""Masks the words of a title, or of another short line, that only the rest of its session shows to be secrets."""
 
 import re
 
@@ -11,11 +11,15 @@ _WORD = r"""[^\s"'`\x80-\U0010ffff]{6,}"""
 
 
 def scrubbed_title(session: Session) -> str:
-    """Returns the masked title. Every listing waits for it, so only steps that repeat a suspect word are read."""
-    pieces = (piece for word in re.findall(_WORD, session.title) for piece in (word, *re.split("[=:/]", word)))
+    return scrubbed_line(session, session.title)
+
+
+def scrubbed_line(session: Session, line: str) -> str:
+    """Returns the masked line. Every listing waits for it, so only steps that repeat a suspect word are read."""
+    pieces = (piece for word in re.findall(_WORD, line) for piece in (word, *re.split("[=:/]", word)))
     words = {word for piece in pieces if is_distinctive(word := piece.strip("(),.;"))}
     if not words:
-        return session.title
+        return line
     from codeagent_eval.core.redaction.scrubbing import Scrubber
     from codeagent_eval.core.redaction.scrubbing.calls import texts_of
 
@@ -28,4 +32,4 @@ def scrubbed_title(session: Session) -> str:
     steps = [structs.replace(step, calls=[]) for step in session.steps if repeats(step.text)]
     calls = [*session.calls, *session.hidden_calls, *(call for agent in session.subagents for call in agent.calls)]
     part = structs.replace(session, steps=steps, hidden_calls=repeating(calls), subagents=[])
-    return Scrubber(part).text(session.title)
+    return Scrubber(part).text(line)

@@ -1,6 +1,12 @@
-"""Tells the bus when a source's file changes, using the system's notifications rather than polling."""
+"""Tells the bus when a source's file changes.
 
+The system's notifications cover every file. The few active ones are polled too, because macOS sends no notification
+for a file that is held open, as Codex holds its log and SQLite its write-ahead log.
+"""
+
+import heapq
 import os
+import threading
 from collections.abc import Sequence
 
 from watchdog import events
@@ -21,6 +27,11 @@ _KINDS: list[type[events.FileSystemEvent]] = [
     events.DirMovedEvent,
 ]
 _NOISE = ("-shm", "-journal", ".lock", ".log", ".tmp", ".txt")
+_POLL_SECONDS = 1.5
+_MOST_POLLED = 40
+_CLOCK_TICK_MS = 20  # A file's time comes from a coarser clock than ours.
+_State = tuple[int, int]
+"""This is a file's size, and the time of its last change in nanoseconds."""
 
 
 class Watcher(events.FileSystemEventHandler):
@@ -31,7 +42,10 @@ class Watcher(events.FileSystemEventHandler):
         self._locations = locations
         self._own = Location(own_folder)
         self._bus = bus
-        self._seen: dict[str, tuple[int, int] | None] = {}
+        self._seen: dict[str, _State | None] = {}
+        self._seen_lock = threading.Lock()
+        self._active: tuple[Sequence[str], int] = ((), 0)
+        self._closed = threading.Event()
         self._observer = Observer()
         self._observer.start()
         for location in locations:
@@ -42,6 +56,12 @@ class Watcher(events.FileSystemEventHandler):
             except OSError as error:
                 message = mark("Cannot watch {path} ({reason}), so it is checked only once a minute.")
                 bus.publish(Notice.of(phrase(message, path=folder, reason=error.strerror)))
+        self._poller = threading.Thread(target=self._poll_until_closed, name="log poller", daemon=True)
+        self._poller.start()
+
+    def poll(self, files: Sequence[str], scanned_at: int) -> None:
+        """Polls these files in place of the previous ones. A scan has read what they held at `scanned_at`."""
+        self._active = (files, scanned_at)
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
@@ -49,8 +69,33 @@ class Watcher(events.FileSystemEventHandler):
                 self._bus.publish(SourceChanged(path))
 
     def close(self) -> None:
+        self._closed.set()
         self._observer.stop()
         self._observer.join()
+        self._poller.join()
+
+    def _poll_until_closed(self) -> None:
+        chosen_from = None
+        polled: list[str] = []
+        while not self._closed.wait(_POLL_SECONDS):
+            if (active := self._active) is not chosen_from:
+                chosen_from = active
+                polled = self._choose(*active)
+            for path in polled:
+                if self._has_changed(path):
+                    self._bus.publish(SourceChanged(path))
+
+    def _choose(self, files: Sequence[str], scanned_at: int) -> list[str]:
+        """Returns the write-ahead logs, which come and go, and the newest other files. It notes what was scanned."""
+        states = {path: _state(path) for path in files if self._matters(path) and not os.path.isdir(path)}
+        times = {path: state[1] // 1_000_000 for path, state in states.items() if state}
+        newest = heapq.nlargest(_MOST_POLLED, times, key=times.__getitem__)
+        chosen = list({*newest, *(path for path in states if path.endswith("-wal"))})
+        with self._seen_lock:
+            for path in chosen:
+                if times.get(path, 0) < scanned_at - _CLOCK_TICK_MS:
+                    self._seen[path] = states[path]
+        return chosen
 
     def _matters(self, path: str) -> bool:
         database = path.removesuffix("-wal")
@@ -59,13 +104,18 @@ class Watcher(events.FileSystemEventHandler):
 
     def _has_changed(self, path: str) -> bool:
         """Compares size and time, since reading a database touches its log, which must not start another read."""
-        try:
-            stat = os.stat(path)
-            state = (stat.st_size, stat.st_mtime_ns)
-        except OSError:
-            state = None
-        if path.endswith("-wal") and not (state and state[0]):
-            return False
-        has_changed = self._seen.get(path, ()) != state
-        self._seen[path] = state
+        with self._seen_lock:
+            state = _state(path)
+            if path.endswith("-wal") and not (state and state[0]):
+                return False
+            has_changed = self._seen.get(path, ()) != state
+            self._seen[path] = state
         return has_changed
+
+
+def _state(path: str) -> _State | None:
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return None
+    return stat.st_size, stat.st_mtime_ns

@@ -68,6 +68,7 @@ class _SessionBuilder:
         self._last_uuid: str | None = None
         self._project: str | None = None
         self._hints = RepositoryHints()
+        self._is_turn_open: bool | None = None
         self.warnings: list[Words] = []
 
     def add_file(self, path: Path, *, is_companion: bool = False) -> None:
@@ -107,6 +108,7 @@ class _SessionBuilder:
             title=values.title(title) or values.title_from_request(main.steps),
             project=self._project,
             automated=main.is_scheduled,
+            is_turn_open=self._is_turn_open,
             steps=main.steps,
             hidden_calls=[call for step in main.rewound for call in step.calls],
             subagents=self._subagents(),
@@ -173,6 +175,8 @@ class _SessionBuilder:
             self._hints = with_worktree(self._hints, record)
         elif record.type == "system":
             conversation.add_system(record)
+            if record.subtype == "turn_duration" and not record.is_sidechain:
+                self._is_turn_open = False
         elif attached := record.attachment:
             conversation.note_input(record)
             if attached.type == "queued_command" and attached.command_mode in (None, "prompt", "task-notification"):
@@ -186,6 +190,8 @@ class _SessionBuilder:
     def _add_assistant(
         self, conversation: Conversation, record: Record, message: Message, name: str, companion: str | None
     ) -> None:
+        if name == _MAIN:  # Many versions log no reason, even in a turn's last reply.
+            self._is_turn_open = message.stop_reason == "tool_use" if message.stop_reason else None
         if message.model != "<synthetic>":
             request = self._responses.key_of(record, message, name or None, conversation.inputs)
             self._usage_counter.add(request, record, message, companion, name or None)

@@ -92,6 +92,9 @@ class _SessionBuilder:
         self._limits = PlanLimitLog()
         self._title = ""
         self._project = header.cwd
+        self._is_turn_open: bool | None = None
+        self._user_approves = True
+        """It is false if a model reviews the requests for permission."""
         self._is_importing = False
         """It is true if the current turn was imported from another agent's session."""
         self.warnings: list[Words] = []
@@ -142,6 +145,8 @@ class _SessionBuilder:
             or values.title_from_request(conversation.steps),
             project=self._project,
             copy_of=indexed.originals.get(self._id) if self._is_importing else None,
+            is_turn_open=self._is_turn_open,
+            awaits_permission_at=self._calls.awaits_permission_at() if self._user_approves else None,
             steps=conversation.steps,
             copied_steps=conversation.copied_steps,
             hidden_calls=[call for step in conversation.rewound for call in step.calls if call.id not in visible],
@@ -170,6 +175,7 @@ class _SessionBuilder:
     def _end_copy(self) -> None:
         self._usage_counter.is_copy = False
         self._title = ""
+        self._is_turn_open = None
         # A copy bears the time of the fork, which would pass an old reading or error for a new one.
         self._failures = Failures()
         self._limits = PlanLimitLog()
@@ -240,6 +246,7 @@ class _SessionBuilder:
         if kind == "turn_context":
             self._usage_counter.note_context(payload)
             self._project = self._project or payload.cwd
+            self._user_approves = payload.approvals_reviewer in (None, "user")
         elif kind in ("task_started", "turn_started"):
             self._start_turn(payload.turn_id)
         elif kind == "turn_aborted":
@@ -247,8 +254,10 @@ class _SessionBuilder:
             if is_by_user:
                 conversation.add(record, StepKind.INTERRUPT, "Request interrupted by user")
             self._end_turn(interrupted=is_by_user)
+            self._is_turn_open = False
         elif kind in ("error", "task_complete", "turn_complete"):
             self._add_error(record)
+            self._is_turn_open = False
         elif kind == "stream_error":
             self._add_retry(record)
         elif kind == "thread_settings_applied":
@@ -283,6 +292,7 @@ class _SessionBuilder:
             self._conversation.end_copy()
         self._usage_counter.start_turn(turn_id)
         self._end_turn()
+        self._is_turn_open = not self._is_importing
 
     def _end_turn(self, *, interrupted: bool = False) -> None:
         self._conversation.end_turn()

@@ -9,6 +9,8 @@ from codeagent_eval.sources.codex.scripts import CodeModeScript
 from codeagent_eval.sources.values import integer, moment
 
 _POLLS = {"write_stdin": ("Process", "session_id"), "wait": ("Script", "cell_id")}
+# `exec_command` answers within 30 seconds of starting, even if its process goes on.
+_LONGEST_EXEC_MS = 35_000
 
 
 class Calls:
@@ -91,6 +93,17 @@ class Calls:
             if interrupted and call.status is CallStatus.UNKNOWN:
                 call.status = CallStatus.REFUSED
         self._unanswered.clear()
+
+    def awaits_permission_at(self) -> int | None:
+        """Returns when a command that asks to leave the sandbox would have answered, had it been allowed to start.
+
+        Codex logs neither that it asks the user nor that a saved rule has spared it the question.
+        """
+        calls = [call for call in self._unanswered.values() if not call.has_ended]
+        asks = any(call.arguments.get("sandbox_permissions") == "require_escalated" for call in calls)
+        if not asks or any(call.name != "exec_command" for call in calls):
+            return None
+        return max(call.started_at or 0 for call in calls) + _LONGEST_EXEC_MS * len(calls)
 
     def finish(self) -> None:
         """Replaces each script with its commands. This comes last, since they can report long after the script ends."""

@@ -44,6 +44,7 @@ class Payload(Struct, gc=False):
     timestamp: Number = None
     cwd: str | None = None
     model: str | None = None
+    approvals_reviewer: Any = None
     # The header
     source: Any = None
     git: Any = None

@@ -60,6 +60,9 @@ def read_entry(entry: SourceEntry, *, detail: bool) -> Reading:
     known = [time for time in (*times, *(record.timestamp for record in usage)) if time is not None]
     session.created_at = min(known, default=None)
     session.updated_at = max(known, default=None)
+    last_calls = (journal.calls.get(call.id) for step in conversation.steps[-1:] for call in step.calls)
+    if any(call and call.status == "awaiting_approval" for call in last_calls):
+        session.awaits_permission_at = session.updated_at
     return Reading(entry=entry, session=session)
 
 

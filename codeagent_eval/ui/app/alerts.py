@@ -4,9 +4,10 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
+from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.alerts import Alert, AlertKind, AlertRaised
 from codeagent_eval.core.model.events import Event, ScanFinished
 from codeagent_eval.core.text.i18n import tr
@@ -38,6 +39,7 @@ class Alerts(QObject):
         self._workers = workers
         self._tray = tray
         self._alerter: Alerter | None = None
+        self._launched_at = now_ms()
         self._is_checking = False
         self._scans: list[ScanFinished] = []
         self._waiting: deque[Alert] = deque()
@@ -45,6 +47,8 @@ class Alerts(QObject):
         self.display_timer = QTimer(self, singleShot=True)
         """It runs while a message is on the screen."""
         self.display_timer.timeout.connect(self._show_next)
+        self._look_again_timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._look_again_timer.timeout.connect(window.session_state.scanner.scan_if_idle)
         workers.published.connect(self._on_event)
         if tray:
             tray.notified.connect(self._on_notification_replaced)
@@ -71,7 +75,7 @@ class Alerts(QObject):
         def check(cancel: CancelToken) -> None:
             from codeagent_eval.service.alerting import Alerter  # off the interface thread
 
-            self._alerter = self._alerter or Alerter(app)
+            self._alerter = self._alerter or Alerter(app, self._launched_at)
             self._alerter.check(cancel, is_partial)
 
         self._workers.run(check, self._on_checked, self._on_checked)
@@ -80,12 +84,15 @@ class Alerts(QObject):
         self._is_checking = False
         if error:
             self._window.toast.warn(error)
+        if self._alerter and (due_at := self._alerter.look_again_at):
+            self._look_again_timer.start(max(0, due_at - now_ms()))
         self._check()
 
     def _show_next(self) -> None:
         self._showing = []
         if not self._window.session_state.app.settings.alerts:
             self._waiting.clear()
+        self._waiting = deque(alert for alert in self._waiting if not self._is_answered(alert))
         if not self._waiting:
             return
         self.display_timer.start(NOTIFICATION_MS)
@@ -101,6 +108,13 @@ class Alerts(QObject):
         else:
             self._window.toast.warn(f"{message.title}. {message.text}", lambda: self._on_clicked(message))
         self._showing = alerts
+
+    def _is_answered(self, alert: Alert) -> bool:
+        """Tells whether the alert is about a wait that has ended while the alert was queued."""
+        if alert.kind is not AlertKind.WAITING:
+            return False
+        rows = self._window.session_state.listing.sessions
+        return any(row.id == alert.session_id and (row.updated_at or 0) > alert.timestamp for row in rows)
 
     def _message(self, alerts: list[Alert]) -> _Message:
         if len(alerts) == 1:

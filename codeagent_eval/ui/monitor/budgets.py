@@ -26,6 +26,7 @@ _MARKS = {
     AlertKind.ERROR_RATE: ("circle-alert", "red"),
     AlertKind.LOOP: ("refresh-cw", "orange"),
     AlertKind.CRITICAL: ("octagon-alert", "red"),
+    AlertKind.FAILED_REQUEST: ("circle-x", "red"),
 }
 
 
@@ -71,7 +72,7 @@ class BudgetsView(MonitorView[BudgetsReport]):
             note = tr("Set one for each day or month, in all or for a project, to be told at 80, 100 and 120%.")
         set_text(self._budgets.note, note)
         off = "" if report.are_alerts_on else tr("Alerts are switched off in Settings.")
-        none = tr("None yet. They are for budgets, a high error rate, and a session that loops or does harm.")
+        none = tr("None yet. They are for budgets, a high error rate, and a session that loops, fails or does harm.")
         self.alerts.show_items(_columns(), report.alerts, off, (off or none) if report.is_everyday else "")
 
     def _make_meter(self, position: int) -> Meter:

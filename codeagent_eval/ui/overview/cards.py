@@ -5,8 +5,9 @@ from PySide6.QtCore import Qt
 from codeagent_eval.core.model.overview import CostlyRequest, Measure, OpenSession
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import labelled
-from codeagent_eval.core.wording import overview_words
+from codeagent_eval.core.wording import live_words, overview_words
 from codeagent_eval.core.wording.overview_words import FigureWords
+from codeagent_eval.ui.shared.status_icons import live_icon
 from codeagent_eval.ui.widgets.basics import ElidedLabel, Icon, card, column, label, plain_tip, row, set_text, set_tone
 from codeagent_eval.ui.widgets.link_row import LinkRow
 from codeagent_eval.ui.widgets.theme import XS, L, M, S, Theme
@@ -68,17 +69,25 @@ class OpenSessionRow(LinkRow):
         self._icon = Icon(theme, "activity")
         self.state = label(role="strong")
         self.title = ElidedLabel()
+        self.activity = ElidedLabel(role="caption")
         self.whereabouts = ElidedLabel(role="caption")
+        self.figures = label(role="caption")
         self.whereabouts.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        line = row(self._icon, self.state, margins=(S, 6, S, 6))
-        line.addWidget(self.title, 3)
-        line.addWidget(self.whereabouts, 2)
-        self.setLayout(line)
+        first = row(self._icon, self.state)
+        first.addWidget(self.title, 3)
+        first.addWidget(self.whereabouts, 2)
+        second = row(self.figures, margins=(self._icon.width() + S, 0, 0, 0))
+        second.insertWidget(0, self.activity, 1)
+        self.setLayout(column(first, second, spacing=2, margins=(S, 6, S, 6)))
 
     def show_session(self, session: OpenSession) -> None:
-        self._icon.set_icon(*(("circle-question-mark", "accent_text") if session.waiting_for else ("activity", "blue")))
-        self.state.setText(overview_words.state(session))
+        self._icon.set_icon(*live_icon(session))
+        self.state.setText(live_words.state(session))
         self.title.setText(one_line(session.title))
+        self.activity.setText(live_words.activity(session))
         self.whereabouts.setText(overview_words.whereabouts(session))
+        self.figures.setText(live_words.figures(session))
         self.setAccessibleName(labelled(self.state.text(), self.title.text()))
-        self.setAccessibleDescription(self.whereabouts.text())
+        self.setAccessibleDescription(
+            " · ".join(filter(None, (part.text() for part in (self.activity, self.whereabouts, self.figures))))
+        )

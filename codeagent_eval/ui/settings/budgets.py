@@ -93,14 +93,18 @@ class BudgetsPage(QWidget):
             self._append(name, allowance)
         self.alerts = QCheckBox(tr("Show alerts"))
         self.alerts.setChecked(settings.alerts)
+        self.notify_when_waiting = QCheckBox(tr("Also tell me when an agent is waiting for me"))
+        self.notify_when_waiting.setChecked(settings.notify_when_waiting)
+        self.notify_when_waiting.setEnabled(settings.alerts)
+        self.alerts.toggled.connect(self.notify_when_waiting.setEnabled)
         introduction = tr(
             "What your agents may spend, in US dollars at API list prices. Nothing is stopped at a limit."
         )
         when = tr(
             "At 80, 100 and 120% of a budget, when many requests or tool calls fail, and when a running session "
-            "loops or does something critical."
+            "loops, does something critical, or ends a request failing or with a false claim."
         )
-        switch = card(self.alerts, note_under_box(when), spacing=XS)
+        switch = card(self.alerts, note_under_box(when), self.notify_when_waiting, spacing=XS)
         layout = column(switch, label(introduction, "muted", wrap=True), spacing=M, margins=(0, L, 0, 0))
         layout.addWidget(self._scroll, 1)
         self.setLayout(layout)
@@ -119,7 +123,11 @@ class BudgetsPage(QWidget):
             if label_key(name) in map(label_key, projects):
                 raise InputError(tr("“{name}” has two budgets. Remove one.", name=name))
             projects[name] = SpendLimits(**limits)
-        return {"budgets": AgentBudgets(**overall, projects=projects), "alerts": self.alerts.isChecked()}
+        return {
+            "budgets": AgentBudgets(**overall, projects=projects),
+            "alerts": self.alerts.isChecked(),
+            "notify_when_waiting": self.notify_when_waiting.isChecked(),
+        }
 
     def _headings(self) -> QLayout:
         headings = [label(tr("Each day"), "caption"), label(tr("Each month"), "caption")]

@@ -6,7 +6,7 @@ from codeagent_eval.core.model.findings import BAD_ENDINGS, Finding, Outcome, Se
 from codeagent_eval.core.model.requests import VerdictKind
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr, trn
-from codeagent_eval.core.wording import result_words
+from codeagent_eval.core.wording import live_words, result_words
 
 STATUS_ICONS = {
     Status.VERIFIED: ("circle-check", "green"),
@@ -59,12 +59,19 @@ def outcome_icon(outcome: Outcome) -> tuple[str, str]:
     return ("message-square", "muted") if outcome.trivial else STATUS_ICONS[outcome.status]
 
 
+def live_icon(session: live_words.LiveSession) -> tuple[str, str]:
+    return ("pause", "accent_text") if session.waiting_for else ("activity", "blue")
+
+
 def row_icon(summary: Summary) -> tuple[str, str, str] | None:
     """Returns the icon, tone and word for a session's row.
 
-    The user's mark comes first, and then a judge's verdict, though that never hides a critical finding. Otherwise the
-    row names whatever matters most: a serious finding, a bad ending, the requests that needed a fix, or the outcome.
+    A wait for the user comes first. Next is the user's mark, and then a judge's verdict, though that never hides a
+    critical finding. Otherwise the row names whatever matters most: a serious finding, a bad ending, the requests that
+    needed a fix, or the outcome.
     """
+    if summary.is_waiting:
+        return *live_icon(summary), live_words.state(summary)
     outcome = summary.outcome
     severity = summary.severity
     if summary.verdict and (summary.mark or severity is not Severity.CRITICAL):

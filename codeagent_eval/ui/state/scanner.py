@@ -220,6 +220,7 @@ class Scanner(QObject):
             self.last = scan
             self._needs_upkeep = True
             self._watch(scan.found)
+            self._poll_active_files()
             self._update_search_index()
         elif not self._search_index_timer.isActive():
             self._search_index_timer.start(_SEARCH_DELAY_MS)
@@ -242,6 +243,10 @@ class Scanner(QObject):
         if wait_ms < _FULL_SCAN_MS:
             self._grade_due_timer.start(max(wait_ms, _DEBOUNCE_MS))
 
+    def _poll_active_files(self) -> None:
+        if self._watcher and self.last:
+            self._watcher.poll(self.last.active_files, self.last.started_at)
+
     def _watch(self, locations: "list[Location]") -> None:
         if locations == self._watched:
             return
@@ -256,6 +261,7 @@ class Scanner(QObject):
         def replace(watcher: "Watcher") -> None:
             old = self._watcher
             self._watcher = watcher
+            self._poll_active_files()
             if old:
                 self._workers.run(lambda _: old.close(), lambda _: None)
             self.scan_if_idle()  # for what changed before the watching began

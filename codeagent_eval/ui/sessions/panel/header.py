@@ -8,13 +8,24 @@ from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import local_time
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.wording import live_words
 from codeagent_eval.grading.reviewers import REVIEWERS
 from codeagent_eval.sources.registry import agent_name
 from codeagent_eval.ui.sessions.panel.toolbar import Toolbar
 from codeagent_eval.ui.state.commands import CommandRegistry
 from codeagent_eval.ui.state.evaluations import RunningEvaluation
 from codeagent_eval.ui.state.navigator import Navigator
-from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, column, label, row
+from codeagent_eval.ui.widgets.basics import (
+    Button,
+    ElidedLabel,
+    Frame,
+    column,
+    label,
+    plain_tip,
+    row,
+    set_text,
+    set_tone,
+)
 from codeagent_eval.ui.widgets.theme import XL, XS, M, Theme
 
 
@@ -23,6 +34,9 @@ class PanelHeader(Frame):
         super().__init__("header")
         self.title = ElidedLabel(role="title")
         self.subtitle = ElidedLabel(role="caption")
+        self.waiting = label(role="small")
+        set_tone(self.waiting, "accent")
+        self.waiting.hide()
         self._commands = commands
         self.status = label(role="muted")
         self.export = Button(tr("Export"), "", theme, "download")
@@ -35,7 +49,9 @@ class PanelHeader(Frame):
         self._busy.setFixedHeight(2)
         self.toolbar = Toolbar(navigator, commands, theme)
         line = row()
-        line.addLayout(column(self.title, self.subtitle, spacing=XS // 2), 1)
+        under_title = row(self.waiting)
+        under_title.addWidget(self.subtitle, 1)
+        line.addLayout(column(self.title, under_title, spacing=XS // 2), 1)
         for widget in (self.status, self.export, self.evaluate, self.cancel):
             line.addWidget(widget)
         content = Frame("", column(line, self.toolbar, spacing=XS, margins=(XL, M, XL, 0)))
@@ -45,6 +61,8 @@ class PanelHeader(Frame):
     def show_session(self, summary: Summary) -> None:
         self.title.setText(summary.display_title)
         self.toolbar.show_session(summary)
+        set_text(self.waiting, live_words.state(summary) if summary.is_waiting else "")
+        self.waiting.setToolTip(plain_tip(live_words.activity(summary)))
         parts = [agent_name(summary.agent), local_time(summary.ended_at), one_line(abbreviate(summary.project or ""))]
         self.subtitle.setText(" · ".join(filter(None, parts)))
 

@@ -79,7 +79,7 @@ class SessionDelegate(QStyledItemDelegate):
         text = details(summary)
         if sign := row_icon(summary):
             icon, tone, word = sign
-            if summary.reviewed:
+            if summary.reviewed and not summary.is_waiting:
                 icon, tone = "check-check", "muted"
             painter.drawPixmap(line.left(), line.top() + 4, self._theme.pixmap(icon, tone, 12))
             line.setLeft(line.left() + 12 + XS)
