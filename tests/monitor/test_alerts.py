@@ -118,7 +118,8 @@ def test_the_same_troubles_all_fire_when_they_are_news(world):
     world.scan()
     troubles(world)
     world.scan()
-    assert sorted(each.kind for each in world.alerts) == ["budget", "critical", "error_rate", "loop"]
+    kinds = sorted(each.kind for each in world.alerts)
+    assert kinds == ["budget", "critical", "error_rate", "failed_request", "loop"]
     assert world.scan() == []
 
 

@@ -51,7 +51,7 @@ def test_a_running_agent_and_then_its_question_show_everywhere(start, logs, writ
     assert tray.details[0].text().strip() == "Bash: make &&&& make test · 52.0k in context · $0.02"
     assert not ui.panel.header.waiting.isVisible()
 
-    log.clock = now_ms() + 10_000  # The wait must begin after the app has started to look for alerts.
+    log.clock = now_ms()
     log.result("c").reply("Which store should it use?").write(logs)
     ui.wait(lambda: toast(ui) == "Waiting for you: “Add a cache”. Asked you a question")
     ui.wait(ui.panel.header.waiting.isVisible)

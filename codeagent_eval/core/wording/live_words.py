@@ -35,7 +35,7 @@ def activity(session: LiveSession) -> str:
     """Returns what the agent waits for, or the call that it is making. Between calls, the model is at work."""
     if session.waiting_for:
         return " · ".join(filter(None, (tr(WAITS[session.waiting_for]), session.current_action)))
-    return session.current_action or tr("Thinking")
+    return session.current_action or tr("Thinking…")
 
 
 def figures(session: LiveSession) -> str:

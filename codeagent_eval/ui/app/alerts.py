@@ -113,8 +113,9 @@ class Alerts(QObject):
         """Tells whether the alert is about a wait that has ended while the alert was queued."""
         if alert.kind is not AlertKind.WAITING:
             return False
-        rows = self._window.session_state.listing.sessions
-        return any(row.id == alert.session_id and (row.updated_at or 0) > alert.timestamp for row in rows)
+        rows = (row for row in self._window.session_state.listing.sessions if row.id == alert.session_id)
+        # The list may still be older than the alert, so a row that is not waiting proves nothing by itself.
+        return any(not row.is_waiting and (row.updated_at or 0) > alert.timestamp for row in rows)
 
     def _message(self, alerts: list[Alert]) -> _Message:
         if len(alerts) == 1:
