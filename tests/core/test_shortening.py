@@ -20,6 +20,7 @@ from codeagent_eval.core.text.cleaning import one_line, shorten
         ("cd app ↵ make everything", 14, "cd app ↵ make…"),
         ("cd app ↵ everything", 14, "cd app…"),
         ("DATABASE_PASSWORD=plum-Orbit-7741", 30, "DATABASE_PASSWORD=…"),
+        ("Claude Code · 2026-02-25 · /srv/code/optimize-anything", 52, "Claude Code · 2026-02-25 · /srv/code/…"),
         ("x" * 30, 5, "xxxx…"),
     ],
 )

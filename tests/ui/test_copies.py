@@ -1,7 +1,7 @@
 """The window keeps copies in the background, shows their space, and says when a transcript is lost."""
 
 from codeagent_eval.library.retention import forgetting
-from codeagent_eval.ui.sessions.sidebar.session_model import details
+from codeagent_eval.ui.sessions.sidebar.session_model import state
 from codeagent_eval.ui.settings.dialog import SettingsDialog
 from codeagent_eval.ui.widgets.dialogs import MessageDialog
 from tests.support.claude_log import simple_log
@@ -23,7 +23,7 @@ def test_an_expired_log_is_read_from_its_redacted_copy_until_the_copies_are_dele
     ui.session_state.reload_view()
     ui.settle()
     assert "the copy that the library kept" in ui.text()
-    assert "no transcript" not in details(ui.window.sessions.sidebar.model.rows[0])
+    assert "no transcript" not in state(ui.window.sessions.sidebar.model.rows[0])
     assert words_stored(home / "app", TOKEN) == []
 
     ui.window.commands.run("settings")
@@ -37,7 +37,7 @@ def test_an_expired_log_is_read_from_its_redacted_copy_until_the_copies_are_dele
     ui.click(dialog.save)
     ui.settle()
     assert not ui.app.settings.keep_transcripts
-    assert details(ui.window.sessions.sidebar.model.rows[0]).startswith("no transcript")
+    assert state(ui.window.sessions.sidebar.model.rows[0]).startswith("no transcript")
 
 
 def test_forgetting_says_when_it_could_not_erase(start, projects, home, monkeypatch):

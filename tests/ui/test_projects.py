@@ -4,7 +4,7 @@ import pytest
 
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.summary import Summary
-from codeagent_eval.ui.sessions.sidebar.session_model import details
+from codeagent_eval.ui.sessions.sidebar.session_model import origin
 from tests.support.checkouts import new_repository, new_worktree
 from tests.support.monitored import spender
 
@@ -32,7 +32,7 @@ def ui(start, shop, projects, write_settings):
 
 def test_the_list_names_and_filters_by_repository(ui):
     sidebar = ui.window.sessions.sidebar
-    names = {row.native_id: details(row).split(" · ")[0] for row in sidebar.model.rows}
+    names = {row.native_id: origin(row)[0] for row in sidebar.model.rows}
     assert names == {"main": "code/shop", "tree": "code/shop", "other": "old/shop"}
 
     menu = sidebar.filters.filter.menu()

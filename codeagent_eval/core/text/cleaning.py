@@ -10,9 +10,11 @@ _CONTROL = re.compile(f"[\x00-\x08\x0b-\x1f{_OTHER_CONTROLS}]")
 _RAW_IN_JSON = re.compile(f"[{_OTHER_CONTROLS}\u2028\u2029]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # Chinese and Japanese can be cut between any two characters.
-# These are the places to cut, best first: between words, in a path, before a value, and between the parts of a name.
-_CUTS = (rf"(?=[\s{_UNSPACED}])|(?<=[{_UNSPACED}])", r"(?<=[/\\])", r"(?<==)", r"(?=[-_(]|[.,:]\D)")
-_ALWAYS_SPARED = 16
+_BETWEEN_WORDS = rf"(?=[\s{_UNSPACED}])|(?<=[{_UNSPACED}])"
+_IN_A_PATH = r"(?<=\w[/\\])"
+_BEFORE_A_VALUE = r"(?<==)"
+_IN_A_NAME = r"(?=[-_(]|[.,:]\D)|(?<=[a-z])(?=[A-Z][a-z])"
+_LONGEST_WORD = 16
 
 
 def printable(text: str) -> str:
@@ -50,15 +52,23 @@ def one_line(text: str, limit: int | None = None) -> str:
 def shorten(line: str, limit: int) -> str:
     """Shortens a line to at most `limit` characters, with an ellipsis after the last whole word.
 
-    A path or a name that takes more than half of the room is cut between its parts, and only one with no parts is cut
-    within a word. A secret that is cut is still recognised by the ellipsis after it.
+    A long path, or a name that takes more than half of the room, is cut between its parts. Only one with no parts is
+    cut within a word. A secret that is cut is still recognised by the ellipsis after it.
     """
     if len(line) <= limit:
         return line
     room = max(0, limit - 1)
-    earliest = max(1, min(room // 2, room - _ALWAYS_SPARED))
-    places = (end for cut in map(re.compile, _CUTS) for end in range(room, earliest - 1, -1) if cut.match(line, end))
-    return line[: next(places, room)].rstrip(" ,;:↵·，、；：…") + "…"
+    most_lost = max(_LONGEST_WORD, room // 2)
+    cuts = [(_BETWEEN_WORDS, _LONGEST_WORD)]
+    cuts += [(cut, most_lost) for cut in (_IN_A_PATH, _BETWEEN_WORDS, _BEFORE_A_VALUE, _IN_A_NAME)]
+    end = next(filter(None, (_last_place(line, cut, room - lost, room) for cut, lost in cuts)), room)
+    return line[:end].rstrip(" ,;:↵·，、；：…") + "…"
+
+
+def _last_place(line: str, pattern: str, first: int, last: int) -> int:
+    """Returns the last position from `first` to `last` at which the pattern matches, or 0."""
+    matches_at = re.compile(pattern).match
+    return next((at for at in range(last, max(0, first - 1), -1) if matches_at(line, at)), 0)
 
 
 def clip_middle(text: str, limit: int) -> str:

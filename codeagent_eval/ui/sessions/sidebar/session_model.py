@@ -17,7 +17,7 @@ from codeagent_eval.core.wording import result_words
 from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.table import Index
 
-ROW_HEIGHT = 56
+ROW_HEIGHT = 70
 _Role = Qt.ItemDataRole
 
 
@@ -55,7 +55,7 @@ class SessionModel(QStringListModel):
         from codeagent_eval.ui.shared.status_icons import further_fixes, row_icon
 
         sign = row_icon(summary)
-        lines = [summary.display_title, details(summary)]
+        lines = [summary.display_title, " · ".join(filter(None, [*origin(summary), cost(summary), state(summary)]))]
         if sign:
             parts = [sign[2], further_fixes(summary), result_words.grade_and_marks(summary)]
             lines.append(" · ".join(filter(None, parts)))
@@ -66,16 +66,22 @@ class SessionModel(QStringListModel):
         return "\n".join([*lines, *summary.warnings])
 
 
-def details(summary: Summary) -> str:
-    """Returns the line under a session's title, which names its state, project, cost and agent."""
+def origin(summary: Summary) -> tuple[str, str]:
+    """Returns the names of the session's project and agent."""
     from codeagent_eval.sources.registry import agent_name  # the first paint has no rows
 
+    return one_line(summary.project_name), agent_name(summary.agent)
+
+
+def cost(summary: Summary) -> str:
+    return summary.cost_text if summary.tokens or summary.cost_usd is not None else ""
+
+
+def state(summary: Summary) -> str:
+    """Returns what is unusual about how the session is kept, such as that it is archived."""
     parts = [
         {Listing.ARCHIVED: tr("archived"), Listing.SUBAGENT: tr("sub-agent")}.get(summary.listing, ""),
         tr("running") if summary.is_running and summary.outcome is None else "",
         tr("no transcript") if summary.transcript_lost else "",
-        "/".join(one_line(part, 18) for part in summary.project_name.split("/")),
-        summary.cost_text if summary.tokens else "",
-        agent_name(summary.agent),
     ]
     return " · ".join(filter(None, parts))

@@ -1,30 +1,30 @@
 """Paints the rows of the session list. It is imported after the first paint, which has no rows."""
 
-import re
-
 from PySide6.QtCore import (
     QRect,
     QRectF,
     QSize,
+    Qt,
 )
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from codeagent_eval.core.model.requests import VerdictKind
 from codeagent_eval.core.model.summary import Summary
-from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import short_time
+from codeagent_eval.core.text.search_terms import SearchTerms
 from codeagent_eval.core.wording.change_words import listed_fate
-from codeagent_eval.ui.sessions.sidebar.session_model import ROW_HEIGHT, SessionModel, details
+from codeagent_eval.ui.sessions.sidebar.session_model import ROW_HEIGHT, SessionModel, cost, origin, state
 from codeagent_eval.ui.shared.status_icons import FATE_ICONS, VERDICT_ICONS, further_fixes, row_icon
 from codeagent_eval.ui.state.session_filter import SessionFilter
+from codeagent_eval.ui.widgets.eliding import elided
 from codeagent_eval.ui.widgets.gauges import paint_grade
 from codeagent_eval.ui.widgets.rows import paint_row_background, paint_text
 from codeagent_eval.ui.widgets.table import Index
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme, font, grade_tone
 
 _BADGE = 32
-_SNIPPET_HEIGHT = 18
+_LINE_HEIGHT = 18
 _INDENT = 16
 _MAX_DEPTH = 3
 
@@ -40,7 +40,7 @@ class SessionDelegate(QStyledItemDelegate):
         self._mark_font = font(12, bold=True)
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(0, ROW_HEIGHT + (_SNIPPET_HEIGHT if self._session_filter.matched_text else 0))
+        return QSize(0, ROW_HEIGHT + (_LINE_HEIGHT if self._session_filter.matched_text else 0))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         summary = self._model.rows[index.row()]
@@ -54,8 +54,8 @@ class SessionDelegate(QStyledItemDelegate):
             )
         grade = None if summary.is_trivial and summary.severity is None else summary.grade
         paint_grade(painter, QRectF(area.left(), area.top() + 11, _BADGE, _BADGE), grade, theme)
-        top = QRect(area.left() + _BADGE + M, area.top() + S, area.width() - _BADGE - M, 20)
-        bottom = top.translated(0, 19)
+        top = QRect(area.left() + _BADGE + M, area.top() + 6, area.width() - _BADGE - M, 20)
+        second, third, fourth = (top.translated(0, 1 + n * _LINE_HEIGHT) for n in (1, 2, 3))
         top.setRight(top.right() - self._paint_marks(painter, top, summary))
         if summary.fate and listed_fate(summary.fate):
             top.setRight(top.right() - self._paint_mark(painter, top, *FATE_ICONS[summary.fate]))
@@ -67,16 +67,27 @@ class SessionDelegate(QStyledItemDelegate):
         paint_text(painter, top, summary.display_title)
         painter.setFont(self._small_font)
         painter.setPen(theme.color("muted"))
-        bottom.setRight(bottom.right() - paint_text(painter, bottom, short_time(summary.ended_at), right=True) - S)
-        self._paint_details(painter, QRect(bottom), summary)
+        second.setRight(second.right() - paint_text(painter, second, short_time(summary.ended_at), right=True) - S)
+        self._paint_origin_and_cost(painter, third, summary)
+        self._paint_outcome(painter, second, summary)
         if self._session_filter.matched_text:
-            self._paint_snippet(
-                painter, QRect(bottom.left(), bottom.bottom(), area.right() - bottom.left(), _SNIPPET_HEIGHT), summary
-            )
+            self._paint_snippet(painter, fourth, summary)
         painter.restore()
 
-    def _paint_details(self, painter: QPainter, line: QRect, summary: Summary) -> None:
-        text = details(summary)
+    def _paint_origin_and_cost(self, painter: QPainter, line: QRect, summary: Summary) -> None:
+        """Paints the project, the agent and the cost. The names give way when the line is too short."""
+        painter.setPen(self._theme.color("text" if self._session_filter.query.order == "cost" else "muted"))
+        line.setRight(line.right() - paint_text(painter, line, cost(summary), right=True) - S)
+        project, agent = origin(summary)
+        metrics = painter.fontMetrics()
+        if metrics.horizontalAdvance(f"{project} · {agent}") >= line.width() - 2:
+            agent = agent.removesuffix(" Code").removesuffix(" CLI")
+        project = elided(metrics, project, line.width() - metrics.horizontalAdvance(f" · {agent}") - 1)
+        painter.setPen(self._theme.color("muted"))
+        paint_text(painter, line, " · ".join(filter(None, [project, agent])))
+
+    def _paint_outcome(self, painter: QPainter, line: QRect, summary: Summary) -> None:
+        text = state(summary)
         if sign := row_icon(summary):
             icon, tone, word = sign
             if summary.reviewed and not summary.is_waiting:
@@ -85,23 +96,31 @@ class SessionDelegate(QStyledItemDelegate):
             line.setLeft(line.left() + 12 + XS)
             painter.setPen(self._theme.color(tone))
             line.setLeft(line.left() + paint_text(painter, line, word))
-            text = f" · {text}"
-        # Whole parts are left out, since half of a cost would be another number.
-        while text.count(" · ") > bool(sign) and painter.fontMetrics().horizontalAdvance(text) > line.width():
-            text = text.rpartition(" · ")[0]
+            text = text and f" · {text}"
         painter.setPen(self._theme.color("muted"))
         paint_text(painter, line, text if line.width() > _BADGE else "")
 
     def _paint_snippet(self, painter: QPainter, line: QRect, summary: Summary) -> None:
+        metrics = painter.fontMetrics()
+        width = metrics.horizontalAdvance
         snippet = self._session_filter.snippet(summary.id)
-        if found := re.search(re.escape(one_line(self._session_filter.matched_text)), snippet, re.IGNORECASE):
-            width = painter.fontMetrics().horizontalAdvance
+        terms = SearchTerms(self._session_filter.matched_text)
+        # The words before the match give way to it, and it is cut within a word sooner than left out.
+        while (spans := terms.spans(snippet)) and width(f"{snippet[: spans[0][1]]}…") > line.width():
+            if spans[0][0] <= 1:
+                break
+            snippet = "…" + snippet[snippet.find(" ", 0, spans[0][0]) + 1 or spans[0][0] :]
+        shown = elided(metrics, snippet, line.width())
+        if spans and len(shown) <= spans[0][1]:
+            shown = metrics.elidedText(snippet, Qt.TextElideMode.ElideRight, line.width())
+        for start, end in spans:
             marked = QRect(
-                line.left() + width(snippet[: found.start()]), line.top() + 1, width(found[0]), line.height() - 2
+                line.left() + width(shown[:start]), line.top() + 2, width(shown[start:end]), line.height() - 4
             )
-            painter.fillRect(marked.intersected(line), self._theme.color("accent", 0.4))
+            if start < len(shown) - 1 or shown == snippet:
+                painter.fillRect(marked, self._theme.color("accent", 0.4))
         painter.setPen(self._theme.color("text"))
-        paint_text(painter, line, snippet)
+        paint_text(painter, line, shown)
 
     def _paint_marks(self, painter: QPainter, line: QRect, summary: Summary) -> int:
         """Paints the latest judged grade, or a busy or warning icon, at the right. Returns the width that it takes."""
