@@ -73,7 +73,7 @@ def _text(passage: Passage) -> str:
 
 
 def _inline(runs: Sequence[Run], *, is_cell: bool = False) -> str:
-    pieces = []
+    line = ""
     for emphasis, alike in groupby(with_addresses(runs), key=lambda run: run.emphasis):
         text = "".join(run.text for run in alike)
         written = escape(text)
@@ -82,5 +82,8 @@ def _inline(runs: Sequence[Run], *, is_cell: bool = False) -> str:
         for flag, delimiter in _DELIMITERS.items():
             if written and emphasis & flag:
                 written = f"{delimiter}{written}{delimiter}"
-        pieces += [" " * text[:1].isspace(), written, " " * (text[-1:].isspace() and bool(written))]
-    return "".join(pieces).strip()
+        # Two code spans that touched would be read as one, with other delimiters.
+        if text[:1].isspace() or (line.endswith("`") and written.startswith("`")):
+            line += " "
+        line += written + (" " if written and text[-1].isspace() else "")
+    return line.strip()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 from msgspec import structs
 
@@ -18,6 +19,7 @@ _DEEPEST = 40
 _EMPHASES = {"strong": Emphasis.BOLD, "em": Emphasis.ITALIC, "s": Emphasis.STRUCK}
 _WORTH_ESCAPING = "*_`#|[]<>~"
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
+_EAST_ASIAN = re.compile("[\u3000-\u30ff\u3400-\u9fff\uac00-\ud7af\uff00-\uffef]")
 _TASK_BOXES = {"[ ] ": "☐", "[x] ": "☑", "[X] ": "☑"}
 
 
@@ -29,6 +31,7 @@ class _Parser(MarkdownIt):
         self.enable(["table", "strikethrough"])
         # Without `newline`, a paragraph keeps its line breaks and its indents.
         self.disable(["entity", "lheading", "newline", "reference", "text_join"])
+        self.inline.ruler.at("emphasis", _read_emphasis)
         self.parse("*a*")  # The parser compiles its rules on first use, which is not safe on two threads at once.
 
     def validateLink(self, url: str) -> bool:
@@ -40,6 +43,22 @@ class _Parser(MarkdownIt):
 
     def normalizeLinkText(self, link: str) -> str:
         return link
+
+
+def has_east_asian_text(text: str) -> bool:
+    return _EAST_ASIAN.search(text) is not None
+
+
+def _read_emphasis(state: StateInline, silent: bool) -> bool:
+    """Reads emphasis as CommonMark does, but also `**注意：**请`, where it would want a space that Chinese lacks."""
+    start, known = state.pos, len(state.delimiters)
+    if not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
+    if state.src[start : state.pos] == "**" and has_east_asian_text(before + after):
+        for delimiter in state.delimiters[known:]:
+            delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
+    return True
 
 
 _PARSER = _Parser()

@@ -48,6 +48,11 @@ class Item(Struct, gc=False):
     def is_prompt(self) -> bool:
         return self.is_message and self.kind is StepKind.PROMPT
 
+    def as_request(self) -> "Item":
+        """Returns the row as it is shown at the head of a request, where a slash command counts as the prompt."""
+        is_command = self.kind is StepKind.COMMAND and self.call is None
+        return structs.replace(self, kind=StepKind.PROMPT) if is_command else self
+
 
 class Transcript:
     """Holds a session's rows for the transcript page.

@@ -56,7 +56,7 @@ def _entries(
     for item in items_of(session):
         if request := requests.pop(item.step, None):
             yield _heading(request, scrubber)
-        yield _entry(scrubbed(item, scrubber), session.project)
+        yield _entry(scrubbed(item.as_request() if request else item, scrubber), session.project)
 
 
 def _heading(request: RequestVerdict, scrubber: Scrubber) -> RequestHeading:

@@ -94,6 +94,13 @@ def reading(desktop, timings):
         view.viewport().repaint()
         timings["jump"].append((time.perf_counter() - started) * 1000)
         yield pause(0.05)
+    yield "finding in it"
+    finder = window.sessions.panel.transcript.finder
+    for query in ("test_29981.py", "passed"):
+        started = time.perf_counter()
+        finder.open_at_first_match(query)
+        yield lambda: not finder.is_waiting_to_jump
+        timings["find"].append((time.perf_counter() - started) * 1000)
 
 
 def tracing(desktop, timings):

@@ -92,6 +92,7 @@ def read_transcript(home):
     runs, name = [drive("reading", environment) for _ in range(3)], f"{TRANSCRIPT_STEPS:,} steps"
     report(f"{name} in {size / 1e6:.0f} MB, transcript read and shown (ms)", [run["open"][0] for run in runs])
     report(f"{name}, a step unfolded and shown (ms)", [ms for run in runs for ms in run["jump"]])
+    report(f"{name}, a word found (ms)", [ms for run in runs for ms in run["find"]])
     return [
         report(f"{name}, longest event-loop gap, {phase} (ms)", [run["gaps"][phase] for run in runs], 50)
         for phase in runs[0]["gaps"]

@@ -28,6 +28,11 @@ def test_emphasis_code_and_links_become_runs():
     )
 
 
+def test_bold_needs_no_space_beside_chinese_punctuation():
+    (paragraph,) = shown("**注意：**请看**“总价”**一栏")
+    assert [run.text for run in paragraph.runs[0] if run.emphasis] == ["注意：", "“总价”"]
+
+
 def test_lists_nest_and_keep_their_numbers():
     found = shown("2. Two\n   - [x] inner\n   ```py\n   x = 1\n   ```\n5. Five\n\n> 1. a\n> 1. b")
     assert [(each.shape.marker, len(each.shape.containers), each.text) for each in found] == [

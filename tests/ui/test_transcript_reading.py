@@ -5,10 +5,10 @@ import time
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QMenu
 
 from codeagent_eval.ui.sessions.transcript.model import Fold
 from codeagent_eval.ui.sessions.transcript.painting import cursor_over
+from codeagent_eval.ui.sessions.transcript.prompt_jumper import RequestPopup
 from tests.support.claude_log import ClaudeLog
 
 OUTPUT = "\n".join("🎉 error E1234 here" if n == 2500 else f"line {n}" for n in range(5000))
@@ -111,10 +111,10 @@ def test_prompts_carry_their_verdicts_and_are_a_key_or_a_click_apart(ui):
     ui.click(page.prompts.next)
     assert (page.view.currentIndex().row(), page.prompts.next.isEnabled()) == (6, False)
     ui.click(page.prompts.place)
-    menu = page.prompts.findChild(QMenu)
-    assert menu.actions()[1].text() == "2.  Add a cart\tNeeded a fix"
-    menu.actions()[0].trigger()
-    menu.close()
+    listed = page.prompts.findChild(RequestPopup).list
+    assert [listed.topLevelItem(1).text(column) for column in range(3)] == ["2", "Add a cart", "Needed a fix"]
+    ui.press("Home")
+    ui.press("Return")
     assert page.view.currentIndex().row() == 0
 
 

@@ -41,7 +41,12 @@ class PanelHeader(Frame):
         self.status = label(role="muted")
         self.export = Button(tr("Export"), "", theme, "download")
         menu = QMenu(self.export)
-        menu.addActions([commands.actions[f"export-{kind}"] for kind in ("copy", "md", "html", "json", "atif")])
+        menu.addActions(
+            [
+                commands.actions[f"export-{kind}"]
+                for kind in ("copy", "md", "html", "json", "transcript", "transcript-html", "atif")
+            ]
+        )
         self.export.setMenu(menu)
         self.evaluate = commands.button("evaluate", "primary")
         self.cancel = commands.button("cancel", text=tr("Cancel"))

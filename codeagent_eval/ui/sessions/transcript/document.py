@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, Qt
@@ -23,6 +23,7 @@ from PySide6.QtGui import (
 
 from codeagent_eval.core.text.cleaning import utf16_length
 from codeagent_eval.core.text.search_terms import SearchTerms
+from codeagent_eval.transcript.markdown import has_east_asian_text
 from codeagent_eval.transcript.passages import Container, Emphasis, Passage, Run, Shape
 from codeagent_eval.transcript.quotes import Style
 from codeagent_eval.transcript.shortening import Part
@@ -105,11 +106,11 @@ class _Writer:
         document.setDefaultTextOption(option)
         first_blocks = []
         self._cursor.beginEditBlock()
-        for before, part in zip([None, *parts], parts, strict=False):
+        gaps = [0, *(self._gap(before.passage, part.passage) for before, part in pairwise(parts)), 0]
+        for part, (gap, gap_below) in zip(parts, pairwise(gaps), strict=True):
             first_blocks.append(document.blockCount() - self._has_empty_block)
-            gap = self._gap(before.passage if before else None, part.passage)
             if part.passage.shape.columns:
-                self._table(part, gap)
+                self._table(part, gap, gap_below)  # Qt ignores the top margin of a block after a table.
             else:
                 self._lines(part, gap)
         self._cursor.endEditBlock()
@@ -128,9 +129,7 @@ class _Writer:
     def _is_boxed(self, passage: Passage) -> bool:
         return passage.style is Style.CODE and not self._is_call
 
-    def _gap(self, before: Passage | None, passage: Passage) -> int:
-        if before is None:
-            return 0
+    def _gap(self, before: Passage, passage: Passage) -> int:
         gap = L if passage.shape.heading_level else S
         if passage.shape.is_tight or (before.shape.heading_level and passage.style is Style.PROSE):
             gap = XS // 2 if passage.shape.is_tight else XS
@@ -144,7 +143,9 @@ class _Writer:
         for number, line in enumerate(passage.lines):
             self._begin_block(self._first_block_format(block, passage.shape, gap) if number == 0 else block)
             sign = passage.signs[number : number + 1]
-            if number == 0 and passage.shape.marker:
+            if passage.shape.is_rule:
+                cursor.insertText(" ")  # Qt gives no room to an empty block before a table.
+            elif number == 0 and passage.shape.marker:
                 cursor.insertText(f"{passage.shape.marker}\t", self._format("muted"))
             elif sign not in ("", "@"):
                 cursor.insertText(f"{sign} ", self._code_format(SIGN_TONES.get(sign, "text")))
@@ -165,6 +166,9 @@ class _Writer:
         for run in runs:
             emphasis = run.emphasis | Emphasis.BOLD if is_bold else run.emphasis
             text_format = self._format("blue" if run.link else tone, size, emphasis)
+            if emphasis & Emphasis.BOLD and has_east_asian_text(run.text):
+                text_format = QTextCharFormat(text_format)
+                text_format.setFontWeight(QFont.Weight.Bold)  # Some of its fonts are thickened only at this weight.
             if run.link:
                 text_format = QTextCharFormat(text_format)
                 text_format.setAnchor(True)
@@ -179,7 +183,7 @@ class _Writer:
         length = utf16_length(text[part.match.column : part.match.column + part.match.length])
         self._document.match = (start, start + length)
 
-    def _table(self, part: Part, gap: int) -> None:
+    def _table(self, part: Part, gap: int, gap_below: int) -> None:
         passage = part.passage
         shape = passage.shape
         rows = [passage.cells_of(number) for number in range(len(passage.lines))]
@@ -187,6 +191,7 @@ class _Writer:
         table_format.setCellSpacing(0)
         table_format.setBorder(0)
         table_format.setTopMargin(gap)
+        table_format.setBottomMargin(gap_below)
         table_format.setLeftMargin(_indent(shape.containers))
         widths = _column_widths(rows, self._width - _indent(shape.containers) - 2)
         table_format.setColumnWidthConstraints([QTextLength(QTextLength.Type.FixedLength, width) for width in widths])

@@ -42,4 +42,4 @@ class LiveFollower(QObject):
         button.setVisible(is_offered)
         if is_offered:
             button.adjustSize()
-            button.move((self._view.width() - button.width()) // 2, self._view.height() - button.height() - L)
+            button.move(self._view.viewport().width() - button.width() - L, self._view.height() - button.height() - L)

@@ -4,12 +4,10 @@ from collections import defaultdict
 from enum import IntEnum
 from typing import Any
 
-from msgspec import structs
 from PySide6.QtCore import QAbstractListModel, Qt, Signal
 
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.requests import RequestVerdict
-from codeagent_eval.core.model.session import StepKind
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import request_words
 from codeagent_eval.transcript.citations import Citation, number_of, of_finding
@@ -109,11 +107,9 @@ class TranscriptModel(QAbstractListModel):
         return self.transcript.step_of(row) if self.transcript and 0 <= row < self._size else 0
 
     def item(self, row: int) -> Item:
-        """Returns a row. A slash command that makes a request is shown as that request's prompt."""
         assert self.transcript is not None
         item = self.transcript.item(row)
-        is_request = item.kind is StepKind.COMMAND and item.step in self.requests and item.call is None
-        return structs.replace(item, kind=StepKind.PROMPT) if is_request else item
+        return item.as_request() if item.step in self.requests else item
 
     def begins_step(self, row: int) -> bool:
         return self.transcript is not None and self.transcript.rows_of(self.item(row).step).start == row

@@ -5,7 +5,6 @@ from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from codeagent_eval.core.model.evaluation import Coverage
-from codeagent_eval.core.model.findings import Status
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.transcript.citations import Citation
 from codeagent_eval.transcript.outline import Transcript
@@ -154,8 +153,7 @@ class TranscriptPage(Frame):
     @property
     def _is_live(self) -> bool:
         view = self._session_state.view
-        outcome = view.summary.outcome if view else None
-        return outcome is not None and outcome.status is Status.IN_PROGRESS
+        return view is not None and (view.summary.is_running or view.summary.is_waiting)
 
     def _show_verdicts(self) -> None:
         self.rows.set_verdicts(self._session_state.findings, self._session_state.requests)

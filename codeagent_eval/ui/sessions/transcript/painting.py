@@ -96,11 +96,10 @@ class RowPainter:
         self._icon(line, icon, tone, 14)
         line.setLeft(line.left() + 14 + XS)
         self._pen(tone, 12, bold=True)
-        line.setLeft(line.left() + paint_text(painter, line, request_words.verdict_label(request.verdict)) + S)
-        self._pen("muted", 12)
-        reason = one_line(request_words.reason(request))
-        if request.verdict.went_wrong and painter.fontMetrics().horizontalAdvance(reason) <= line.width():
-            paint_text(painter, line, reason)
+        paint_text(painter, line, request_words.verdict_label(request.verdict))
+        if layout.reason:
+            self._pen(tone, 12)
+            paint_text(painter, layout.reason, one_line(request_words.explanation(request)))
 
     def _heading(self, line: QRect) -> None:
         layout = self._layout

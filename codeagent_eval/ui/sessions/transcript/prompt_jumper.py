@@ -1,20 +1,20 @@
 """Defines the buttons that move from prompt to prompt."""
 
-from functools import partial
+from PySide6.QtCore import QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QWidget
-
-from codeagent_eval.core.text.cleaning import one_line
+from codeagent_eval.core.model.requests import RequestVerdict
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import request_words
 from codeagent_eval.ui.sessions.transcript.view import TranscriptView
 from codeagent_eval.ui.shared.status_icons import VERDICT_ICONS
-from codeagent_eval.ui.widgets.basics import Button, IconButton, row
-from codeagent_eval.ui.widgets.theme import Theme
+from codeagent_eval.ui.widgets.basics import Button, Frame, IconButton, row
+from codeagent_eval.ui.widgets.theme import XS, Theme
 
-_LISTED_EACH_WAY = 100
-_PROMPT_LENGTH = 60
+_LIST_WIDTH = 560
+_ROWS_SHOWN = 14
+_ROW_HEIGHT = 28
 
 
 class PromptJumper(QWidget):
@@ -55,25 +55,65 @@ class PromptJumper(QWidget):
         self.place.setText(f" {text}")
 
     def _open_list(self) -> None:
-        rows = self._view.rows
-        assert rows.transcript is not None
-        steps = list(rows.requests)
-        current = self._current_step()
-        position = 0 if current is None else steps.index(current)
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
-        for step in steps[max(0, position - _LISTED_EACH_WAY) : position + _LISTED_EACH_WAY]:
-            request = rows.requests[step]
-            prompt = one_line(request.prompt, _PROMPT_LENGTH).replace("&", "&&")
-            title = f"{request.number}.  {prompt}\t{request_words.verdict_label(request.verdict)}"
-            action = menu.addAction(self._theme.icon(*VERDICT_ICONS[request.verdict]), title)
-            action.triggered.connect(partial(self._go_to_step, step))
-            if step == current:
-                menu.setActiveAction(action)
-        menu.popup(self.place.mapToGlobal(self.place.rect().bottomLeft()))
+        popup = RequestPopup(self, self._view.rows.requests, self._current_step(), self._theme)
+        popup.chosen.connect(self._go_to_step)
+        popup.move(self.mapToGlobal(self.rect().bottomRight()) - QPoint(popup.width(), 0))
+        popup.show()
 
     def _go_to_step(self, step: int) -> None:
         if (transcript := self._view.rows.transcript) and (rows := transcript.rows_of(step)):
             self._view.show_at_top(rows[0])
             self._view.setFocus()
+
+
+class RequestPopup(Frame):
+    """Lists the requests with their verdicts. A menu would not do, since there may be hundreds."""
+
+    chosen = Signal(int)
+    """It carries the first step of the chosen request."""
+
+    def __init__(self, parent: QWidget, requests: dict[int, RequestVerdict], current: int | None, theme: Theme) -> None:
+        super().__init__("card", parent=parent)
+        self.setWindowFlags(Qt.WindowType.Popup)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._steps = list(requests)
+        self.list = QTreeWidget(columnCount=3)
+        self.list.setHeaderHidden(True)
+        self.list.setRootIsDecorated(False)
+        self.list.setUniformRowHeights(True)
+        self.list.setAccessibleName(tr("Requests"))
+        self.list.setStyleSheet("QTreeView { border: none; outline: none; }")
+        self.list.addTopLevelItems([_list_item(request, theme) for request in requests.values()])
+        header = self.list.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        self.list.setCurrentIndex(self.list.model().index(0 if current is None else self._steps.index(current), 0))
+        self.list.clicked.connect(self._choose)
+        self.setLayout(row(self.list, margins=XS))
+        self.resize(_LIST_WIDTH, min(len(requests), _ROWS_SHOWN) * _ROW_HEIGHT + 3 * XS)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.list.setFocus()
+        self.list.scrollTo(self.list.currentIndex(), QTreeWidget.ScrollHint.PositionAtCenter)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._choose()
+        else:
+            super().keyPressEvent(event)
+
+    def _choose(self) -> None:
+        self.close()
+        self.chosen.emit(self._steps[self.list.currentIndex().row()])
+
+
+def _list_item(request: RequestVerdict, theme: Theme) -> QTreeWidgetItem:
+    icon, tone = VERDICT_ICONS[request.verdict]
+    item = QTreeWidgetItem([str(request.number), request.prompt, request_words.verdict_label(request.verdict)])
+    item.setSizeHint(1, QSize(0, _ROW_HEIGHT))
+    item.setForeground(0, theme.color("muted"))
+    item.setIcon(2, theme.icon(icon, tone))
+    item.setForeground(2, theme.color(tone if request.verdict.went_wrong else "muted"))
+    return item

@@ -47,6 +47,8 @@ class RowLayout:
     footer_text: str = ""
     copy_buttons: list[tuple[QRect, Passage]] = field(default_factory=list)
     request: RequestVerdict | None = None
+    reason: QRect | None = None
+    """This line, under a prompt's heading, says why its request went wrong."""
     time: str = ""
     """This is the time of day, if it is not the same minute as in the row above."""
     match_count: int = 0
@@ -96,8 +98,12 @@ def lay_out(model: TranscriptModel, row: int, width: int, typesetter: Typesetter
 
     inner = line.adjusted(ICON_WIDTH, 0, 0, 0)
     y = LINE
-    if item.is_message:
-        y = add_text(inner, inner.top() + (LINE if item.is_prompt else 6)) + XS
+    if layout.request and layout.request.verdict.went_wrong:
+        layout.reason = QRect(inner.left(), inner.top() + LINE - XS, inner.width(), NOTE - XS)
+    if item.is_prompt:
+        y = add_text(inner, layout.reason.bottom() + S if layout.reason else inner.top() + LINE) + XS
+    elif item.is_message:
+        y = add_text(inner, inner.top() + 6) + XS
     for citation in model.citations(row)[:_NOTES_SHOWN]:
         layout.notes.append((QRect(inner.left(), y, inner.width(), NOTE), citation))
         y += NOTE + XS

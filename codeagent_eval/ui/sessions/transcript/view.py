@@ -349,6 +349,6 @@ def _tip(point: QPoint, layout: RowLayout) -> str:
         return f"{tr('Step {n}', n=layout.item.step)} · {local_time(layout.item.time, '%Y-%m-%d %H:%M:%S')}"
     if layout.code_at(point):
         return tr("Copy")
-    if layout.request and layout.line.contains(point):
+    if layout.request and layout.line.united(layout.reason or layout.line).contains(point):
         return request_words.explanation(layout.request)
     return citation.detail if (citation := layout.note_at(point)) else layout.link_at(point)
