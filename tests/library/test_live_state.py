@@ -45,7 +45,7 @@ def test_a_remark_between_calls_neither_ends_the_turn_nor_waits(row):
 def test_codex_waits_for_permission_only_where_its_log_shows_that(row, seconds, permissions, reviewer, awaited):
     log = CodexLog(start=now_ms() - seconds * 1000).user("Publish").add("turn_context", approvals_reviewer=reviewer)
     found = row(log.call("exec_command", call_id="c", cmd="git push", sandbox_permissions=permissions))
-    assert (found["waitingFor"], found["currentAction"]) == (awaited, "exec_command: git push")
+    assert (found["waitingFor"], found["currentAction"]) == (awaited, "git push")
     assert row(log.output("c", exited(0)))["waitingFor"] is None
 
 
@@ -53,7 +53,7 @@ def test_the_current_action_is_one_line_without_the_sessions_secrets(row):
     secret = "Zq8rT2vLx91mKp4w"
     log = ClaudeLog("s", now_ms() - 9000).user("Deploy").tool("Read", f"DB_PASSWORD={secret}", file_path="/srv/.env")
     found = row(log.reply(call("Bash", command=f"./deploy {secret}\necho done"), tokens=usage(100, 5, read=40_000)))
-    assert (found["currentAction"], found["contextTokens"]) == ("Bash: ./deploy [REDACTED] echo done", 40_100)
+    assert (found["currentAction"], found["contextTokens"]) == ("./deploy [REDACTED] echo done", 40_100)
     typing = row(log.result("pending").reply(call("mcp__browser__type", "next", text="hunter2")))
     assert typing["currentAction"] == "mcp__browser__type"
 

@@ -48,7 +48,7 @@ def test_a_running_agent_and_then_its_question_show_everywhere(start, logs, writ
     ui = start()
     tray = Tray(ui.window)
     plain_icon = tray.icon().pixmap(32).toImage()
-    assert tray.details[0].text().strip() == "Bash: make &&&& make test · 52.0k in context · $0.02"
+    assert tray.details[0].text().strip() == "make &&&& make test · 52.0k in context · $0.02"
     assert not ui.panel.header.waiting.isVisible()
 
     log.clock = now_ms()

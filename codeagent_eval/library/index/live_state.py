@@ -38,7 +38,8 @@ def _current_action(session: Session) -> str | None:
     if call is None:
         return None
     target = scrubbed_line(session, _target(call, session.project)[:_CHARACTERS_SCRUBBED])
-    return excerpt(f"{call.name}: {target}" if target else call.name, _ACTION_LENGTH)
+    name = "" if call.command else call.name
+    return excerpt(": ".join(filter(None, (name, target))), _ACTION_LENGTH)
 
 
 def _target(call: ToolCall, project: str | None) -> str:

@@ -44,6 +44,7 @@ class Tray(QSystemTrayIcon):
         self.running: list[QAction] = []
         self.details: list[QAction] = []
         """Each of these stands under one of `running`, and says what that agent is doing."""
+        self._after_running = self.menu.addSeparator()
         self.spend = self.menu.addAction("", self._open_spend)
         self.spend.setVisible(False)
         self.menu.addSeparator()
@@ -118,7 +119,7 @@ class Tray(QSystemTrayIcon):
         detail.setEnabled(False)
         self.running.append(heading)
         self.details.append(detail)
-        self.menu.insertActions(self.spend, [heading, detail])
+        self.menu.insertActions(self._after_running, [heading, detail])
 
     def _show_state(self) -> None:
         waiting = sum(summary.waiting_for is not None for summary in self._live)
