@@ -1,8 +1,10 @@
 """Records what the user says of a session. Saved results are never touched."""
 
+from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.findings import Mark
 from codeagent_eval.core.model.requests import RequestCorrection
+from codeagent_eval.core.model.summary import WAITING_TIMEOUT_MS
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.library.index.row_grade import set_mark, set_reviewed
 from codeagent_eval.library.ref import LibraryRef
@@ -49,8 +51,12 @@ def review(library_ref: LibraryRef, session_id: str, reviewed: bool) -> None:
         assert summary is not None
         labels.set_review(store, session_id, labels.ReviewPoint(last_step_id, summary.status) if reviewed else None)
         set_reviewed(summary, reviewed)
+        if reviewed:
+            summary.waiting_for = None
         sessions.set_summary(store, row, summary)
-        grades.expire_rows(store, [other for other in sessions.rows_of(store, session_id) if other != row])
+        # Only the log can say whether a recent session, once it is no longer reviewed, is waiting again.
+        may_wait = not reviewed and now_ms() - (summary.updated_at or 0) < WAITING_TIMEOUT_MS
+        grades.expire_rows(store, [other for other in sessions.rows_of(store, session_id) if other != row or may_wait])
 
 
 def _listed_copy(store: Store, library_ref: LibraryRef, session_id: str) -> sessions.IndexedSession:

@@ -60,3 +60,14 @@ def test_the_current_action_is_one_line_without_the_sessions_secrets(row):
 
 def test_history_has_no_current_action(row):
     assert row(ClaudeLog().user("Deploy").reply(call("Bash", command="make")))["currentAction"] is None
+
+
+def test_a_review_ends_the_wait_until_the_next_question(row, cli):
+    log = ClaudeLog("s", now_ms() - 9000).user("Add a cache").reply("Which store?")
+    assert row(log)["waitingFor"] == "answer"
+    assert cli.json("review", "claude-code:s")["waitingFor"] is None
+    assert row(log.raw(type="last-prompt"))["waitingFor"] is None
+    assert row(log.user("Redis").reply("Which port?"))["waitingFor"] == "answer"
+    cli.json("review", "claude-code:s")
+    cli.json("review", "claude-code:s", "--undo")
+    assert cli.sessions()["s"]["waitingFor"] == "answer"
