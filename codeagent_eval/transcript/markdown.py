@@ -9,6 +9,7 @@ from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 from msgspec import structs
 
+from codeagent_eval.core.model.session import StepKind
 from codeagent_eval.core.text.cleaning import printable
 from codeagent_eval.transcript.outline import Item
 from codeagent_eval.transcript.passages import Container, Emphasis, Passage, Run, Shape, code_block, passages
@@ -65,8 +66,8 @@ _PARSER = _Parser()
 
 
 def rendered(item: Item) -> Sequence[Passage]:
-    """Returns the row's passages, with the Markdown of a prompt, a reply or a thought rendered."""
-    if (item.is_message or item.is_thought) and len(item.text) <= _LONGEST_PARSED:
+    """Returns the row's passages, with its Markdown rendered. A call, a command or an error has none."""
+    if item.call is None and item.kind not in (StepKind.COMMAND, StepKind.ERROR) and len(item.text) <= _LONGEST_PARSED:
         return _render(item.text) or passages(item)
     return passages(item)
 

@@ -33,6 +33,11 @@ def test_bold_needs_no_space_beside_chinese_punctuation():
     assert [run.text for run in paragraph.runs[0] if run.emphasis] == ["注意：", "“总价”"]
 
 
+def test_an_automatic_message_is_rendered_and_an_error_is_not():
+    texts = [rendered(Item(1, kind, text="**a**"))[0].text for kind in (StepKind.HARNESS, StepKind.ERROR)]
+    assert texts == ["a", "**a**"]
+
+
 def test_lists_nest_and_keep_their_numbers():
     found = shown("2. Two\n   - [x] inner\n   ```py\n   x = 1\n   ```\n5. Five\n\n> 1. a\n> 1. b")
     assert [(each.shape.marker, len(each.shape.containers), each.text) for each in found] == [

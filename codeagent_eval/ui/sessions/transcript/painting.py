@@ -13,6 +13,7 @@ from codeagent_eval.ui.sessions.transcript.model import Fold
 from codeagent_eval.ui.sessions.transcript.row_layout import GUTTER, ICON_WIDTH, LINE, RowLayout, clock
 from codeagent_eval.ui.shared.status_icons import VERDICT_ICONS, finding_icon
 from codeagent_eval.ui.shared.typesetter import code_font
+from codeagent_eval.ui.widgets.eliding import elided
 from codeagent_eval.ui.widgets.rows import paint_text
 from codeagent_eval.ui.widgets.theme import XS, M, S, Theme, font
 
@@ -44,10 +45,13 @@ class RowPainter:
         elif is_hovered and layout.can_fold:
             self._box(QRect(area.left(), 0, area.width(), LINE), theme.color("border", 0.6))
 
-    def gutter(self, *, shows_number: bool, shows_time: bool) -> None:
-        """Paints the step's number, and its time if that is asked for or the minute has changed."""
+    def gutter(self, *, shows_number: bool, shows_time: bool, hidden_height: int) -> None:
+        """Paints the step's number, and its time if that is asked for or the minute has changed.
+
+        In a tall row whose top has scrolled away, they stay in sight.
+        """
         layout = self._layout
-        area = QRect(S, layout.line.top(), GUTTER - 2 * S, LINE)
+        area = QRect(S, max(layout.line.top(), min(hidden_height, layout.height - LINE)), GUTTER - 2 * S, LINE)
         self._pen("muted", 11)
         if not layout.is_prompt:
             paint_text(self._painter, area, clock(layout.item) if shows_time else layout.time)
@@ -129,11 +133,13 @@ class RowPainter:
 
     def _mark_terms(self, line: QRect, text: str) -> None:
         """Shades the search terms in a line of text that is about to be painted."""
+        if not (terms := self._layout.terms):
+            return
         metrics = self._painter.fontMetrics()
-        for start, end in self._layout.terms.spans(text) if self._layout.terms else ():
+        for start, end in terms.spans(elided(metrics, text, line.width())):
             left = line.left() + metrics.horizontalAdvance(text[:start])
             area = QRect(left, line.top() + 6, metrics.horizontalAdvance(text[start:end]), LINE - 12)
-            self._painter.fillRect(area.intersected(line), self._theme.color("accent", _MARK_ALPHA))
+            self._painter.fillRect(area, self._theme.color("accent", _MARK_ALPHA))
 
     def _note(self, area: QRect, citation: Citation) -> None:
         assert citation.finding is not None

@@ -145,6 +145,7 @@ class TranscriptView(RowScroller):
                 paint.gutter(
                     shows_number=row == current or self.rows.begins_step(row),
                     shows_time=row in (current, self._hovered),
+                    hidden_height=-top,
                 )
                 paint.content(self._selection if row == current else None, event.rect().translated(0, -top))
                 paint.copy_buttons(self._pointer if row == self._hovered else None, self._copied)
