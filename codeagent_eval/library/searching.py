@@ -17,8 +17,8 @@ from codeagent_eval.core.redaction import MASK, redact
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.search_terms import SearchTerms
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.jobs.processes import Runner, in_parallel
-from codeagent_eval.library.progress import publish_progress
+from codeagent_eval.jobs.processes import Runner
+from codeagent_eval.library.progress import run_batches
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.store import collections, database, erasures, forgetting, search, sessions, transcripts
@@ -42,8 +42,7 @@ def update(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: Cance
     """Indexes what is new or changed, and returns whether there was any. Raises `IndexDamaged`."""
     work = runner.call(cancel, _outstanding, library_ref)
     total = sum(len(batch.versions) for batch in work)
-    with in_parallel(runner, cancel, _index, work) as results:
-        publish_progress(results, total, SearchProgress, bus)
+    run_batches(_index, work, total, SearchProgress, runner, bus, cancel)
     return bool(work)
 
 

@@ -7,9 +7,8 @@ from codeagent_eval.core.model.events import RepositoryProgress
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.jobs.processes import in_parallel
 from codeagent_eval.library.index.refresh import regrade_due
-from codeagent_eval.library.progress import publish_progress
+from codeagent_eval.library.progress import run_batches
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.shipping import finding, planning
 from codeagent_eval.service.sessions import Sessions
@@ -37,8 +36,7 @@ def update_fates(sessions: Sessions, cancel: CancelToken, *, everything: bool = 
     with database.held_open(library_ref.path):
         batches = app.background.call(cancel, planning.outstanding, library_ref, everything)
         total = sum(len(batch.sessions) for batch in batches)
-        with in_parallel(app.background, cancel, _link_batch, batches) as counts:
-            publish_progress(counts, total, RepositoryProgress, app.bus)
+        run_batches(_link_batch, batches, total, RepositoryProgress, app.background, app.bus, cancel)
         if batches:
             regrade_due(library_ref, RepositoryProgress, app.background, app.bus, cancel)
     return bool(batches)

@@ -6,9 +6,8 @@ from codeagent_eval.core.model.events import LessonProgress
 from codeagent_eval.core.model.lessons import Lesson, MinedLesson
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.jobs.processes import in_parallel
 from codeagent_eval.library.lessons import planning, reading, states
-from codeagent_eval.library.progress import publish_progress
+from codeagent_eval.library.progress import run_batches
 from codeagent_eval.service.session_listing import SessionListing
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.store import database
@@ -24,8 +23,7 @@ def update_sightings(sessions: Sessions, cancel: CancelToken, *, only: list[str]
     with database.held_open(library_ref.path):
         batches = app.background.call(cancel, planning.outstanding, library_ref, only)
         total = sum(len(batch.stamps) for batch in batches)
-        with in_parallel(app.background, cancel, _observe_batch, batches) as counts:
-            publish_progress(counts, total, LessonProgress, app.bus)
+        run_batches(_observe_batch, batches, total, LessonProgress, app.background, app.bus, cancel)
     return bool(batches)
 
 

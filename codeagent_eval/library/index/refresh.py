@@ -13,7 +13,7 @@ from codeagent_eval.library.index import planning, regrading
 from codeagent_eval.library.index.forks import settle
 from codeagent_eval.library.index.indexing import index_batch
 from codeagent_eval.library.index.projects import group_projects
-from codeagent_eval.library.progress import publish_progress
+from codeagent_eval.library.progress import run_batches
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.sources.scan import Location
 from codeagent_eval.store import database
@@ -82,8 +82,7 @@ def _regrade(
     cancel: CancelToken,
 ) -> None:
     total = sum(len(batch.rows) for batch in work)
-    with in_parallel(runner, cancel, regrading.regrade, work) as results:
-        publish_progress(results, total, progress, bus)
+    run_batches(regrading.regrade, work, total, progress, runner, bus, cancel)
 
 
 def _index(batches: list[planning.IndexBatch], runner: Runner, bus: EventBus, cancel: CancelToken) -> dict[str, str]:

@@ -3,8 +3,8 @@
 from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.events import CopyProgress, RedactionProgress
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.jobs.processes import Runner, in_parallel
-from codeagent_eval.library.progress import publish_progress
+from codeagent_eval.jobs.processes import Runner
+from codeagent_eval.library.progress import run_batches
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.retention import forgetting, keeping, redacting
 from codeagent_eval.store import database
@@ -15,11 +15,8 @@ def copy_transcripts(batches: list[keeping.CopyBatch], runner: Runner, bus: Even
     if not batches:
         return
     total = sum(len(batch.rows) for batch in batches)
-    with (
-        database.held_open(batches[0].library_ref.path),
-        in_parallel(runner, cancel, keeping.copy_batch, batches) as counts,
-    ):
-        publish_progress(counts, total, CopyProgress, bus)
+    with database.held_open(batches[0].library_ref.path):
+        run_batches(keeping.copy_batch, batches, total, CopyProgress, runner, bus, cancel)
 
 
 def remove_secrets(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> bool:
@@ -27,7 +24,6 @@ def remove_secrets(library_ref: LibraryRef, runner: Runner, bus: EventBus, cance
     with database.held_open(library_ref.path):
         batches = runner.call(cancel, redacting.outstanding, library_ref)
         total = sum(len(batch.session_ids) for batch in batches)
-        with in_parallel(runner, cancel, redacting.redact_batch, batches) as counts:
-            publish_progress(counts, total, RedactionProgress, bus)
+        run_batches(redacting.redact_batch, batches, total, RedactionProgress, runner, bus, cancel)
         forgetting.finish_erasing(library_ref.path)
     return bool(batches)

@@ -178,13 +178,7 @@ class Scanner(QObject):
             self.progress = None
             self.changed.emit()
 
-    def _report_failure(self, error: str) -> None:
-        """Reports that a job after the scan has failed. Unlike a failed scan, that leaves `error` as it is."""
-        self.progress = None
-        self.changed.emit()
-        self._workers.failed.emit(error)
-
-    # 1. The scan
+    # The scan
 
     def _scan_changed_files(self) -> None:
         if self._changed_files and self._can_start(_Job.SCAN):
@@ -268,128 +262,72 @@ class Scanner(QObject):
 
         self._workers.run(start, replace)
 
-    # 2. The syntax check
+    # The jobs that follow a scan. Each imports its service only now, which is after the first paint.
+
+    def _start(
+        self, job: _Job, work: "Callable[[Sessions, CancelToken], object]", then: Callable[[bool], None]
+    ) -> None:
+        """Runs a job, and calls `then` with whether it changed anything. The chain goes on after a failure too."""
+        if not self._can_start(job):
+            return
+        sessions = self._sessions
+
+        def finish(has_changed: object) -> None:
+            self._running.discard(job)
+            then(bool(has_changed))
+
+        def fail(error: str) -> None:
+            self.progress = None
+            self.changed.emit()
+            self._workers.failed.emit(error)
+            finish(False)
+
+        self._running.add(job)
+        self._workers.run(lambda cancel: work(sessions, cancel), finish, fail, key=job)
 
     def _check_syntax(self) -> None:
-        if self._can_start(_Job.SYNTAX_CHECK):
-            self._running.add(_Job.SYNTAX_CHECK)
-            self._workers.run(
-                self._sessions.check_syntax, self._on_checked, self._on_check_failed, key=_Job.SYNTAX_CHECK
-            )
-
-    def _on_checked(self, _: None) -> None:
-        self._running.discard(_Job.SYNTAX_CHECK)
-        self._list_loader.reload_list(then=self._update_search_index)
-
-    def _on_check_failed(self, error: str) -> None:
-        self._report_failure(error)
-        self._on_checked(None)
-
-    # 3. The search index
+        self._start(
+            _Job.SYNTAX_CHECK,
+            lambda sessions, cancel: sessions.check_syntax(cancel),
+            lambda _: self._list_loader.reload_list(then=self._update_search_index),
+        )
 
     def _update_search_index(self) -> None:
+        from codeagent_eval.service import search
+
         if self.is_checking:  # grades come first, and two pools at once would double the memory
             return
         if self._running & {_Job.SEARCH_INDEX, _Job.REPOSITORIES, _Job.UPKEEP, _Job.LESSONS}:
             self._search_index_timer.start(_SEARCH_DELAY_MS)
-        elif not self.is_paused:
-            from codeagent_eval.service import search
+        else:
+            self._start(_Job.SEARCH_INDEX, search.update_index, self._after_search_index)
 
-            sessions = self._sessions
-            self._running.add(_Job.SEARCH_INDEX)
-            self._workers.run(
-                lambda cancel: search.update_index(sessions, cancel),
-                self._on_search_indexed,
-                self._on_search_index_failed,
-                key=_Job.SEARCH_INDEX,
-            )
+    def _after_search_index(self, has_changed: bool) -> None:
+        from codeagent_eval.service import changes
 
-    def _on_search_indexed(self, has_changed: bool) -> None:
-        self._running.discard(_Job.SEARCH_INDEX)
         if has_changed:
             self.search_index_changed.emit()
-        self._read_repositories()
-
-    def _on_search_index_failed(self, error: str) -> None:
-        self._running.discard(_Job.SEARCH_INDEX)
-        self._report_failure(error)
-        self._read_repositories()
-
-    # 4. The repositories
-
-    def _read_repositories(self) -> None:
-        if self._needs_upkeep and not self.is_paused:
-            from codeagent_eval.service import changes
-
-            sessions = self._sessions
+        if self._needs_upkeep:
             self._needs_upkeep = False
-            self._running.add(_Job.REPOSITORIES)
-            self._workers.run(
-                lambda cancel: changes.update_fates(sessions, cancel),
-                self._on_repositories_read,
-                self._on_repositories_failed,
-                key=_Job.REPOSITORIES,
-            )
+            self._start(_Job.REPOSITORIES, changes.update_fates, self._after_repositories)
 
-    def _on_repositories_read(self, has_changed: bool) -> None:
-        self._running.discard(_Job.REPOSITORIES)
+    def _after_repositories(self, has_changed: bool) -> None:
+        from codeagent_eval.service import copies
+
         if has_changed:  # Searches find sessions by their files and commits too.
             self._list_loader.reload_list(then=self.search_index_changed.emit)
-        self._run_upkeep()
+        self._start(_Job.UPKEEP, copies.update_copies, self._after_upkeep)
 
-    def _on_repositories_failed(self, error: str) -> None:
-        self._report_failure(error)
-        self._on_repositories_read(False)
+    def _after_upkeep(self, has_redacted: bool) -> None:
+        from codeagent_eval.service import lessons
 
-    # 5. Upkeep
-
-    def _run_upkeep(self) -> None:
-        if not self.is_paused:
-            from codeagent_eval.service import copies
-
-            sessions = self._sessions
-            self._running.add(_Job.UPKEEP)
-            self._workers.run(
-                lambda cancel: copies.update_copies(sessions, cancel),
-                self._on_upkeep_done,
-                self._on_upkeep_failed,
-                key=_Job.UPKEEP,
-            )
-
-    def _on_upkeep_done(self, has_redacted: bool) -> None:
-        self._running.discard(_Job.UPKEEP)
         if has_redacted:  # which may have changed titles
             self._list_loader.reload_list(then=self.search_index_changed.emit)
-        self._update_sightings()
+        self._start(_Job.LESSONS, lessons.update_sightings, self._after_lessons)
 
-    def _on_upkeep_failed(self, error: str) -> None:
-        self._running.discard(_Job.UPKEEP)
-        self._report_failure(error)
-        self._update_sightings()
-
-    # 6. Lessons
-
-    def _update_sightings(self) -> None:
-        if self._can_start(_Job.LESSONS):
-            from codeagent_eval.service import lessons
-
-            sessions = self._sessions
-            self._running.add(_Job.LESSONS)
-            self._workers.run(
-                lambda cancel: lessons.update_sightings(sessions, cancel),
-                self._on_sightings_updated,
-                self._on_sightings_failed,
-                key=_Job.LESSONS,
-            )
-
-    def _on_sightings_updated(self, has_changed: bool) -> None:
-        self._running.discard(_Job.LESSONS)
+    def _after_lessons(self, has_changed: bool) -> None:
         if has_changed:
             self.sightings_changed.emit()
         if not self.has_looked_for_lessons:
             self.has_looked_for_lessons = True
             self.changed.emit()
-
-    def _on_sightings_failed(self, error: str) -> None:
-        self._on_sightings_updated(False)
-        self._report_failure(error)
