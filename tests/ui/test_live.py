@@ -138,3 +138,13 @@ def test_a_write_ahead_log_is_followed_without_events_and_then_left_alone(start,
     ui.app.bus.subscribe(SourceChanged, changes.append)
     qtbot.wait(200)
     assert changes == []
+
+
+def test_a_wait_for_permission_begins_without_any_change_to_the_log(start, home):
+    log = CodexLog().user("Publish")
+    log.clock = now_ms() - 33_000
+    log.call("exec_command", cmd="git push", sandbox_permissions="require_escalated").write(home / ".codex")
+    ui = start()
+    ui.session_state.scanner._full_scan_timer.start(3_600_000)
+    ui.wait(ui.panel.header.waiting.isVisible)
+    assert "Needs your permission · git push" in ui.panel.header.waiting.toolTip()

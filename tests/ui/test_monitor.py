@@ -183,7 +183,7 @@ def test_it_follows_the_logs_and_keeps_the_users_place(start, week, projects):
     assert view.table.grid.currentIndex().data() == OPUS
 
     live = watch(driver, "live")
-    assert "No agent is running" in driver.text(live)
+    assert "Nothing is running or waiting" in driver.text(live)
     ClaudeLog("busy", now_ms() - 5000).user("Build it").tool("Bash", command="make").write(projects)
     driver.wait(lambda: cells(live.running, 1) == ["Build it"])
     driver.click_row(live.running.grid, 0)
