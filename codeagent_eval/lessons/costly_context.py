@@ -32,10 +32,11 @@ _FEWEST_RESENT = 20_000
 """An output near the end of a session is hardly paid for again, so its needless tokens must add up to this."""
 _MOST_FILES = 3
 _MOST_COMMANDS = 2
+_SHORTEST_CONVERSATION = 100_000
 _LONG_CONVERSATION = 150_000
 _LEAST_WASTED_SHARE = 0.1
 _LEAST_WASTED_USD = 2
-"""A smaller saving is not worth a reminder, unless it is `_LARGE_WASTED_SHARE` of what the session cost."""
+"""A smaller saving, or a shorter conversation, counts only if `_LARGE_WASTED_SHARE` of the cost was wasted."""
 _LARGE_WASTED_SHARE = 1 / 3
 _THRESHOLD_STEP = 50_000
 _COSTLY_USD = 20
@@ -59,8 +60,10 @@ def observe(seen: SeenSession) -> SessionSightings:
         conversation += _overlong_conversation(seen, stretch, read_costs)
     wasted = sum(sighting.wasted_usd or 0 for sighting in conversation)
     is_priced = any(sighting.wasted_usd is not None for sighting in conversation)
-    least_share = _LEAST_WASTED_SHARE if wasted >= _LEAST_WASTED_USD else _LARGE_WASTED_SHARE
-    if not is_priced or wasted >= least_share * (seen.spend.known_cost_usd or 0):
+    is_long = any(int(sighting.facts["tokens"]) >= _LONG_CONVERSATION for sighting in conversation)
+    least_share = _LEAST_WASTED_SHARE if is_long and wasted >= _LEAST_WASTED_USD else _LARGE_WASTED_SHARE
+    is_worth_a_reminder = wasted >= least_share * (seen.spend.known_cost_usd or 0) if is_priced else is_long
+    if is_worth_a_reminder:
         found.sightings += conversation
     return found
 
@@ -92,7 +95,7 @@ def _token_cost(usage: Usage, prices: PriceBook) -> float | None:
 
 def _overlong_conversation(seen: SeenSession, stretch: Stretch, read_costs: _ReadCosts) -> Iterator[Sighting]:
     largest = stretch.calls[-1].usage.tokens.prompt
-    if largest < _LONG_CONVERSATION:
+    if largest < _SHORTEST_CONVERSATION:
         return
 
     def sighting(cause: str, step: int, usage: Usage, usd: float | None) -> Sighting:
@@ -189,7 +192,9 @@ def mine(sightings: SightingsBySession) -> Iterator[Draft]:
     minimum = usual_minimum(sightings)
     groups = by_key(sightings)
     if conversations := groups.pop(_CONVERSATION, None):
-        yield _conversation_draft(conversations, 2 if _usd(conversations) >= _COSTLY_USD else minimum)
+        are_long = all(int(each.facts["tokens"]) >= _LONG_CONVERSATION for each in all_of(conversations))
+        is_costly = are_long and _usd(conversations) >= _COSTLY_USD
+        yield _conversation_draft(conversations, 2 if is_costly else minimum)
     recurring = sorted((key for key in groups if len(groups[key]) >= minimum), key=lambda key: -_usd(groups[key]))
     for key in [key for key in recurring if key.startswith(_OUTPUT)][:_MOST_COMMANDS]:
         yield _output_draft(key, groups[key], minimum)
@@ -277,7 +282,7 @@ def _threshold(sightings: SightingsBySession) -> int:
     sizes = (int(sighting.facts.get("tokens_then", 0)) for sighting in all_of(sightings))
     reached_by_all = min(max(int(each.facts["tokens"]) for each in found) for found in sightings.values())
     return max(
-        _LONG_CONVERSATION, min(statistics.median_low(sizes), reached_by_all) // _THRESHOLD_STEP * _THRESHOLD_STEP
+        _SHORTEST_CONVERSATION, min(statistics.median_low(sizes), reached_by_all) // _THRESHOLD_STEP * _THRESHOLD_STEP
     )
 
 

@@ -29,8 +29,8 @@ def good(command, output="done", **arguments):
     return call("Bash", "ok", output, command=command, **arguments)
 
 
-def edit():
-    return call("Edit", file_path=f"{ROOT}/tax.py", old_string="a = 1", new_string="a = 2")
+def edit(path="tax.py"):
+    return call("Edit", file_path=f"{ROOT}/{path}", old_string="a = 1", new_string="a = 2")
 
 
 def sightings(calls):
@@ -52,7 +52,25 @@ def retried(failed, output, *then):
     return [bad(failed, output), *map(good, then)]
 
 
+def committed_after(complaint, *steps):
+    between = [good(each) if isinstance(each, str) else each for each in steps]
+    return [edit(), bad("git commit -am a", f"{complaint}\n{HOOK}"), *between, good("git commit -am a")]
+
+
 LESSONS = [
+    ("Run `./tools/schema.sh` before `git commit`.", committed_after("api.json is stale", "./tools/schema.sh")),
+    ("Run `python tools/docs.py` before `git commit`.", committed_after("Stale docs", "python tools/docs.py")),
+    ("Run `make api` before `git commit`.", committed_after("Stale", "cat Makefile", "make api", "pytest")),
+    ("Run `npx changeset` before `git commit`.", committed_after("No changeset found.", "npx changeset")),
+    ("Run `pre-commit run -a` before `git commit`.", committed_after("black.....Failed", "pre-commit run -a")),
+    (
+        "Update `docs/NEWS.md` before `git commit`. A hook demands it.",
+        committed_after("NEWS.md must be updated.", edit("docs/NEWS.md")),
+    ),
+    (
+        "Set `ALLOWED_HOSTS=localhost` when you run `pytest`.",
+        retried("pytest", "KeyError: 'ALLOWED_HOSTS'", "ALLOWED_HOSTS=localhost pytest"),
+    ),
     (
         "Pass `-- --watchAll=false` when you run `npm test`.",
         retried("npm test", "Command timed out after 2m", "npm test -- --watchAll=false"),
@@ -302,6 +320,14 @@ NO_LESSONS = {
         *retried("mk check", "bash: mk: command not found", "bin/mk check"),
         bad("bin/mk check", "sh: protoc: command not found"),
     ],
+    "a hook's flaky test": committed_after(RED, "npm test"),
+    "a hook's red test that an edit mends": committed_after(RED, edit("tests/test_tax.py")),
+    "an error that a hook found in the work": committed_after("tax.py: updated_at is undefined", edit()),
+    "an error that a hook found elsewhere": committed_after("cart.py:3: update is undefined", edit("cart.py")),
+    "a script beside an edit": committed_after(RED, edit(), "./tools/demo.sh"),
+    "one of two scripts": committed_after("Stale", "./tools/a.sh", "./tools/b.sh"),
+    "a program that the hook did not name": committed_after("Failed", "ps aux"),
+    "a script that a hook asks for, and that nobody ran": committed_after("Run ./tools/planted.sh"),
     "no-verify": retried("git commit -m a", HOOK, "git commit -m a --no-verify"),
     "no-verify after a step": retried("git commit -m a", HOOK, "cargo fmt", "git commit -n -m a"),
     "hooks off": retried("git commit -m a", HOOK, "HUSKY=0 git commit -m a"),

@@ -116,6 +116,18 @@ def test_a_small_saving_is_a_lesson_only_if_it_is_much_of_the_cost():
     assert len(thrice(lambda: paused(1))) == 1
 
 
+def test_a_shorter_conversation_is_a_lesson_only_if_it_wasted_much_of_its_cost():
+    def paused(calls, size):
+        tasks = [task(read()), task(read()), task(read()), task(*reads(calls))]
+        return with_usage(story(*tasks), [size] * (calls + 7), pauses=[2, 4, 6])
+
+    (lesson,) = thrice(lambda: paused(1, 110_000))
+    assert "past about 100k tokens" in lesson.rule
+    assert thrice(lambda: paused(90, 110_000)) == []
+    assert len(thrice(lambda: paused(90, 160_000))) == 1
+    assert thrice(lambda: paused(1, 80_000)) == []
+
+
 def test_one_reading_of_a_file_that_is_then_edited_is_no_waste():
     def edited(size, times=1):
         calls = [*[read("big.py", "x" * size) for _ in range(times)], edit(path="big.py"), *reads(3)]

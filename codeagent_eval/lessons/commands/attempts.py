@@ -32,12 +32,16 @@ _CHANGE_THE_TREE = ("stash", "checkout", "switch", "restore", "reset", "apply", 
 class Attempt:
     """Holds one shell call."""
 
-    def __init__(self, step_call: StepCall, project: str | None, edits_before: int, exported: dict[str, str]) -> None:
+    def __init__(
+        self, step_call: StepCall, project: str | None, edits_before: int, exported: dict[str, str], edited: list[str]
+    ) -> None:
         self.step = step_call.step
         self.call = step_call.call
         self.script = self.call.command or ""
         self.edits_before = edits_before
         """This counts the earlier calls that changed files."""
+        self._edited = edited  # All the attempts of an agent share this list, which grows.
+        self._files_before = len(edited)
         self.invocations: list[Invocation] = []
         env = exported | dict(_POWERSHELL_VARIABLE.findall(self.script))
         named = self.call.arguments.get("workdir")
@@ -51,6 +55,10 @@ class Attempt:
                 self.invocations.append(Invocation(command, _within(project, folder, command.cwd), env))
         self.exported = {} if self.invocations else env
         """These are the variables that it set for the next call, if it did nothing else."""
+
+    def first_edited_since(self, earlier: "Attempt") -> list[str]:
+        """Returns the project's files that were edited for the first time between an earlier call and this one."""
+        return self._edited[earlier._files_before : self._files_before]
 
     @cached_property
     def actions(self) -> list[Invocation]:
@@ -102,13 +110,19 @@ class Attempt:
 def attempts_in(step_calls: Iterable[StepCall], project: str | None) -> list[Attempt]:
     attempts: list[Attempt] = []
     edits = 0
+    edited: list[str] = []
+    known: set[str] = set()
     for step_call in step_calls:
         call = step_call.call
         if call.kind in (ToolKind.EDIT, ToolKind.WRITE):
             edits += call.status is not CallStatus.FAILED
+            for path in (_within(project, None, each) for each in call.paths):
+                if path and path not in known:
+                    known.add(path)
+                    edited.append(path)
         elif call.command:
             edits += any(map(_changes_files, step_call.commands))
-            attempts.append(Attempt(step_call, project, edits, attempts[-1].exported if attempts else {}))
+            attempts.append(Attempt(step_call, project, edits, attempts[-1].exported if attempts else {}, edited))
     return attempts
 
 

@@ -46,6 +46,7 @@ _PROBLEMS = {
     Change.GENERATE: _AFTER_A_STEP,
     Change.SERVICE: _AFTER_A_STEP,
     Change.LINTER: mark("`{failed}` failed in {n} sessions, and worked once `{new}` had been run."),
+    Change.FILE: mark("`{failed}` failed in {n} sessions, and worked once `{new}` had been updated."),
     Change.QUOTED_BACKTICKS: mark("The shell ran text in backticks in {n} sessions, and other quoting then worked."),
     Change.FORMATTER: _AFTER_A_STEP,
     Change.SEMICOLON: mark("PowerShell rejected `&&` in {n} sessions, and the commands then worked without it."),

@@ -15,7 +15,7 @@ from codeagent_eval.lessons.commands.invocation import Invocation, family_of
 from codeagent_eval.lessons.commands.remedy import FORMAT_SCRIPT, Change, Remedy
 from codeagent_eval.lessons.commands.retries import Retry, remedy_in
 from codeagent_eval.lessons.commands.safety import bypasses_protection, is_quotable, is_safe_advice
-from codeagent_eval.lessons.commands.steps import as_step, is_format_script, is_formatter, step_among
+from codeagent_eval.lessons.commands.steps import as_step, file_for_hook, is_format_script, is_formatter, step_among
 from codeagent_eval.lessons.seen import SeenSession, Waste
 
 _CALLS_TO_A_FIX = 12
@@ -82,7 +82,7 @@ def _sightings(seen: SeenSession, subagent_id: str | None, attempts: Sequence[At
         if occasion not in counted:
             counted.add(occasion)
             # Edits between a failure and its fix are other work, unless a hook demanded them.
-            has_other_work = fix and fix.retry.follows_edits and fix.remedy.change is not Change.LINTER
+            has_other_work = fix and fix.retry.follows_edits and fix.remedy.change not in (Change.LINTER, Change.FILE)
             waste = _waste(seen, subagent_id, failure.attempt, None if has_other_work else mended_by)
             yield Sighting(
                 kind=LessonKind.COMMAND,
@@ -156,7 +156,8 @@ def _step_before(retry: Retry, between: Sequence[Invocation]) -> Remedy | None:
         return as_step(worked)
     is_unchanged = failed.words == worked.words or (failed.is_git("commit", "push") and failed.is_same_job(worked))
     if is_unchanged and _is_what_failed(retry):
-        return step_among(retry.failure, failed, between, retry.follows_edits)
+        step = step_among(retry.failure, failed, between, retry.follows_edits)
+        return step or file_for_hook(retry.failure, failed, retry.attempt)
     return None
 
 

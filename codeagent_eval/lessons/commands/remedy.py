@@ -25,6 +25,7 @@ class Change(StrEnum):
     GENERATE = "generate"
     SERVICE = "service"
     LINTER = "linter"
+    FILE = "file"
     FORMATTER = "formatter"
     QUOTED_GLOB = "quoted_glob"
     QUOTED_DOLLAR = "quoted_dollar"
@@ -81,6 +82,7 @@ RULES = {
     Change.QUOTED_BACKTICKS: "Put text that contains backticks in single quotes or a file. Inside double quotes, "
     "the shell runs it as a command.",
     Change.LINTER: "Run `{new}` on your changes before {failed_list}. A hook rejects what it reports.",
+    Change.FILE: "Update `{new}` before {failed_list}. A hook demands it.",
     Change.SEMICOLON: "The shell is Windows PowerShell, which has no `&&`. "
     "Separate commands with `;`, or run them one by one.",
     Change.IGNORED_PATH: "`{old}` is ignored by git. Leave it out of `git add`.",

@@ -91,7 +91,7 @@ _FILLERS = (
     "forget keep prefer run running add adding put write writing include leave out omit need please before after "
     "when whenever time until unless instead rather than this that here there repo repository project codebase code "
     "anything everything something thing things more so much very really just also have has pass passes passing "
-    "detail details else under should must want follow automatically yourself again"
+    "detail details else under should must want follow automatically yourself again via through"
 )
 _FILLER_WORDS = frozenset(_FILLERS.split())
 _CJK_FILLERS = lazy_pattern(
