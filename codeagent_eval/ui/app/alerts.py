@@ -106,7 +106,8 @@ class Alerts(QObject):
         if tray:
             tray.notify(message.title, message.text, lambda: self._on_clicked(message))
         else:
-            self._window.toast.warn(f"{message.title}. {message.text}", lambda: self._on_clicked(message))
+            text = tr("{title}. {text}", title=message.title, text=message.text)
+            self._window.toast.warn(text, lambda: self._on_clicked(message))
         self._showing = alerts
 
     def _is_answered(self, alert: Alert) -> bool:
