@@ -15,12 +15,12 @@ from codeagent_eval.core.redaction.scrubbing.values import KnownValues
 from codeagent_eval.core.text.cleaning import lines_containing, one_line, printable
 from codeagent_eval.grading.evidence import detected_findings
 
-KEPT_AT_EACH_END = 4000
+KEPT_AT_EACH_END = 2000
 """This many characters are kept from each end of what a command printed, unless it failed."""
 _LONGEST_QUOTE = 200
 _SIGNS_OF_AN_ERROR = ("rror", "ERR", "fail", "Fail", "FAIL", "fatal", "panic", "xception")
-# The other tools return the project's files, web pages, or an echo of the edit.
-_PRINTING_TOOLS = (ToolKind.SHELL, ToolKind.DELEGATE, ToolKind.OTHER)
+# The other tools return the project's files, web pages, a sub-agent's report, or an echo of the edit.
+_PRINTING_TOOLS = (ToolKind.SHELL, ToolKind.OTHER)
 
 
 def text_of(session: Session | None, last: Sequence[str | None], *, redacted: bool = False) -> str:

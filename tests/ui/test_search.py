@@ -1,6 +1,7 @@
 """Searching from the list and the palette, and keeping the open session in view."""
 
 import pytest
+from PySide6.QtCore import Qt
 
 from codeagent_eval.core.text.i18n import use_language
 from codeagent_eval.ui.shared import command_matching
@@ -77,3 +78,9 @@ def test_the_palette_offers_only_what_was_meant(start, logs, write_settings, lan
     assert offered("ark") == offered("dxxk") == []
     assert [each.title for each in offered('"task 17"')] == ["Task 17"]
     assert offered("swf" if language == "en" else "最差")[0].id == "sort-worst"
+
+
+def test_a_row_names_its_project_agent_and_cost(start, logs):
+    model = start().window.sessions.sidebar.model
+    described = model.index(0).data(Qt.ItemDataRole.AccessibleTextRole)
+    assert f"shop · Claude Code · {model.rows[0].cost_text}" in described

@@ -58,7 +58,7 @@ def _with_context(quote: str, prompt: str) -> str:
     """Adds what a quote needs to make sense: what a colon introduces, or the rest of a short question's line."""
     start = prompt.find(quote)
     if start >= 0 and quote.endswith((":", "：")):
-        return re.sub(r"```\w*", "\n", prompt[start : start + _QUOTE_READ]).strip()
+        return re.sub(r"`{3,}\w*", "\n", prompt[start : start + _QUOTE_READ]).strip()
     if start >= 0 and is_question(quote) and len(quote) < _SHORT_QUESTION:
         line = prompt[prompt.rfind("\n", 0, start) + 1 :].partition("\n")[0].strip()
         return line if len(line) <= LONGEST_QUOTE else quote

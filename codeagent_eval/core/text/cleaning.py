@@ -62,7 +62,7 @@ def shorten(line: str, limit: int) -> str:
     cuts = [(_BETWEEN_WORDS, _LONGEST_WORD)]
     cuts += [(cut, most_lost) for cut in (_IN_A_PATH, _BETWEEN_WORDS, _BEFORE_A_VALUE, _IN_A_NAME)]
     end = next(filter(None, (_last_place(line, cut, room - lost, room) for cut, lost in cuts)), room)
-    return line[:end].rstrip(" ,;:↵·，、；：…") + "…"
+    return line[:end].rstrip(" .,;:↵·，、；：…") + "…"
 
 
 def _last_place(line: str, pattern: str, first: int, last: int) -> int:
