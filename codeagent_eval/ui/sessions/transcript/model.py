@@ -133,9 +133,10 @@ class TranscriptModel(QAbstractListModel):
         self.refolded.emit(row)
 
     def _least_fold(self, row: int) -> Fold:
-        if self.item(row).is_message:
-            return Fold.WHOLE if self.match_in(row) else Fold.PREVIEW
-        return Fold.PREVIEW if self.match_in(row) else Fold.LINE
+        item = self.item(row)
+        if self.match_in(row):  # A call's preview shows the lines around its match.
+            return Fold.PREVIEW if item.call else Fold.WHOLE
+        return Fold.PREVIEW if item.is_message else Fold.LINE
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self._size
