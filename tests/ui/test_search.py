@@ -2,6 +2,7 @@
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
 
 from codeagent_eval.core.text.i18n import use_language
 from codeagent_eval.ui.shared import command_matching
@@ -51,7 +52,7 @@ def test_enter_opens_the_first_hit_at_its_match(start, logs, projects):
 
 
 def test_a_line_is_elided_after_a_whole_word(qapp):
-    metrics, text = qapp.fontMetrics(), "Migrate the billing database today"
+    metrics, text = QFontMetrics(qapp.font()), "Migrate the billing database today"
     widths = range(metrics.horizontalAdvance("Migrate…") + 2, metrics.horizontalAdvance(text) + 3)
     shown = {elided(metrics, text, width) for width in widths}
     assert shown == {"Migrate…", "Migrate the…", "Migrate the billing…", "Migrate the billing database…", text}
