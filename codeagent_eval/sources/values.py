@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from codeagent_eval.core.model.session import Step, StepKind
-from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.redaction import prompt_excerpt
 
 TITLE_LENGTH = 120
 _USUAL_OPTIONS = {"", "standard", "default", "auto", "global", "not_available"}
@@ -59,7 +59,7 @@ def mapping(value: object) -> dict[str, Any]:
 
 
 def title(value: str) -> str:
-    return excerpt(value, TITLE_LENGTH)
+    return prompt_excerpt(value, TITLE_LENGTH)
 
 
 def title_from_request(steps: Sequence[Step]) -> str:

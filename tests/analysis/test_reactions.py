@@ -132,6 +132,7 @@ def test_the_quote_is_the_sentence_that_objects_or_else_the_pasted_failure():
     assert reading("I had a look. The total is still wrong. Have another go.").quote == "The total is still wrong."
     assert reading("```\nERROR: cart.py has no tax\n```").quote == "ERROR: cart.py has no tax"
     assert reading("Great, commit it").quote == ""
+    assert reading("The total is still wrong and\n  nobody can pay.").quote == "The total is still wrong and…"
 
 
 def test_a_long_quote_never_ends_in_part_of_a_token():

@@ -2,7 +2,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from codeagent_eval.core.redaction import prompt_excerpt
 from codeagent_eval.core.text.cleaning import one_line, shorten
+
+
+@pytest.mark.parametrize(
+    ("prompt", "shown"),
+    [
+        ("Update [cart.ts](src/cart.ts) and [tax.ts](tax.ts)", "Update cart.ts and tax.ts"),
+        ("See [https://example.com/1](https://example.com/1)", "See https://example.com/1"),
+        ("修改[cart.ts](src/cart.ts)", "修改cart.ts"),
+        ("Read [the log](https://example.com/" + "part/" * 60 + ")", "Read the log…"),
+        ("Why does handlers[name](event.data) fail?", "Why does handlers[name](event.data) fail?"),
+        ("Pick [a](b)", "Pick [a](b)"),
+    ],
+)
+def test_a_prompts_excerpt_shows_links_as_their_text(prompt, shown):
+    assert prompt_excerpt(prompt, 50) == shown
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from codeagent_eval.core.text.cleaning import shorten
 
 __all__ = ["ReactionReading", "read_reactions"]
 
+_WRAPPED_LINE = re.compile(r"[ \t]*\r?\n[ \t]*[a-z]")
 LONGEST_QUOTE = 200
 _SHORT_QUESTION = 20
 _QUOTE_READ = 1000
@@ -62,6 +63,8 @@ def _with_context(quote: str, prompt: str) -> str:
     if start >= 0 and is_question(quote) and len(quote) < _SHORT_QUESTION:
         line = prompt[prompt.rfind("\n", 0, start) + 1 :].partition("\n")[0].strip()
         return line if len(line) <= LONGEST_QUOTE else quote
+    if start >= 0 and quote[-1:].isalnum() and _WRAPPED_LINE.match(prompt, start + len(quote)):
+        return f"{quote}…"  # The sentence goes on in the next line.
     return quote
 
 

@@ -9,7 +9,7 @@ from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.verdicts.feedback import Feedback, feedback_of
 from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.requests import RequestVerdict, VerdictKind
-from codeagent_eval.core.redaction import excerpt
+from codeagent_eval.core.redaction import excerpt, prompt_excerpt
 from codeagent_eval.core.wording import request_words
 
 _PROMPT_LENGTH = 300
@@ -46,8 +46,8 @@ def describe_rework(verdicts: Sequence[RequestVerdict], context: DetectorContext
 def _add_words(verdict: RequestVerdict, position: int, context: DetectorContext) -> None:
     prompt = context.requests[position].prompt or context.session.steps[verdict.step - 1].text
     objection = _objection(verdict, position, context.shared(feedback_of), context.requests)
-    verdict.prompt = excerpt(prompt, _PROMPT_LENGTH)
-    verdict.quote = excerpt(objection, _QUOTE_LENGTH)
+    verdict.prompt = prompt_excerpt(prompt, _PROMPT_LENGTH)
+    verdict.quote = prompt_excerpt(objection, _QUOTE_LENGTH)
 
 
 def _objection(verdict: RequestVerdict, position: int, feedback: list[Feedback], requests: list[UserRequest]) -> str:

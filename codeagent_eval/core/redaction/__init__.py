@@ -16,7 +16,7 @@ from codeagent_eval.core.redaction.names import names_secret
 from codeagent_eval.core.redaction.own_keys import own_keys
 from codeagent_eval.core.redaction.scan import MASK, IndexedText, Span, masked
 from codeagent_eval.core.redaction.shapes import shaped_secrets
-from codeagent_eval.core.text.cleaning import one_line, printable
+from codeagent_eval.core.text.cleaning import one_line, printable, without_link_addresses
 
 __all__ = ["MASK", "excerpt", "map_strings", "names_secret", "redact", "secret_spans", "without_own_keys"]
 
@@ -52,6 +52,13 @@ def excerpt(text: str, limit: int) -> str:
     It redacts before it shortens, because a secret that is cut in two may no longer be recognised.
     """
     return one_line(redact(printable(text.lstrip()[: limit + 600])), limit)
+
+
+def prompt_excerpt(text: str, limit: int) -> str:
+    """Returns an excerpt that shows only the text of Markdown links, which editors make of pasted files and URLs."""
+    if "](" not in text:
+        return excerpt(text, limit)
+    return one_line(without_link_addresses(excerpt(text, 3 * limit)), limit)
 
 
 def map_strings(value: T, change: Callable[[str], str], keep: frozenset[str]) -> T:

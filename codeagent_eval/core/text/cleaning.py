@@ -15,6 +15,8 @@ _IN_A_PATH = r"(?<=\w[/\\])"
 _BEFORE_A_VALUE = r"(?<==)"
 _IN_A_NAME = r"(?=[-_(]|[.,:]\D)|(?<=[a-z])(?=[A-Z][a-z])"
 _LONGEST_WORD = 16
+# What comes before it, and the dot or slash in its address, tell a link from code such as `handlers[name](event)`.
+_MARKDOWN_LINK = re.compile(r"(?<![\w\])`])!?\[([^\[\]]+)\]\((?=[^\s()]*[./])[^\s()]+(?:\)|(?=…$))", re.ASCII)
 
 
 def printable(text: str) -> str:
@@ -47,6 +49,11 @@ def without_leading(pattern: re.Pattern[str], text: str) -> str:
 def one_line(text: str, limit: int | None = None) -> str:
     line = " ".join(printable(text).split())
     return line if limit is None else shorten(line, limit)
+
+
+def without_link_addresses(line: str) -> str:
+    """Replaces each Markdown link with its text. The last link's address may have been cut short."""
+    return _MARKDOWN_LINK.sub(r"\1", line)
 
 
 def shorten(line: str, limit: int) -> str:
