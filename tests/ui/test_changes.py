@@ -213,7 +213,10 @@ def test_many_commits_fold_and_only_https_is_offered(start, shop, browser):
     commits[-1] = SessionCommit(hash="f" * 40, subject="The squash", in_repository=True, reverted_by="abcdef012")
     urls = ["file:///tmp/run/1", PULL_REQUEST, "https://example.com/a&b/pull/3"]
     header.show_changes(SessionChanges(fate=Fate.REVERTED, commits=commits, pull_requests=urls))
-    assert len(header.commit_rows) <= 3
+    header.fit(400)
+    assert (header.commit_rows, header.all_commits.text()) == ([], "Show all 40 commits")
+    header.fit(800)
+    assert len(header.commit_rows) == 3
     assert header.commit_rows[0].subject.text() == "The squash"
     ui.settle()
     ui.click(header.all_commits)
@@ -268,3 +271,4 @@ def test_the_search_box_and_the_palette_find_a_file_or_a_commit(start, shop):
     assert first.data(Qt.ItemDataRole.AccessibleDescriptionRole) == "Changed src/rates.py"
     ui.press("Return")
     assert ui.session_state.selected.native_id == "tax"
+    assert ui.window.shell.navigator.tab is Tab.CHANGES

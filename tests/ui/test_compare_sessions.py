@@ -38,6 +38,18 @@ def test_the_page_is_made_only_when_it_is_opened_from_the_rail(driver):
     assert driver.window.sessions.sidebar.list.hasFocus()
 
 
+def test_a_picker_or_the_palette_closes_when_the_page_changes(driver):
+    driver.open("good")
+    driver.window.commands.actions["compare-sessions"].trigger()
+    assert driver.window.compare.picker.isVisible()
+    driver.press("0", control=True)
+    assert not driver.window.compare.picker.isVisible()
+    assert driver.window.sessions.sidebar.list.hasFocus()
+    driver.press("K", control=True)
+    driver.press("8", control=True)
+    assert not driver.window.command_palette.isVisible()
+
+
 def test_two_sessions_share_a_radar_and_differ_in_words(driver):
     view = set_beside(driver, "good", "cart total")
     assert view.radar.scores == [each.first for each in view.diff.dimensions]

@@ -3,9 +3,11 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from msgspec import structs
 
 from codeagent_eval.core.base.paths import AppPaths
 from codeagent_eval.ui.overview.apply_dialog import ApplyDialog
+from codeagent_eval.ui.overview.lesson_row import LessonRow
 from codeagent_eval.ui.overview.mark_date_dialog import MarkDateDialog
 from codeagent_eval.ui.shared.consent import ConsentDialog
 from codeagent_eval.ui.state.navigator import Tab
@@ -61,7 +63,7 @@ def test_only_the_diff_on_screen_is_written_and_it_can_be_undone(start, shop):
     ui.click(dialog.add)
     row = wait_for_state(ui, view, "applied")
     assert shop.file.read_text().endswith('\n- Use <b>pnpm</b>. See "@.env"\n')
-    assert "Too early to tell\n6 of 9" in ui.text(row)
+    assert "Too early to tell\n6 of 9 sessions made the mistake before. No later session counts yet." in ui.text(row)
     filters = ui.window.overview.board.filters
     filters.period.choose("Today")
     ui.wait(lambda: view.nothing.isVisible())
@@ -70,6 +72,12 @@ def test_only_the_diff_on_screen_is_written_and_it_can_be_undone(start, shop):
     filters.show_everything()
     wait_for_state(ui, view, "open")
     assert shop.file.read_text() == "# Written meanwhile\n"
+
+
+def test_a_problem_quotes_its_commands_without_backticks(start, shop):
+    ui, view = open_overview(start)
+    lesson = structs.replace(view.lessons.rows[0].lesson, problem="`make` failed, and `make all` worked.")
+    assert LessonRow(ui.theme, lesson, {}).problem.text() == "“make” failed, and “make all” worked."
 
 
 def test_a_lesson_is_copied_dismissed_restored_and_followed_to_its_step(start, shop):

@@ -1,8 +1,11 @@
 """Words a lesson's cost, state and effect, for the window, the command line and reports."""
 
+import re
+
 from codeagent_eval.core.model.instructions import SHARED_FILE
 from codeagent_eval.core.model.lessons import Effect, EffectVerdict, Lesson
 from codeagent_eval.core.text import formatting
+from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import tr
 
 
@@ -25,7 +28,18 @@ def verdict(effect: Effect) -> str:
     }[effect.verdict]
 
 
+def problem(lesson: Lesson) -> str:
+    """Returns the problem as a heading, with quotation marks where Markdown has backticks."""
+    return re.sub(r"`([^`]+)`", r"“\1”", one_line(lesson.problem))
+
+
 def counts(effect: Effect) -> str:
+    if not effect.after.of:
+        return tr(
+            "{hit} of {of} sessions made the mistake before. No later session counts yet.",
+            hit=effect.before.hit,
+            of=effect.before.of,
+        )
     return tr(
         "{hit} of {of} sessions made the mistake before, and {hit_since} of {of_since} since.",
         hit=effect.before.hit,

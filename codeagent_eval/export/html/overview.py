@@ -67,7 +67,7 @@ def _lesson(lesson: Lesson) -> Markup:
     effect = labelled(lesson_words.verdict(lesson.effect), lesson_words.counts(lesson.effect)) if lesson.effect else ""
     return tag(
         "article",
-        tag("h3", lesson.problem),
+        tag("h3", lesson_words.problem(lesson)),
         tag("pre", tag("code", lesson.rule)),
         effect and tag("p", effect),
         tag("p.muted.small", facts),

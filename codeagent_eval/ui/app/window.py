@@ -169,6 +169,8 @@ class MainWindow(QMainWindow):
         if self.command_palette is None:
             self.command_palette = Palette(self, self.session_state, self.commands, self.shell.workers, self.theme)
             self.command_palette.session_chosen.connect(self.shell.open_session)
+            self.command_palette.change_chosen.connect(lambda: self.shell.navigator.show_changes(None))
+            self.pages.changed.connect(self.command_palette.hide)
         self.command_palette.toggle()
 
     def bring_forward(self) -> None:

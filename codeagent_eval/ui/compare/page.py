@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from codeagent_eval.core.model.summary import Summary
@@ -52,6 +53,10 @@ class ComparePage(Frame):
         if self.candidates.isVisible():
             self.candidates.form.add_files(paths)
         return self.candidates.isVisible()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self.picker.hide()  # It covers the whole window, so it would stay on top of the next page.
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         order_tabs(self)

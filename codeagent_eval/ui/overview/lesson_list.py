@@ -96,7 +96,7 @@ class LessonList(QWidget):
 
     def _row(self, lesson: Lesson, titles: dict[str, str]) -> LessonRow:
         lesson_row = LessonRow(self._shell.theme, lesson, titles)
-        title = one_line(lesson.problem, _TITLE_LENGTH)
+        title = one_line(lesson_words.problem(lesson), _TITLE_LENGTH)
         lesson_row.step_chosen.connect(lambda example, is_fix: self._open_step(lesson, example, is_fix))
         lesson_row.all_sessions.clicked.connect(lambda: self._shell.list_sessions(title, lesson.sessions, lambda: None))
         lesson_row.copy.clicked.connect(lambda: self._copy(lesson))
@@ -111,12 +111,12 @@ class LessonList(QWidget):
             steps.append(example.fix_step)
         step_ids = [example.step_id] if example.step_id and len(steps) == 1 else []
         citation = Citation(
-            tr("Lesson"), lesson.problem, steps, last_step_id=example.step_id or None, step_ids=step_ids
+            tr("Lesson"), lesson_words.problem(lesson), steps, last_step_id=example.step_id or None, step_ids=step_ids
         )
         self._shell.reveal_session(
             example.session_id,
             lambda: self._shell.navigator.follow(citation, int(is_fix)),
-            one_line(lesson.problem, _TITLE_LENGTH),
+            one_line(lesson_words.problem(lesson), _TITLE_LENGTH),
         )
 
     def _copy(self, lesson: Lesson) -> None:

@@ -36,7 +36,7 @@ class LessonRow(QWidget):
         """`titles` gives the titles of the examples' sessions, by id."""
         super().__init__()
         self.lesson = lesson
-        self.problem = label(one_line(lesson.problem), "strong", wrap=True)
+        self.problem = label(lesson_words.problem(lesson), "strong", wrap=True)
         self.rule = label(lesson.rule, "quote", wrap=True)
         self.all_sessions = Button(trn("{n} session", "{n} sessions", len(lesson.sessions)), "link")
         self.examples = Button(tr("Examples"), "link")

@@ -46,6 +46,8 @@ class Palette(Frame):
     """Covers the window with a search box. It runs a chosen command, and emits a chosen session."""
 
     session_chosen = Signal(object)
+    change_chosen = Signal()
+    """It follows `session_chosen` if a file or a commit led to that session."""
 
     def __init__(
         self, window: QWidget, session_state: SessionState, commands: CommandRegistry, workers: Workers, theme: Theme
@@ -180,6 +182,8 @@ class Palette(Frame):
                 self._commands.run(choice.id)
             else:
                 self.session_chosen.emit(choice)
+                if choice.id in self.model.reasons and not choice.transcript_lost:
+                    self.change_chosen.emit()
 
 
 class _Matches(QAbstractListModel):

@@ -68,7 +68,7 @@ class FateHeader(Frame):
         self._shows_all_commits = False
 
     def fit(self, page_height: int) -> None:
-        """Shows fewer commits in a short page, to leave room for the diff."""
+        """Folds the commits away in a short page, unless there is only one, to leave room for the diff."""
         is_short = page_height < _HEIGHT_FOR_COMMITS
         if is_short != self._is_short:
             self._is_short = is_short
@@ -134,7 +134,7 @@ class FateHeader(Frame):
     def _show_commits(self) -> None:
         # The commits that the repository has come first. The others were mostly replaced by a rebase or a squash.
         commits = sorted(self._changes.commits, key=lambda commit: not commit.in_repository)
-        folded_count, rows_in_view = (1, 5) if self._is_short else (3, 9)
+        folded_count, rows_in_view = (0, 5) if self._is_short else (3, 9)
         has_more = len(commits) > folded_count + 1
         shown = commits[:folded_count] if has_more and not self._shows_all_commits else commits
         clear(self._commit_list)
@@ -150,7 +150,7 @@ class FateHeader(Frame):
         show_all = tr("Show all {n:,} commits", n=len(commits))
         self.all_commits.setText(tr("Show fewer commits") if self._shows_all_commits else show_all)
         self.all_commits.setVisible(has_more)
-        self._commit_scroller.setVisible(bool(commits))
+        self._commit_scroller.setVisible(bool(shown))
         self._links.setVisible(bool(has_more or self._changes.pushes or self._pull_request_urls))
 
     def _toggle_commits(self) -> None:

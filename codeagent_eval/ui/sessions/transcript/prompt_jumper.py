@@ -10,6 +10,7 @@ from codeagent_eval.core.wording import request_words
 from codeagent_eval.ui.sessions.transcript.view import TranscriptView
 from codeagent_eval.ui.shared.status_icons import VERDICT_ICONS
 from codeagent_eval.ui.widgets.basics import Button, Frame, IconButton, row
+from codeagent_eval.ui.widgets.eliding import WholeWordDelegate
 from codeagent_eval.ui.widgets.theme import XS, Theme
 
 _LIST_WIDTH = 560
@@ -84,6 +85,7 @@ class RequestPopup(Frame):
         self.list.setAccessibleName(tr("Requests"))
         self.list.setStyleSheet("QTreeView { border: none; outline: none; }")
         self.list.addTopLevelItems([_list_item(request, theme) for request in requests.values()])
+        self.list.setItemDelegateForColumn(1, WholeWordDelegate(self.list))
         header = self.list.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
