@@ -2,11 +2,9 @@
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from codeagent_eval.core.text.cleaning import shorten
-
-_CELL_PADDING = 16
 
 
 def elided(metrics: QFontMetrics, text: str, width: int) -> str:
@@ -18,8 +16,15 @@ def elided(metrics: QFontMetrics, text: str, width: int) -> str:
 
 
 class WholeWordDelegate(QStyledItemDelegate):
-    """Cuts the text of a stretched column after a whole word, where Qt would cut within one."""
+    """Cuts a cell's text after a whole word, where Qt would cut within one."""
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> None:
         super().initStyleOption(option, index)
-        option.text = elided(option.fontMetrics, option.text, option.rect.width() - _CELL_PADDING)
+        if option.rect.isEmpty():  # The view is measuring the cell, and needs all of its text.
+            return
+        if " " not in option.text or option.textElideMode != Qt.TextElideMode.ElideRight:
+            return  # Every letter that fits helps to tell one name or path from the next.
+        style = option.widget.style()
+        area = style.subElementRect(QStyle.SubElement.SE_ItemViewItemText, option, option.widget)
+        margin = style.pixelMetric(QStyle.PixelMetric.PM_FocusFrameHMargin, None, option.widget) + 1
+        option.text = elided(option.fontMetrics, option.text, area.width() - 2 * margin)

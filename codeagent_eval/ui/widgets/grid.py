@@ -5,11 +5,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QFont, QFontMetrics, QKeyEvent, QPainter, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QHeaderView, QScrollArea, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
+from PySide6.QtWidgets import QHeaderView, QScrollArea, QStyleOptionViewItem, QTreeView
 
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.ui.widgets.basics import plain_tip
 from codeagent_eval.ui.widgets.columns import Column
+from codeagent_eval.ui.widgets.eliding import WholeWordDelegate
 from codeagent_eval.ui.widgets.table import ROOT, Index
 from codeagent_eval.ui.widgets.theme import Theme, font
 
@@ -88,7 +89,7 @@ class _Model(QAbstractTableModel):
         return _Align.AlignVCenter | (_Align.AlignRight if self.columns[position].is_figure else _Align.AlignLeft)
 
 
-class _BarDelegate(QStyledItemDelegate):
+class _BarDelegate(WholeWordDelegate):
     """Tints a figure in proportion to its column's largest."""
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:

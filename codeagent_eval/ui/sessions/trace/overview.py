@@ -8,6 +8,7 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
+from codeagent_eval.core.model.session import ToolKind
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import duration, percent
 from codeagent_eval.core.text.i18n import tr
@@ -117,6 +118,8 @@ class SpanLink(LinkRow):
 def _link_text(trace: Waterfall, span: int) -> str:
     """Names a span. Model calls look alike, so one is named by its step and by its reply or the tool it called."""
     span_row = trace.rows[span]
+    if span_row.tool is ToolKind.SHELL and span_row.subject:
+        return one_line(span_row.subject)  # The tool's name would take all the room, and its icon says as much.
     if span_row.tool:
         return _call_text(span_row)
     next_row = trace.rows[min(span + 1, len(trace) - 1)]
