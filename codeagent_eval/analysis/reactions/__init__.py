@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.reactions.features import Evidence, gather_evidence
 from codeagent_eval.analysis.reactions.message import is_question
 from codeagent_eval.analysis.reactions.model import Classifier, fitted_model, group_features
@@ -14,7 +15,7 @@ from codeagent_eval.core.text.cleaning import shorten
 
 __all__ = ["ReactionReading", "read_reactions"]
 
-_WRAPPED_LINE = re.compile(r"[ \t]*\r?\n[ \t]*[a-z]")
+_WRAPPED_LINE = lazy_pattern(r"[ \t]*\r?\n[ \t]*[a-z]")
 LONGEST_QUOTE = 200
 _SHORT_QUESTION = 20
 _QUOTE_READ = 1000
