@@ -5,6 +5,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QFileDialog, QLabel, QToolTip
 
+from codeagent_eval.service.scope import Scope
 from codeagent_eval.ui.settings.dialog import SettingsDialog
 from codeagent_eval.ui.shared.consent import ConsentDialog
 from tests.support.claude_log import START, ClaudeLog, simple_log
@@ -160,6 +161,13 @@ def test_the_evaluation_goes_on_once_a_judge_is_saved(start, server):
     dialog.judge.api_base.setText(server.url)
     ui.click(dialog.save)
     assert server.host in ui.text(ui.dialog(ConsentDialog))
+
+
+def test_the_banner_stays_short_however_many_sources_are_named(start, tmp_path):
+    logs = [simple_log(f"s{n}").write(tmp_path) for n in range(12)]
+    shown = start(scope=Scope.of(tuple(logs))).text()
+    assert "and 11 more" in shown
+    assert shown.count(".jsonl") == 1
 
 
 def test_the_radar_paints_the_scores_and_the_previous_outline(start, judge, qapp):

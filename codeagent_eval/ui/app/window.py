@@ -268,6 +268,8 @@ def _scope_notice(scope: Scope) -> str | None:
         return tr("Demo: these sessions are invented, and kept apart from yours.")
     if scope.lab:
         return tr("The session list holds the Lab's trials, which are kept apart from yours.")
-    if sources := listed(map(abbreviate, scope.sources)):
-        return tr("Showing only {sources}", sources=sources)
+    if scope.sources:  # A shell's wildcard can name hundreds, which would fill the window.
+        first, *others = scope.sources
+        rest = [tr("…and {n} more", n=len(others))] if len(others) > 1 else map(abbreviate, others)
+        return tr("Showing only {sources}", sources=listed([abbreviate(first), *rest]))
     return None
