@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from codeagent_eval.store.sessions import DAMAGE
 from codeagent_eval.store.shipping import Basis
 
 _BATCH_SESSIONS = 100
+_FindTarget = Callable[[str | None, str | None], Target | UnknownCause]
 
 
 class Pending(NamedTuple):
@@ -43,7 +45,7 @@ class LinkBatch(Struct):
 def pending_of(library_ref: LibraryRef, session_id: str) -> Pending | None:
     with database.reading(library_ref.path) as store:
         found = sessions.whereabouts(store, collections.find(store, library_ref.collection), [session_id])
-    return next((_pending(library_ref, row) for row in found), None)
+    return next((_pending(library_ref, row, target_of) for row in found), None)
 
 
 def outstanding(library_ref: LibraryRef, everything: bool, session_ids: list[str] | None = None) -> list[LinkBatch]:
@@ -62,8 +64,8 @@ def outstanding(library_ref: LibraryRef, everything: bool, session_ids: list[str
         basis = bases.get(row.session_id)
         if row.fate == Fate.NO_CHANGES and (basis is None or basis.log_stamp == row.stamp):
             continue
-        target = targets(row.project, row.repository) if library_ref.read_repositories else UnknownCause.TURNED_OFF
-        pending = Pending(row.session_id, row.stamp, row.repository, target)
+        pending = _pending(library_ref, row, targets)
+        target = pending.target
         is_stale = basis is None or basis.log_stamp != row.stamp or (basis.due_at or now) < now
         if isinstance(target, UnknownCause):
             if (is_stale and everything) or (basis and basis.git_dir and basis.repository_stamp != target):
@@ -81,8 +83,8 @@ def outstanding(library_ref: LibraryRef, everything: bool, session_ids: list[str
     ]
 
 
-def _pending(library_ref: LibraryRef, row: sessions.Whereabouts) -> Pending:
-    target = target_of(row.project, row.repository) if library_ref.read_repositories else UnknownCause.TURNED_OFF
+def _pending(library_ref: LibraryRef, row: sessions.Whereabouts, find_target: _FindTarget) -> Pending:
+    target = find_target(row.project, row.repository) if library_ref.read_repositories else UnknownCause.TURNED_OFF
     return Pending(row.session_id, row.stamp, row.repository, target)
 
 
