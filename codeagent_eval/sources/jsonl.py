@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +22,7 @@ MAX_DOCUMENT_BYTES = 512 * 2**20
 MAX_NESTING = 100
 ORDINARY_LINES = 1_000_000
 """A file with more lines than this is checked against the limits before the rest is parsed."""
+_NAMED_TYPES = 5
 _SAMPLED_LINES = 10_000
 _SAMPLED_BYTES = 96 * MB
 _OBJECT_LINE = rb"[ \t\r\0\xef\xbb\xbf]*+\{[^\n]*\}[ \t\r]*+\n"
@@ -32,16 +34,26 @@ _CONTAINERS = (dict, list)
 
 
 class Damage:
-    """Counts the lines of one file that had to be skipped, and words the warnings about them."""
+    """Counts what was damaged or unknown in one file, and words the warnings about it."""
 
     def __init__(self, path: Path) -> None:
         self._name = path.name
         self._count = self._first_line = 0
         self.unfinished_line: int | None = None
+        self._unknown: Counter[str] = Counter()
+        self._newer_version: tuple[str, str] | None = None
 
     def skip(self, first_line: int, count: int = 1) -> None:
         self._first_line = self._first_line or first_line
         self._count += count
+
+    def unknown(self, record_type: object) -> None:
+        """Counts a record whose type the reader neither reads nor knows to be of no use."""
+        self._unknown[_shown(record_type)] += 1
+
+    def newer_version(self, version: object, known: object) -> None:
+        """Notes that the log's format is of a version that the reader does not know. `known` is the latest it does."""
+        self._newer_version = _shown(version), str(known)
 
     def warnings(self) -> list[Words]:
         messages: list[Words] = []
@@ -69,7 +81,25 @@ class Damage:
                     name=self._name,
                 )
             )
+        if self._unknown:
+            message = mark_plural(
+                "Skipped {n} record of an unknown type in {name} ({types}). A newer CodeAgent Eval may read it.",
+                "Skipped {n} records of unknown types in {name} ({types}). A newer CodeAgent Eval may read them.",
+            )
+            types = ", ".join(name for name, _ in self._unknown.most_common(_NAMED_TYPES))
+            messages.append(phrase(message, n=self._unknown.total(), name=self._name, types=types))
+        if self._newer_version:
+            message = mark(
+                "{name} has format version {version}. It was read as version {known}, so parts may be missing."
+            )
+            version, known = self._newer_version
+            messages.append(phrase(message, name=self._name, version=version, known=known))
         return messages
+
+
+def _shown(name: object) -> str:
+    """Returns a type or a version for a warning, which is logged and so must never quote a session."""
+    return str(name) if re.fullmatch(r"[\w.:/-]{1,40}", str(name), re.ASCII) else "?"
 
 
 class _Typed(msgspec.Struct):
@@ -80,10 +110,17 @@ _TYPE_ONLY = msgspec.json.Decoder(_Typed)
 
 
 def records(
-    path: Path, decoder: msgspec.json.Decoder[T], types: Collection[str], damage: Damage, *, is_sample: bool = False
+    path: Path,
+    decoder: msgspec.json.Decoder[T],
+    types: Collection[str],
+    damage: Damage,
+    *,
+    ignored: Collection[str] | None = None,
+    is_sample: bool = False,
 ) -> Iterator[tuple[int, T]]:
     """Yields each line that decodes, with its number. The others go in `damage`, unless they are not of our `types`.
 
+    A line of another type that does not decode is counted as unknown, if `ignored` is given and lacks that type.
     A sample, which every scan may take again, gives up on a file that is mostly junk. Raises `InputError`.
     """
     for number, line in _object_lines(path, damage, is_sample):
@@ -93,7 +130,10 @@ def records(
             try:
                 record = _decode_again(line, decoder, error)
             except ValueError as last_error:
-                if isinstance(last_error, msgspec.ValidationError) and _is_of_another_type(line, types):
+                record_type = _type_of(line) if isinstance(last_error, msgspec.ValidationError) else None
+                if record_type is not None and record_type not in types:
+                    if ignored is not None and record_type not in ignored:
+                        damage.unknown(record_type)
                     continue
                 if line.endswith(b"\n"):
                     damage.skip(number)
@@ -202,11 +242,11 @@ def check_nesting(value: Any) -> None:
     raise ValueError("nested too deeply")
 
 
-def _is_of_another_type(line: bytes, types: Collection[str]) -> bool:
+def _type_of(line: bytes) -> str | None:
     try:
-        return decode(line, _TYPE_ONLY).type not in types
+        return decode(line, _TYPE_ONLY).type
     except ValueError:
-        return False
+        return None
 
 
 def read_document(path: Path, decoder: msgspec.json.Decoder[T]) -> T:

@@ -19,13 +19,13 @@ INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS = 1000, 300, 70
 
 # With processes of its own as well, so that nothing outlives a test.
 APART = "bwrap --dev-bind / / --unshare-net --unshare-pid --proc /proc --die-with-parent --".split()  # noqa: SIM905
-_CONFIG = """\
+CONFIG = """\
 model = "{model}"
 model_provider = "scripted"
 
 [model_providers.scripted]
 name = "Scripted"
-base_url = "http://127.0.0.1:{port}/v1"
+base_url = "{url}/v1"
 wire_api = "responses"
 request_max_retries = 0
 stream_max_retries = 0
@@ -113,7 +113,7 @@ def _inside_the_namespace():
     threading.Thread(target=server.serve_forever, daemon=True).start()
     config = Path.home() / ".codex" / "config.toml"
     config.parent.mkdir(exist_ok=True)
-    config.write_text(_CONFIG.format(model=MODEL, port=server.server_port))
+    config.write_text(CONFIG.format(model=MODEL, url=f"http://127.0.0.1:{server.server_port}"))
     command = [sys.executable, "-m", "codeagent_eval", *sys.argv[1:]]
     ran = subprocess.run(command, capture_output=True, text=True, check=False)
     json.dump(Ran(ran.returncode, ran.stdout, ran.stderr, server.requests, interfaces)._asdict(), sys.stdout)
