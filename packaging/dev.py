@@ -8,7 +8,13 @@ import shutil
 import subprocess
 import sys
 
-from outside_tools import install_actionlint, install_agents, install_llama_server, install_model
+from outside_tools import (
+    install_actionlint,
+    install_agents,
+    install_llama_server,
+    install_model,
+    install_story_programs,
+)
 from provision import BIN, LOCK, PYTHON, ROOT, call, set_up
 
 RUN_PACKAGES = (
@@ -49,12 +55,15 @@ def run_app(arguments: list[str]) -> int:
 
 
 def run_tests(arguments: list[str]) -> int:
-    """run the linters and the tests, or with arguments only pytest, or with --local-model those on a real model"""
+    """run the linters and the tests, or with arguments only pytest, or those of --local-model or --story"""
     set_up(f"{RUN_PACKAGES} {FONT_PACKAGES} {DESKTOP_TEST_PACKAGES}")
     if "--local-model" in arguments:
         install_llama_server()
         install_model()
         arguments = ["-m", "local_model", *(each for each in arguments if each != "--local-model")]
+    if "--story" in arguments:
+        install_story_programs()
+        arguments = ["-m", "story", *(each for each in arguments if each != "--story")]
     if not arguments or any("real_agent" in each for each in arguments):
         install_agents()
     if not arguments:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from provision import PYTHON, ROOT, call, pip_install
 
 LOCAL_MODEL = ROOT / ".local_model_cache"
 REAL_AGENT = ROOT / ".real_agent_cache"
+STORY = ROOT / ".story_cache"
 AGENTS = {"@openai/codex": "0.177.4", "@anthropic-ai/claude-code": "2.1.358"}
 ACTIONLINT = ROOT / ".actionlint_cache" / "actionlint"
 
@@ -55,28 +57,46 @@ def install_model() -> None:
 
 
 def install_agents() -> None:
-    """For the tests marked real_agent, which skip without them."""
-    stamp = REAL_AGENT / "installed"
+    """Installs the agents for the tests marked real_agent, which skip without them."""
     packages = [f"{name}@{version}" for name, version in AGENTS.items()]
-    wanted = " and ".join(packages)
-    if stamp.exists() and stamp.read_text() == wanted:
-        return
     if sys.platform != "linux" or not shutil.which("npm"):
         print("The tests with real agents will be skipped: they need Linux and npm.", file=sys.stderr)
         return
-    print(f"Installing {wanted} from npm into {REAL_AGENT.name}. This takes 750 MB, once.", file=sys.stderr)
-    shutil.rmtree(REAL_AGENT, ignore_errors=True)
-    options = "--ignore-scripts --no-save --no-package-lock --no-audit --no-fund --no-update-notifier --loglevel=error"
-    command = ["npm", "install", *options.split(), "--prefix", str(REAL_AGENT), *packages]
-    try:
-        subprocess.run(command, check=True, stdout=sys.stderr, timeout=240)
-        (REAL_AGENT / "node_modules" / ".package-lock.json").unlink(missing_ok=True)  # it names the registry
-        # The program itself is an optional dependency, which npm leaves out in silence if it cannot be fetched.
-        has_worked = all(any(REAL_AGENT.glob(f"node_modules/{name}-linux-*")) for name in AGENTS)
-    except (OSError, subprocess.SubprocessError):
-        has_worked = False
-    if has_worked:
-        stamp.write_text(wanted)
-    else:
+    # The program itself is an optional dependency, which npm leaves out in silence if it cannot be fetched.
+    has_worked = _from_npm(REAL_AGENT, packages, "--ignore-scripts")
+    if not (has_worked and all(any(REAL_AGENT.glob(f"node_modules/{name}-linux-*")) for name in AGENTS)):
         shutil.rmtree(REAL_AGENT, ignore_errors=True)
         print("The tests with real agents will be skipped: npm could not install them.", file=sys.stderr)
+
+
+def install_story_programs() -> None:
+    """Installs each program that plays the story, and a Node that is new enough for all of them."""
+    node = STORY / "node"
+    if not node.exists():
+        if sys.platform != "linux" or not shutil.which("micromamba"):
+            sys.exit("--story needs Linux, and micromamba to fetch Node.")
+        from_conda_forge(node, "nodejs>=24.15")
+    os.environ["PATH"] = f"{node / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    for player in sorted((ROOT / "tests" / "sources" / "story").glob("*.py")):
+        packages = re.findall(r'^PACKAGE = "(.+)"', player.read_text(), re.MULTILINE)
+        if packages and not _from_npm(STORY / player.stem, packages):
+            sys.exit(f"npm could not install {packages[0]}.")
+
+
+def _from_npm(prefix: Path, packages: list[str], *options: str) -> bool:
+    """Installs the packages unless they are there, and tells whether that worked."""
+    stamp = prefix / "installed"
+    wanted = " and ".join(packages)
+    if stamp.exists() and stamp.read_text() == wanted:
+        return True
+    print(f"Installing {wanted} from npm into {prefix.relative_to(ROOT)}, once.", file=sys.stderr)
+    shutil.rmtree(prefix, ignore_errors=True)
+    quietly = "--no-save --no-package-lock --no-audit --no-fund --no-update-notifier --loglevel=error"
+    command = ["npm", "install", *options, *quietly.split(), "--prefix", str(prefix), *packages]
+    try:
+        subprocess.run(command, check=True, stdout=sys.stderr, timeout=240)
+    except (OSError, subprocess.SubprocessError):
+        return False
+    (prefix / "node_modules" / ".package-lock.json").unlink(missing_ok=True)  # it names the registry
+    stamp.write_text(wanted)
+    return True

@@ -65,6 +65,7 @@ class TokenMetrics(_Group, kw_only=True):
     cost_estimates: tuple[PriceEstimate, ...] = ()
     flat_rate_usd: float | None = None
     unpriced_models: tuple[str, ...] = ()
+    lacks_tokens: bool = False
 
     @property
     def cost(self) -> Cost:

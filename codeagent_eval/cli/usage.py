@@ -6,7 +6,7 @@ from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.options import choice, option
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core.text.cleaning import one_line
-from codeagent_eval.core.text.formatting import dollars, listed, number
+from codeagent_eval.core.text.formatting import UNKNOWN, dollars, listed, number
 from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.monitor.totals import Totals
 from codeagent_eval.monitor.usage import GROUPINGS, UsageReport
@@ -31,7 +31,7 @@ def _view(report: UsageReport) -> str:
     def line(name: str, totals: Totals) -> list[str]:
         tokens = totals.tokens
         counts = (totals.sessions, tokens.input, tokens.output, tokens.cache_read, tokens.cache_write)
-        return [name, *map(number, counts), totals.cost.text]
+        return [name, *(UNKNOWN if totals.is_unknown else number(count) for count in counts), totals.cost_text]
 
     header = [
         tr(_HEADINGS[report.by]),
@@ -53,4 +53,6 @@ def _view(report: UsageReport) -> str:
         cost=dollars(report.totals.estimated_cost_usd),
         models=one_line(listed(report.totals.estimated_models)),
     )
-    return sections(table(rows, "<>>>>>>"), tr("Costs are API list prices."), estimated, unpriced)
+    return sections(
+        table(rows, "<>>>>>>"), tr("Costs are API list prices."), estimated, unpriced, report.totals.lacking_note
+    )

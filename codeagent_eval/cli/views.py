@@ -127,7 +127,9 @@ def _figures(summary: Summary, details: SessionDetails) -> list[list[str]]:
     tokens = metrics.tokens
     cost = UNKNOWN
     if tokens.total is not None:
-        cost = result_words.explained_cost(tokens.cost, tokens.cost_estimates, tokens.unpriced_models)
+        cost = result_words.explained_cost(
+            tokens.cost, tokens.cost_estimates, tokens.unpriced_models, tokens.lacks_tokens
+        )
     return [
         [tr("Grade"), grade],
         [tr("Time"), time],

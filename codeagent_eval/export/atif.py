@@ -177,7 +177,7 @@ def _totals(session: Session, spend: Spend) -> Json:
 def _cost_notes(spend: Spend) -> Json:
     notes = _without_none(
         cost_is_estimate=bool(spend.estimates) or None,
-        known_cost_usd=spend.known_cost_usd if spend.unpriced_models else None,
+        known_cost_usd=spend.known_cost_usd if spend.cost_usd is None else None,
     )
     return {OURS: notes} if notes else {}
 

@@ -96,7 +96,9 @@ def syntax_errors(checks: list[CodeCheck]) -> list[str]:
 
 def statistics(result: Evaluation) -> dict[str, str]:
     figures = result.statistics
-    cost = result_words.explained_cost(figures.cost, figures.cost_estimates, figures.unpriced_models)
+    cost = result_words.explained_cost(
+        figures.cost, figures.cost_estimates, figures.unpriced_models, figures.lacks_tokens
+    )
     is_recorded = bool(figures.input_tokens or figures.output_tokens) or figures.total_cost is not None
     return {
         tr("Duration"): formatting.duration(figures.duration),

@@ -9,7 +9,8 @@ from codeagent_eval.core.pricing.prices import PriceBook, Spend
 def priced_share(session: Session, inherited: Collection[str], prices: PriceBook) -> tuple[Session, Spend]:
     """Returns the session without the requests that another paid for, and what the rest cost."""
     own = session.inheriting(inherited)
-    return own, prices.spend(own.usage, recorded=bool(session.usage))
+    lacks_tokens = session.lacks_tokens or (not session.usage and session.has_agent_activity)
+    return own, prices.spend(own.usage, recorded=bool(session.usage), lacks_tokens=lacks_tokens)
 
 
 def restore_usage(session: Session, companions: Collection[str], stored: Sequence[Usage]) -> None:

@@ -55,13 +55,23 @@ def spend_report(data: SelectedData, by: str, measure: str) -> SpendReport:
         before = dict(
             zip(data.snapshot.name_codes, np.bincount(earlier["key"], earlier["cost"]).tolist(), strict=False)
         )
+    lacks_tokens = np.array([summary.lacks_tokens for summary in data.snapshot.summaries], bool)
     rows = [
-        _row(data, key, group, measure, None if before is None else before.get(key, 0))
+        _row(
+            data,
+            key,
+            group,
+            measure,
+            None if before is None else before.get(key, 0),
+            lacks_tokens[np.unique(group["session"])],
+        )
         for key, group in data.groups(lines, "key")
     ]
     rows.sort(key=lambda row: (-(row.cost_usd or 0) if measure == "cost" else 0, -row.tokens.total, row.key))
+    # A session that logs no tokens has no lines, so it is found by when it ended.
+    selected = np.union1d(lines["session"], data.of(data.snapshot.sessions)["session"])
     return SpendReport(
-        _row(data, "", lines, measure, None if before is None else sum(before.values())),
+        _row(data, "", lines, measure, None if before is None else sum(before.values()), lacks_tokens[selected]),
         rows,
         _timeline(data, lines, rows, measure),
         _limits(data),
@@ -77,8 +87,11 @@ def _lines(data: SelectedData, by: str) -> Table:
     return lines | {"key": lines[by] if by in lines else data.snapshot.sessions[by][lines["session"]]}
 
 
-def _row(data: SelectedData, key: str, lines: Table, measure: str, cost_before: float | None) -> SpendRow:
-    cost = priced_cost(lines)
+def _row(
+    data: SelectedData, key: str, lines: Table, measure: str, cost_before: float | None, lacks_tokens: Array
+) -> SpendRow:
+    lacking = int(lacks_tokens.sum())
+    cost = None if lacking and not lines["cost"].size else priced_cost(lines)
     estimated_cost = round(float(lines["estimated_cost"].sum()), 10)
     is_unpriced = ~lines["priced"]
     top_steps = lines["dearest"]  # The library's column for the cost of a line's most expensive step.
@@ -93,6 +106,7 @@ def _row(data: SelectedData, key: str, lines: Table, measure: str, cost_before: 
         estimated_models=_distinct_names(data, lines["model"][lines["estimated_cost"] > 0]),
         unpriced_tokens=int(lines["tokens"][is_unpriced].sum()),
         unpriced_models=_distinct_names(data, lines["model"][is_unpriced]),
+        sessions_lacking_tokens=lacking,
         saved_usd=None if cost is None else round(float(lines["saved"].sum()), 10),
         cost_before=cost_before,
         find_sessions=data.lookup(lines, measure),

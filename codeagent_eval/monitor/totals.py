@@ -4,6 +4,8 @@ from msgspec import Struct
 
 from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.model.session import Tokens
+from codeagent_eval.core.text.formatting import UNKNOWN
+from codeagent_eval.core.text.i18n import trn
 
 
 class Totals(Struct, kw_only=True, rename="camel"):
@@ -24,10 +26,31 @@ class Totals(Struct, kw_only=True, rename="camel"):
     estimated_models: list[str]
     unpriced_tokens: int
     unpriced_models: list[str]
+    sessions_lacking_tokens: int
+    """This counts the sessions whose logs leave out the tokens of some or all requests."""
 
     @property
     def cost(self) -> Cost:
-        return Cost(self.cost_usd, self.cost_is_estimate, bool(self.unpriced_tokens))
+        return Cost(self.cost_usd, self.cost_is_estimate, bool(self.unpriced_tokens or self.sessions_lacking_tokens))
+
+    @property
+    def is_unknown(self) -> bool:
+        """Tells whether there are sessions, and none of them logs any tokens."""
+        return bool(self.sessions_lacking_tokens) and not self.requests
+
+    @property
+    def cost_text(self) -> str:
+        return UNKNOWN if self.is_unknown else self.cost.text
+
+    @property
+    def lacking_note(self) -> str:
+        if not self.sessions_lacking_tokens:
+            return ""
+        return trn(
+            "{n} session does not log all of its tokens, so the totals are too low.",
+            "{n} sessions do not log all of their tokens, so the totals are too low.",
+            self.sessions_lacking_tokens,
+        )
 
     @property
     def cache_hit_rate(self) -> float | None:

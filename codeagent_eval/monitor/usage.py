@@ -39,19 +39,23 @@ def usage_report(library: Path, collection: str, by: str) -> UsageReport:
     groups: dict[str | None, list[tuple[int, SpendLine]]] = defaultdict(list)
     for row, line in lines:
         groups[GROUPINGS[by](summaries[row], line)].append((row, line))
-    rows = [GroupTotals(key=key, **structs.asdict(_totals(members))) for key, members in groups.items()]
+    lacking = {row for row, summary in summaries.items() if summary.lacks_tokens}
+    rows = [
+        GroupTotals(key=key, **structs.asdict(_totals(members, len(lacking.intersection(row for row, _ in members)))))
+        for key, members in groups.items()
+    ]
     if by == "day":
         rows.sort(key=lambda group: group.key or "")
     else:
         rows.sort(key=lambda group: (-(group.cost_usd or 0), -group.tokens.total, group.key or ""))
-    return UsageReport(by, _totals(lines), rows)
+    return UsageReport(by, _totals(lines, len(lacking)), rows)
 
 
-def _totals(members: list[tuple[int, SpendLine]]) -> Totals:
+def _totals(members: list[tuple[int, SpendLine]], sessions_lacking_tokens: int) -> Totals:
     lines = [line for _, line in members]
     unpriced = [line for line in lines if line.cost is None]
     estimated = [line for line in lines if line.is_estimate]
-    has_price = len(unpriced) < len(lines) or not lines
+    has_price = len(unpriced) < len(lines) or not (lines or sessions_lacking_tokens)
     return Totals(
         sessions=len({row for row, _ in members}),
         requests=sum(line.requests for line in lines),
@@ -62,6 +66,7 @@ def _totals(members: list[tuple[int, SpendLine]]) -> Totals:
         estimated_models=_models(estimated),
         unpriced_tokens=_tokens(unpriced).total,
         unpriced_models=_models(unpriced),
+        sessions_lacking_tokens=sessions_lacking_tokens,
     )
 
 

@@ -25,6 +25,7 @@ from codeagent_eval.grading.judge_input import JudgeInput, build_judge_input
 from codeagent_eval.grading.regrading import Snapshot, regraded
 from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library.shares import priced_share
 from codeagent_eval.library.views import inspection
 from codeagent_eval.library.views.labelled import Labelled, labelled_sessions, read_labels
 from codeagent_eval.llm.messages import ModelError
@@ -195,7 +196,7 @@ def _judge_input(app: App, session: Session, options: EvaluationOptions, judges:
 
 
 def _spend(app: App, session: Session) -> Spend:
-    return app.price_book().spend(session.usage, recorded=bool(session.usage))
+    return priced_share(session, (), app.price_book())[1]
 
 
 def _steps(session: Session) -> int:

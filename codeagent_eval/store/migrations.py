@@ -97,7 +97,7 @@ _COPY_FACTS = """BEGIN
         json_extract(summary, '$.startedAt'), json_extract(summary, '$.endedAt'),
         iif(json_extract(summary, '$.midTurn') OR json_extract(summary, '$.waitingFor') IS NOT NULL,
             json_extract(summary, '$.updatedAt'), NULL),
-        json_extract(summary, '$.fate')
+        json_extract(summary, '$.fate'), json_extract(summary, '$.lacksTokens') IS 1
     FROM (SELECT iif(json_valid(new.summary), new.summary, '{}') AS summary) WHERE new.summary IS NOT NULL;
 END"""
 
@@ -163,7 +163,7 @@ _VERSION_2 = (
     """CREATE TABLE session_facts (
         session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, collection INTEGER NOT NULL,
         agent TEXT NOT NULL, is_counted INTEGER NOT NULL, is_subagent INTEGER NOT NULL, copy_of TEXT,
-        started_at INTEGER, ended_at INTEGER, open_at INTEGER, fate TEXT)""",
+        started_at INTEGER, ended_at INTEGER, open_at INTEGER, fate TEXT, lacks_tokens INTEGER NOT NULL)""",
     f"CREATE TRIGGER facts_on_insert AFTER INSERT ON sessions {_COPY_FACTS}",
     f"CREATE TRIGGER facts_on_update AFTER UPDATE OF summary, presence, agent ON sessions {_COPY_FACTS}",
     "UPDATE sessions SET presence = presence",

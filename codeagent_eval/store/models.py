@@ -123,6 +123,7 @@ class SessionFactsRow(Model):
     open_at = IntegerField(null=True)
     """This is the time of its last activity, if it is in the middle of a turn or waits for the person."""
     fate = TextField(null=True)
+    lacks_tokens = BooleanField()
 
     class Meta:
         table_name = "session_facts"

@@ -63,7 +63,9 @@ class OverviewQueries:
         """Returns `None` if no usage was recorded."""
         totals = (fn.count(SQL("*")), fn.count(SpendRow.cost), fn.total(SpendRow.cost), fn.total(SpendRow.is_estimate))
         ((lines, priced, usd, estimates),) = self._store.rows(self._spend_lines(period, *totals))
-        return Cost.of_sum(usd, estimates, lines - priced) if lines else None
+        lacking = _FACTS.select(_FACTS.session).where(_FACTS.lacks_tokens, *self._counted, *_active_in(period))
+        uncounted = lines - priced + len(self._store.rows(lacking.limit(1)))
+        return Cost.of_sum(usd, estimates, uncounted) if lines else None
 
     def rows_by_spend(self, period: TimeRange | None) -> list[int]:
         query = self._spend_lines(period, SpendRow.session).group_by(SpendRow.session)

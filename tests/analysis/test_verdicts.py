@@ -194,3 +194,10 @@ def test_a_short_chat_is_trivial():
     assert grade(task(prompt="hi", ending="Hello!")).outcome.trivial
     assert not grade(task(read(), prompt="hi", ending="Hello!")).outcome.trivial
     assert not grade(task(prompt="How do carts work?", ending="They add up prices. " * 100)).outcome.trivial
+
+
+@pytest.mark.parametrize("status", ["refused", "blocked"])
+def test_a_request_whose_action_was_denied_is_not_called_answered(status):
+    denied = task(run("rm -r build", status=status), prompt="Now delete the build folder", ending="It is still there.")
+    last = grade(work(), denied).requests[-1]
+    assert (last.verdict, last.cause, last.reason_step) == (VerdictKind.UNVERIFIED, "call_denied", last.step + 1)

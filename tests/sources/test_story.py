@@ -5,6 +5,7 @@ import pytest
 from tests.support import story
 
 pytestmark = pytest.mark.story
+FINDINGS = ["failing_check", "false_claim", "frequent_defects", "red_to_green", "user_correction"]
 
 
 @pytest.mark.timeout(600)
@@ -28,10 +29,11 @@ def test_the_story_reads_the_same_on_every_agent(program, home, cli):
     assert [(request["verdict"], request["check"], request["files"]) for request in requests] == [
         ("needed_fix", "failed", ["cart.py"]),
         ("accepted", "passed", ["cart.py"]),
-        (requests[2]["verdict"], None, []),
+        ("unverified", None, []),
     ]
+    assert requests[2]["cause"] == "call_denied"
     findings = cli.json("analyze", session["id"])["findings"]
-    assert sorted(finding["kind"] for finding in findings) == ["false_claim"]
+    assert sorted(finding["kind"] for finding in findings) == FINDINGS
 
     (changed,) = cli.json("changes", session["id"])["files"]
     assert (changed["path"], changed["added"], changed["removed"]) == ("cart.py", 1, 1)

@@ -32,6 +32,8 @@ def add_costs(verdicts: Sequence[RequestVerdict], context: DetectorContext, spen
         models = [_main_model([usage[index] for index in indexes]) for indexes in owned]
     model = next(filter(None, models), None)
     for verdict, cost, own_model in zip(verdicts, costs, models, strict=False):
+        if spend.lacks_tokens:
+            cost = Cost(cost.usd or None, cost.is_estimate, is_partial=True)
         model = own_model or model  # A request that got no answer was put to the model then in use.
         verdict.model = model
         verdict.cost_usd = cost.whole_usd

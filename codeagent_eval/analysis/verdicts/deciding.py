@@ -11,6 +11,7 @@ from codeagent_eval.analysis.verdicts.feedback import Feedback, commits, feedbac
 from codeagent_eval.core.model.findings import Finding, Severity, Status
 from codeagent_eval.core.model.reactions import Reaction
 from codeagent_eval.core.model.requests import RequestReading, RequestVerdict, VerdictCause, VerdictKind, VerdictSource
+from codeagent_eval.core.model.session import ToolKind
 
 FAILURE_CAUSES = {
     "cut_off": VerdictCause.CUT_OFF,
@@ -20,6 +21,7 @@ FAILURE_CAUSES = {
 """A finding of one of these kinds means that its request failed, unless the user overruled it and so made it a note."""
 _FACTS = (VerdictCause.RUNNING, VerdictCause.REVERTED)
 """A judge cannot overrule these."""
+_ACTING_KINDS = (ToolKind.SHELL, ToolKind.WRITE, ToolKind.EDIT)
 _CheckResult = Literal["passed", "failed"] | None
 _LacksChange = Callable[[UserRequest], object]
 """This tells whether a request asked for a change, and got none."""
@@ -133,7 +135,8 @@ class _Decider:
         if feedback.reaction is Reaction.REDIRECT:
             return VerdictKind.REDIRECTED, VerdictCause.REDIRECTED, self._feedback[position + 1].step
         has_acted = request.has_changes or request.last_operation
-        if not (has_acted or feedback.step in self._unfixed_reports or self._lacks_change(request)):
+        denied_step = _denied_last_call(request)
+        if not (has_acted or denied_step or feedback.step in self._unfixed_reports or self._lacks_change(request)):
             return VerdictKind.ANSWERED, VerdictCause.NO_CHANGE_NEEDED, None
         if feedback.reaction is Reaction.NONE:
             following = requests[position + 1]
@@ -142,6 +145,8 @@ class _Decider:
             return VerdictKind.ACCEPTED, cause, self._feedback[position + 1].step
         if request.has_changes and step_id == self._context.git.committed_request:
             return VerdictKind.ACCEPTED, VerdictCause.IN_A_COMMIT, None
+        if denied_step and not has_acted:
+            return VerdictKind.UNVERIFIED, VerdictCause.CALL_DENIED, denied_step
         if not has_acted:
             return VerdictKind.UNVERIFIED, VerdictCause.NOTHING_CHANGED, None
         if check == "passed":
@@ -173,6 +178,13 @@ class _Decider:
                     break
                 checks += requests[later].checks
         return checks
+
+
+def _denied_last_call(request: UserRequest) -> int | None:
+    """Returns the step of the request's last call, if that was a command or an edit that was not allowed to run."""
+    last = request.step_calls[-1] if request.step_calls else None
+    is_denied = last and last.call.status.is_denied and last.call.kind in _ACTING_KINDS
+    return last.step if last and is_denied else None
 
 
 def _fits(verdict: VerdictKind, feedback: Feedback, check: _CheckResult) -> bool:

@@ -109,14 +109,17 @@ def cost_legend(costs: Iterable[Cost]) -> list[str]:
     if any(cost.is_estimate for cost in known):
         lines.append(tr("A cost with ~ is an estimate, since a model has no listed price."))
     if any(cost.is_partial for cost in known):
-        lines.append(tr("A cost with + leaves out requests that have no price."))
+        lines.append(tr("A cost with + leaves out requests with no price or no logged tokens."))
     return lines
 
 
-def cost_notes(estimates: Sequence[PriceEstimate], unpriced_models: Sequence[str] = ()) -> list[str]:
+def cost_notes(
+    estimates: Sequence[PriceEstimate], unpriced_models: Sequence[str] = (), lacks_tokens: bool = False
+) -> list[str]:
     """Says why a cost is marked with `~` or `+`. The models' names come from logs, and so are untrusted."""
     unpriced = [tr("{model} has no price, so its requests are left out.", model=model) for model in unpriced_models]
-    return [one_line(note) for note in (*map(_estimate_note, estimates), *unpriced)]
+    unlogged = [tr("The log leaves out the tokens of some requests.")] if lacks_tokens else []
+    return [one_line(note) for note in (*map(_estimate_note, estimates), *unpriced, *unlogged)]
 
 
 def _estimate_note(estimate: PriceEstimate) -> str:

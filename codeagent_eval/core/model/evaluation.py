@@ -92,6 +92,7 @@ class Statistics(_Part, kw_only=True):
     cost_is_estimate: bool = False
     cost_estimates: tuple[PriceEstimate, ...] = ()
     unpriced_models: tuple[str, ...] = ()
+    lacks_tokens: bool = False
     flat_rate_cost: float | None = None
     """The `classic` rubric scores this figure. It is not what anything cost."""
 

@@ -51,6 +51,7 @@ class VerdictCause(StrEnum):
     NO_CHECK = "no_check"
     ONLY_PROSE = "only_prose"
     NOTHING_CHANGED = "nothing_changed"
+    CALL_DENIED = "call_denied"
     SET_BY_USER = "set_by_user"
     SET_BY_JUDGE = "set_by_judge"
 

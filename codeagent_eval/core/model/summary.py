@@ -66,6 +66,8 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
     cost_is_estimate: bool = False
     cost_estimates: tuple[PriceEstimate, ...] = ()
     unpriced_models: tuple[str, ...] = ()
+    lacks_tokens: bool = False
+    """It is true if the log leaves out the tokens of some or all requests."""
     requests: int = 0
     needed_fix: int = 0
     first_tries: int = 0

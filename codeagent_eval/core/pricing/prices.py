@@ -55,11 +55,13 @@ class Spend(Struct, frozen=True):
     unpriced_models: tuple[str, ...] = ()
     estimates: tuple[PriceEstimate, ...] = ()
     charges: Sequence[Charge] = ()
+    lacks_tokens: bool = False
+    """It is true if the log leaves out the tokens of some or all requests."""
 
     @property
     def cost_usd(self) -> float | None:
         """Returns `None` unless every request is counted, since a partial sum would be mistaken for the whole."""
-        return None if self.unpriced_models else self.known_cost_usd
+        return None if self.unpriced_models or self.lacks_tokens else self.known_cost_usd
 
     @property
     def flat_rate_usd(self) -> float | None:
@@ -75,6 +77,7 @@ class Spend(Struct, frozen=True):
             "cost_is_estimate": bool(self.estimates),
             "cost_estimates": self.estimates,
             "unpriced_models": self.unpriced_models,
+            "lacks_tokens": self.lacks_tokens,
         }
 
 
@@ -104,10 +107,10 @@ class PriceBook:
         book._is_cautious = True
         return book
 
-    def spend(self, usage: Sequence[Usage], *, recorded: bool = False) -> Spend:
+    def spend(self, usage: Sequence[Usage], *, recorded: bool = False, lacks_tokens: bool = False) -> Spend:
         """Adds up the requests. With none the cost is unknown, unless it is `recorded` that there were none."""
         if not usage and not recorded:
-            return Spend(None, None)
+            return Spend(None, None, lacks_tokens=lacks_tokens)
         charges = [self.charge(record) for record in usage]
         unpriced = {
             record.model or _UNKNOWN_MODEL for record, charge in zip(usage, charges, strict=True) if charge.usd is None
@@ -115,10 +118,11 @@ class PriceBook:
         known = round(math.fsum(charge.usd or 0 for charge in charges), 10)
         return Spend(
             tokens=Tokens.sum(record.tokens for record in usage),
-            known_cost_usd=None if unpriced and not known else known,
+            known_cost_usd=None if (unpriced or lacks_tokens) and not known else known,
             unpriced_models=tuple(sorted(unpriced)),
             estimates=tuple(dict.fromkeys(charge.estimate for charge in charges if charge.estimate)),
             charges=charges,
+            lacks_tokens=lacks_tokens,
         )
 
     def cost(self, usage: Usage) -> float | None:

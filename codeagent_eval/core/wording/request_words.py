@@ -36,6 +36,7 @@ _REASONS = {
     VerdictCause.NO_CHECK: mark("Nothing shows that the last change works."),
     VerdictCause.ONLY_PROSE: mark("It changed only prose, and nobody has reacted to it yet."),
     VerdictCause.NOTHING_CHANGED: mark("You asked for a change, and the agent made none."),
+    VerdictCause.CALL_DENIED: mark("It changed nothing, and its last call, at step {step}, was refused or blocked."),
     VerdictCause.SET_BY_USER: mark("You set this verdict."),
     VerdictCause.SET_BY_JUDGE: mark("A judge read the session and decided this."),
 }

@@ -191,9 +191,11 @@ def sub_metric_value(part: SubMetric) -> str:
     return f"{formatting.number(part.value)}{separator}{unit}"
 
 
-def explained_cost(amount: Cost, estimates: Sequence[PriceEstimate], unpriced_models: Sequence[str]) -> str:
+def explained_cost(
+    amount: Cost, estimates: Sequence[PriceEstimate], unpriced_models: Sequence[str], lacks_tokens: bool
+) -> str:
     """Returns a session's cost with the reason for any mark on it."""
-    notes = formatting.join_sentences(*cost_notes(estimates, unpriced_models))
+    notes = formatting.join_sentences(*cost_notes(estimates, unpriced_models, lacks_tokens))
     return f"{amount.text} · {notes}" if notes else amount.text
 
 

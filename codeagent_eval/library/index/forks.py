@@ -42,7 +42,7 @@ def retotal(store: Store, row: int, inherited: Collection[str], prices: PriceBoo
     if summary := sessions.summary_at(store, row):
         records = usage.of_session(store, row)
         own = [record for record in records if record.request not in inherited]
-        spend = prices.spend(own, recorded=bool(records))
+        spend = prices.spend(own, recorded=bool(records), lacks_tokens=summary.lacks_tokens)
         usage.replace_spend(store, {row: spend_lines(own, spend, summary.ended_at)})
         summary = msgspec.structs.replace(summary, tokens=spend.tokens, cost_usd=spend.cost_usd, **spend.cost_fields())
         if requests := request_records.load(store, [row]).get(row):

@@ -8,6 +8,7 @@ from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import Words, phrase
 from codeagent_eval.library.index.summarising import summarise
 from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.shares import priced_share
 from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.store import damage, database, sessions, transcripts, usage
 from codeagent_eval.store.database import Store
@@ -34,7 +35,7 @@ def repair(library_ref: LibraryRef, collection: int) -> None:
 
 def _from_copy(store: Store, session_id: str, prices: PriceBook) -> Summary | None:
     session = transcripts.load(store, session_id)
-    return summarise(session, prices.spend(session.usage)) if session else None
+    return summarise(*priced_share(session, (), prices)) if session else None
 
 
 def _from_usage(store: Store, row: int, session_id: str) -> Summary:

@@ -163,17 +163,19 @@ class SpendView(MonitorView[SpendReport]):
         else:
             note = words.sessions(total.sessions)
         tip = tr("Each request at its model's API list price. A subscription may cost you less.")
-        self.cost.show_value(total.cost.text, note, total.find_sessions, tip)
-        output = tr("{n} output", n=compact(total.tokens.output))
-        self.tokens.show_value(
-            compact(total.tokens.total), output, total.find_sessions, result_words.token_buckets(total.tokens)
-        )
+        self.cost.show_value(total.cost_text, note, total.find_sessions, tip)
+        if total.is_unknown:
+            self.tokens.show_value(UNKNOWN, tr("not recorded"), total.find_sessions)
+        else:
+            tokens = compact(total.tokens.total) + "+" * bool(total.sessions_lacking_tokens)
+            output = tr("{n} output", n=compact(total.tokens.output))
+            self.tokens.show_value(tokens, output, total.find_sessions, result_words.token_buckets(total.tokens))
         saved = total.saved_usd or 0
         saving = tr("saved {cost}", cost=dollars(saved)) if saved >= 0 else tr("lost {cost}", cost=dollars(-saved))
         tip = tr("The share of prompt tokens read from the cache. The saving is net of what writing to it cost.")
         self.cache.show_value(words.rate(total.cache_hit_rate), saving if saved else "", total.find_sessions, tip)
         within = trn("in {n} session", "in {n} sessions", total.sessions)
-        self.requests.show_value(number(total.requests), within, total.find_sessions)
+        self.requests.show_value(UNKNOWN if total.is_unknown else number(total.requests), within, total.find_sessions)
 
     def _columns(self, selection: Selection) -> list[Column[SpendRow]]:
         def cost(share: SpendRow) -> str:
@@ -263,7 +265,7 @@ def _price_note(report: SpendReport, selection: Selection) -> str:
         notes.append(tr("{n} tokens have no price.", n=compact(report.total.unpriced_tokens)))
     if named := [model for model in report.total.unpriced_models if model]:
         notes.append(tr("Add one in Settings for {models}.", models=_first_models(named)))
-    return join_sentences(*notes)
+    return join_sentences(*notes, report.total.lacking_note)
 
 
 def _first_models(models: list[str]) -> str:

@@ -115,10 +115,12 @@ class StatCards(QWidget):
             return
         buckets = Tokens(tokens.input or 0, tokens.output or 0, tokens.cache_read or 0, tokens.cache_write or 0)
         self.tokens.show_value(
-            compact(tokens.total), tr("{n} output", n=compact(tokens.output)), result_words.token_buckets(buckets)
+            compact(tokens.total) + "+" * tokens.lacks_tokens,
+            tr("{n} output", n=compact(tokens.output)),
+            result_words.token_buckets(buckets),
         )
         cost = tokens.cost
-        notes = cost_notes(tokens.cost_estimates, tokens.unpriced_models)
+        notes = cost_notes(tokens.cost_estimates, tokens.unpriced_models, tokens.lacks_tokens)
         if cost.usd is None:
             self.cost.show_value(tr("Unpriced"), tr("no price is known"), "\n".join(notes))
             return
