@@ -82,12 +82,12 @@ class Damage:
                 )
             )
         if self._unknown:
-            message = mark_plural(
+            forms = mark_plural(
                 "Skipped {n} record of an unknown type in {name} ({types}). A newer CodeAgent Eval may read it.",
                 "Skipped {n} records of unknown types in {name} ({types}). A newer CodeAgent Eval may read them.",
             )
             types = ", ".join(name for name, _ in self._unknown.most_common(_NAMED_TYPES))
-            messages.append(phrase(message, n=self._unknown.total(), name=self._name, types=types))
+            messages.append(phrase(forms, n=self._unknown.total(), name=self._name, types=types))
         if self._newer_version:
             message = mark(
                 "{name} has format version {version}. It was read as version {known}, so parts may be missing."
@@ -249,13 +249,14 @@ def _type_of(line: bytes) -> str | None:
         return None
 
 
-def read_document(path: Path, decoder: msgspec.json.Decoder[T]) -> T:
-    """Reads a file that is one JSON value. Raises `InputError`."""
+def read_document(path: Path, decoder: msgspec.json.Decoder[T], *, skip: int = 0) -> T:
+    """Reads a file that is one JSON value after its first `skip` bytes. Raises `InputError`."""
     too_large = phrase(mark("{path} is over the limit of {n} MB. Split it."), path=path, n=MAX_DOCUMENT_BYTES // MB)
     if path.stat().st_size > MAX_DOCUMENT_BYTES:
         raise OverLimitError(too_large)
     document = io.BytesIO()
     with open_log(path) as file:
+        file.read(skip)
         while chunk := file.read(MB):  # one large read would reserve memory for the limit, however small the file
             document.write(chunk)
             if document.tell() > MAX_DOCUMENT_BYTES:

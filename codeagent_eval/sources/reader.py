@@ -48,6 +48,8 @@ class Reading(Struct, kw_only=True):
     title_offers: dict[str, str] = {}
     """These are titles for other sessions, by anchor."""
     repository_hints: RepositoryHints = RepositoryHints()
+    is_export: bool = False
+    """An export may be outdated or sanitized, so the agent's own copy is preferred if it is as long."""
 
 
 class AgentTraits(Struct, frozen=True, kw_only=True):

@@ -10,6 +10,7 @@ from codeagent_eval.sources.reader import AgentTraits, Reader
 _READER_CLASSES = (
     "trials:TrialReader",
     "opencode.reader:OpenCodeReader",
+    "kilo.reader:KiloReader",
     "code_agent.reader:CodeAgentReader",
     "codex.reader:CodexReader",
     "gemini.reader:GeminiReader",

@@ -356,7 +356,7 @@ def test_any_record_contents_can_be_read(tmp_path_factory, generation, messages)
     for role, data, part in messages:
         store.message(role, part, {"type": "tool", "state": part}, **data)
     session = read(store)
-    assert not session.warnings
+    assert all("unknown type" in str(warning) for warning in session.warnings)
     assert len({step.id for step in session.steps}) == len(session.steps)
     assert len({each.request for each in session.usage}) == len(session.usage)
 

@@ -95,6 +95,34 @@ class OpenCodeStore:
         name = "shell" if name == "bash" else name
         return {"type": "tool", "name": name, "id": f"call_{self.count}", "state": state, "time": times}
 
+    def export(self, path, **info):
+        """Writes the current session as `opencode export` does, from a database of either generation."""
+
+        def rows(query, key=self.id):
+            return self.db.execute(query, [key]).fetchall()
+
+        table = "session" if self.generation == "1.x" else "session_v2"
+        ((parent, folder, title, version, at),) = rows(
+            f"SELECT parent_id, directory, title, version, time_created FROM {table} WHERE id = ?"
+        )
+        header = {"id": self.id, "parentID": parent, "title": title, "time": {"created": at, "updated": at}}
+        if self.generation == "2.x":
+            header["location"] = {"directory": folder}
+            found = rows("SELECT id, type, data FROM session_message WHERE session_id = ?")
+            messages = [{"id": id, "type": kind} | json.loads(data) for id, kind, data in found]
+        else:
+            header |= {"directory": folder, "version": version}
+            messages = [
+                {
+                    "info": {"id": id, "sessionID": self.id} | json.loads(data),
+                    "parts": [json.loads(part) for (part,) in rows("SELECT data FROM part WHERE message_id = ?", id)],
+                }
+                for id, data in rows("SELECT id, data FROM message WHERE session_id = ?")
+            ]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps({"info": header | info, "messages": messages}, indent=2))
+        return path
+
     def chat(self, id, **header):
         self.session(id, **header).user("Fix the cart")
         return self.reply(self.tool(command="pytest", output="ok", metadata={"exit": 0})).reply(said("Done."))

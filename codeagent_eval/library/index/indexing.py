@@ -196,7 +196,7 @@ def _content(reading: Reading, session: Session, grading: _GradingInput) -> batc
     grade = grade_row(summary, own, spend, grading.labels, grading.check_syntax)
     # Between copies of equal length, the one that knows its prices and its cache use is fuller.
     is_listed_price = summary.cost_usd is not None and not summary.cost_is_estimate
-    detail = is_listed_price + any(record.tokens.cache_read for record in session.usage)
+    detail = is_listed_price + any(record.tokens.cache_read for record in session.usage) - reading.is_export
     return batches.IndexedContent(
         session_id=session.id,
         parent_id=session.parent_id,

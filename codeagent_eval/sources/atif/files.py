@@ -3,20 +3,14 @@
 import re
 from pathlib import Path
 
-_CREDENTIALS = re.compile(
-    r"\.?(?:(?:.*[-_.])?(?:credentials?|creds)|(?:mcp-)?auth|settings(?:\.local)?|config|.*oauth[-_]tokens?|tokens?|secrets?|claude"
-    r"|(?:google_)?accounts?|client_secret.*|service[-_]account.*)\.json"
-)
-# OpenCode keeps a small file for every message and part: far too many to open.
-_OPENCODE_TREE = re.compile(r"[/\\]storage[/\\](?:session[/\\])?(?:message|part|session_diff)[/\\]")
+from codeagent_eval.sources.credentials import may_hold_credentials
+from codeagent_eval.sources.opencode.locations import is_in_bulk
+
 _PART = re.compile(r"(?P<stem>.+?)\.(?:cont-(?P<segment>\d{1,9})|(?:summarization|subagent)-.+)\.json")
 
 
 def may_open(path: str) -> bool:
-    if path[-5:].lower() != ".json":
-        return False
-    name = path[max(path.rfind("/"), path.rfind("\\")) + 1 :]
-    return not _CREDENTIALS.fullmatch(name.lower()) and not _OPENCODE_TREE.search(path)
+    return path[-5:].lower() == ".json" and not may_hold_credentials(path) and not is_in_bulk(path)
 
 
 def main_name(name: str) -> str:

@@ -50,6 +50,8 @@ def _status(call: ToolCall, state: Json, aborted: bool) -> CallStatus:
         return CallStatus.REFUSED if refused else CallStatus.FAILED
     if state.get("status") != "completed":
         return CallStatus.REFUSED if aborted else CallStatus.UNKNOWN
+    if "redacted" in metadata and call.kind is ToolKind.SHELL:  # `export --sanitize` removes the exit code
+        return CallStatus.UNKNOWN
     code = metadata.get("exit")
     note = call.output[-_NOTE_LENGTH:] if call.kind is ToolKind.SHELL and code != 0 else ""
     if _STOPPED in note:

@@ -38,7 +38,8 @@ def _reports(call: ToolCall, metadata: Json) -> list[FileReport]:
         return [FileReport(path=path, before=diff["before"] or None, after=diff["after"], existed=existed)]
     if call.content is not None and isinstance(metadata.get("exists"), bool):
         return [FileReport(path=path, after=call.content, existed=metadata["exists"])]
-    hunks = _indented_again(patches.placed_hunks(text(metadata.get("diff"))), call)
+    patch = text(metadata.get("diff") or diff.get("patch"))  # Kilo's export keeps only the second
+    hunks = _indented_again(patches.placed_hunks(patch), call)
     return [FileReport(path=path, hunks=hunks, existed=True)] if hunks else []
 
 

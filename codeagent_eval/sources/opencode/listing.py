@@ -11,12 +11,11 @@ from pathlib import Path
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase
-from codeagent_eval.sources.opencode.locations import storage_of
+from codeagent_eval.sources.opencode.locations import names_in, storage_of
 from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.sources.sqlite import HostDatabase, Row, placeholders, snapshot
-from codeagent_eval.sources.values import count
+from codeagent_eval.sources.values import count, text
 
-AGENT = "opencode"
 _SESSION_COLUMNS = "id parent_id directory title version revert time_created time_updated time_archived"
 _CONTENT_TABLES = ("session_message", "session_part", "message", "part")
 _BYTES_PER_ROW = 2000
@@ -36,6 +35,12 @@ def is_ours(database: HostDatabase) -> bool:
     )
 
 
+def latest_version(database: HostDatabase) -> str:
+    """Returns the version of the program that started the latest session."""
+    rows = (database.rows(table, "version", "ORDER BY rowid DESC LIMIT 1") for table in ("session_v2", "session"))
+    return next((text(found[0]["version"]) for found in rows if found), "")
+
+
 def headers(database: HostDatabase, ids: list[str] | None = None) -> dict[str, Row]:
     """Returns the sessions' rows by id. A 2.x row replaces the 1.x one."""
     clauses = "" if ids is None else f"WHERE id IN ({placeholders(ids)})"
@@ -43,7 +48,7 @@ def headers(database: HostDatabase, ids: list[str] | None = None) -> dict[str, R
     return {str(row["id"]): row for rows in tables for row in rows}
 
 
-def database_entries(path: Path) -> list[SourceEntry]:
+def database_entries(agent: str, path: Path) -> list[SourceEntry]:
     with snapshot(path) as database:
         if not is_ours(database):
             message = phrase(
@@ -60,7 +65,7 @@ def database_entries(path: Path) -> list[SourceEntry]:
     in_tree = set(names_in(f"{storage}/message"))
     return [
         SourceEntry(
-            agent=AGENT,
+            agent=agent,
             path=str(path),
             key=key,
             stamp=_stamp(header, row_counts[key], _messages_state(storage, key) if key in in_tree else None),
@@ -92,13 +97,13 @@ def _row_counts(database: HostDatabase, table: str, recent: list[str]) -> dict[s
     return found
 
 
-def tree_entry(path: Path) -> SourceEntry:
+def tree_entry(agent: str, path: Path) -> SourceEntry:
     """Returns the entry for a session file of a JSON tree. Raises `OSError`."""
     own = path.stat()
     state = [(own.st_mtime_ns, own.st_size), *_messages_state(storage_of(path) or "", path.stem)]
     modified = max(written for written, _ in state) // 10**6
     return SourceEntry(
-        agent=AGENT, path=str(path), stamp=_stamp(state), modified=modified, size=_BYTES_PER_TREE_SESSION
+        agent=agent, path=str(path), stamp=_stamp(state), modified=modified, size=_BYTES_PER_TREE_SESSION
     )
 
 
@@ -114,14 +119,6 @@ def _messages_state(storage: str, session: str) -> list[tuple[int, int]]:
             parts = f"{storage}/part/{name.removesuffix('.json')}"
             state += _stats([f"{folder}/{name}", *(f"{parts}/{part}" for part in names_in(parts))])
     return state
-
-
-def names_in(folder: str) -> list[str]:
-    """Returns a folder's sorted names, or none if it cannot be listed. Reading the session then says why."""
-    try:
-        return sorted(os.listdir(folder))
-    except OSError:
-        return []
 
 
 def _stats(paths: list[str]) -> list[tuple[int, int]]:

@@ -1,4 +1,4 @@
-"""Lists and reads OpenCode's sessions, whichever generations of storage hold them."""
+"""Lists and reads OpenCode's sessions, whichever generations of storage or exported files hold them."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -6,16 +6,18 @@ from pathlib import Path
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.instructions import SHARED_FILE, InstructionFiles
-from codeagent_eval.sources.opencode import listing
-from codeagent_eval.sources.opencode.locations import bulk_folders, has_database_name, storage_of, usual_places
-from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry
+from codeagent_eval.sources.credentials import may_hold_credentials
+from codeagent_eval.sources.opencode import listing, locations
+from codeagent_eval.sources.opencode.locations import storage_of, writer_of_store
+from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry, file_entry
 from codeagent_eval.sources.sqlite import DATABASE_SUFFIXES, has_sqlite_header, snapshot
 
 
 class OpenCodeReader(Reader):
-    agent = listing.AGENT
+    agent = locations.OPENCODE
     name = "OpenCode"
-    suffixes = DATABASE_SUFFIXES
+    # Entire's checkpoints keep an export under the name `full.jsonl`.
+    suffixes = (*DATABASE_SUFFIXES, ".json", ".jsonl")
     places_in_a_home = (".local/share/opencode",)
     resume_command = "opencode --session"
     headless_command = "opencode run"
@@ -23,24 +25,16 @@ class OpenCodeReader(Reader):
     traits = AgentTraits(records_cache=True)
 
     def locations(self) -> list[Path]:
-        return usual_places()
+        return locations.usual_places(self.agent)
 
     def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:
-        return bulk_folders(folder, names)
+        return locations.bulk_folders(self.agent, folder, names)
 
     def is_candidate(self, path: str) -> bool:
-        return path.lower().endswith(self.suffixes) or storage_of(path) is not None
+        return super().is_candidate(path) and not may_hold_credentials(path) and not locations.is_in_bulk(path)
 
     def recognises(self, path: Path, *, named: bool) -> bool:
-        if storage_of(path):
-            return True
-        if not has_sqlite_header(path):
-            return has_database_name(path)
-        try:
-            with snapshot(path) as database:
-                return listing.is_ours(database)
-        except InputError:
-            return has_database_name(path)  # so that listing it reports why it cannot be read
+        return _writer_of(path) == self.agent
 
     def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
         found: list[SourceEntry] = []
@@ -48,7 +42,7 @@ class OpenCodeReader(Reader):
         upgraded: set[tuple[str, str]] = set()
         for path in (path for path in files if not trees[path]):
             try:
-                listed = listing.database_entries(path)
+                listed = self._entries_of_file(path)
             except InputError as error:
                 problems[str(path)] = str(error)
             except OSError:
@@ -61,24 +55,54 @@ class OpenCodeReader(Reader):
             # A database's entry takes in what the tree beside it has of the same session.
             if tree and (tree, path.stem) not in upgraded:
                 with suppress(OSError):
-                    found.append(listing.tree_entry(path))
+                    found.append(listing.tree_entry(self.agent, path))
         return found
 
+    def _entries_of_file(self, path: Path) -> list[SourceEntry]:
+        if _is_database(path):
+            return listing.database_entries(self.agent, path)
+        export = file_entry(self.agent, str(path))
+        return [export] if export else []
+
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
-        from codeagent_eval.sources.opencode import tables, tree
+        from codeagent_eval.sources.opencode import exports, tables, tree
         from codeagent_eval.sources.opencode.assembly import assemble
         from codeagent_eval.sources.opencode.records import StoredSession
 
         path = Path(entries[0].path)
+        storage = storage_of(path)
+        is_export = not storage and not entries[0].key
 
         def reading(entry: SourceEntry, stored: StoredSession) -> Reading:
-            session = assemble(stored, str(path), detail=detail)
-            return Reading(entry=entry, session=session, repository_hints=stored.header.repository_hints)
+            session = assemble(self.agent, stored, str(path), detail=detail)
+            hints = stored.header.repository_hints
+            return Reading(entry=entry, session=session, repository_hints=hints, is_export=is_export)
 
-        if storage := storage_of(path):
+        if storage:
             yield reading(entries[0], tree.load(path, Path(storage)))
-            return
-        by_key = {entry.key: entry for entry in entries}
-        for stored in tables.load(path, list(by_key)):
-            tree.add_messages(stored, path.parent / "storage")
-            yield reading(by_key[stored.id], stored)
+        elif is_export:
+            yield reading(entries[0], exports.load(path))
+        else:
+            by_key = {entry.key: entry for entry in entries}
+            for stored in tables.load(path, list(by_key)):
+                tree.add_messages(stored, path.parent / "storage")
+                yield reading(by_key[stored.id], stored)
+
+
+def _is_database(path: Path) -> bool:
+    return path.name.lower().endswith(DATABASE_SUFFIXES) or has_sqlite_header(path)
+
+
+def _writer_of(path: Path) -> str | None:
+    """Returns the id of the program that wrote the file, or `None` if it is neither OpenCode's nor Kilo's."""
+    if storage := storage_of(path):
+        return writer_of_store(Path(storage))
+    if not _is_database(path):
+        from codeagent_eval.sources.opencode import exports
+
+        return exports.writer_of(path)
+    if has_sqlite_header(path):
+        with suppress(InputError), snapshot(path) as database:
+            return writer_of_store(path, listing.latest_version(database)) if listing.is_ours(database) else None
+    # It is claimed so that listing it reports why it cannot be read.
+    return writer_of_store(path) if locations.has_database_name(path) else None

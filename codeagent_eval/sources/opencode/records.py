@@ -11,7 +11,7 @@ from codeagent_eval.core.model.places import RepositoryHints
 from codeagent_eval.core.text.i18n import mark_plural
 from codeagent_eval.core.text.phrases import Words, phrase
 from codeagent_eval.sources import jsonl
-from codeagent_eval.sources.values import mapping, text
+from codeagent_eval.sources.values import mapping, moment, text
 
 Json = dict[str, Any]
 _OBJECT = msgspec.json.Decoder(Json)
@@ -33,6 +33,21 @@ class Header(Struct, kw_only=True):
     @property
     def repository_hints(self) -> RepositoryHints:
         return RepositoryHints(worktree=self.directory, main=self.project_folder)
+
+
+def header_of(data: Json) -> Header:
+    """Returns the header of a session as the JSON tree and exports write it."""
+    times = mapping(data.get("time"))
+    return Header(
+        title=text(data.get("title")),
+        directory=text(data.get("directory") or mapping(data.get("location")).get("directory")),
+        parent=text(data.get("parentID")),
+        version=text(data.get("version")),
+        created=moment(times.get("created")),
+        updated=moment(times.get("updated")),
+        archived=bool(times.get("archived")),
+        revert=mapping(data.get("revert")),
+    )
 
 
 class Message(Struct, kw_only=True, gc=False):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.sources.jsonl import MAX_LINE_BYTES
-from codeagent_eval.sources.opencode.records import Header, Json, Message, StoredSession
+from codeagent_eval.sources.opencode.records import Json, Message, StoredSession, header_of
 from codeagent_eval.sources.values import mapping, moment, text
 
 _PLAIN_ID = re.compile(r"[\w-]+")
@@ -16,18 +16,8 @@ def load(path: Path, storage: Path) -> StoredSession:
     """Raises `OSError` if the session's own file cannot be opened."""
     stored = StoredSession(path.stem)
     data = stored.parse(_contents(path), path.name) or {}
-    times = mapping(data.get("time"))
-    stored.header = Header(
-        title=text(data.get("title")),
-        directory=text(data.get("directory")),
-        project_folder=_project_folder(storage, text(data.get("projectID"))),
-        parent=text(data.get("parentID")),
-        version=text(data.get("version")),
-        created=moment(times.get("created")),
-        updated=moment(times.get("updated")),
-        archived=bool(times.get("archived")),
-        revert=mapping(data.get("revert")),
-    )
+    stored.header = header_of(data)
+    stored.header.project_folder = _project_folder(storage, text(data.get("projectID")))
     add_messages(stored, storage)
     return stored
 

@@ -21,15 +21,31 @@ def read_usage(stored: StoredSession, message: Message) -> Usage | None:
         return None
     started_at, ended_at = times_of(message)
     return Usage(
+        # Kilo shares the prefix, so a session that was imported from one program into the other is paid for once.
         request=f"opencode/{stored.id}/{message.id}",
         tokens=tokens,
         model=model_of(message),
         provider=text(data.get("providerID") or model.get("providerID")) or None,
         timestamp=message.created or stored.header.created,
-        logged_cost=amount(data.get("cost")),
+        logged_cost=_own_cost(message),
         started_at=started_at,
         ended_at=ended_at,
     )
+
+
+def lacks_tokens(message: Message) -> bool:
+    """Tells whether a message that logs no tokens was answered by a model all the same."""
+    has_ended = bool(message.data.get("finish") or message.data.get("error"))
+    is_answer = any(part.get("type") in ("text", "reasoning", "step-start") for part in message.parts)
+    return message.role == "assistant" and has_ended and is_answer
+
+
+def _own_cost(message: Message) -> float | None:
+    """Kilo adds a sub-agent's cost to the message that started it, but not to that message's `step-finish` parts."""
+    steps = [part for part in message.parts if part.get("type") == "step-finish" and "cost" in part]
+    if steps and any(part.get("tool") == "task" for part in message.parts):
+        return amount(sum(amount(step["cost"]) or 0 for step in steps))
+    return amount(message.data.get("cost"))
 
 
 def _tokens(logged: Json, is_old: bool) -> Tokens:
