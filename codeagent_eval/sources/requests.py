@@ -4,10 +4,14 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
-from codeagent_eval.core.model.session import RequestFailure, Step, Usage
+from msgspec import structs
+
+from codeagent_eval.core.model.session import RequestFailure, Step, Tokens, Usage
 from codeagent_eval.sources.values import integer
 
 _LONGEST_ERROR = 2000
+_SHORT_PROMPT = 128_000
+_MAX_SHARES = 10_000
 _STATUS = re.compile(
     r"""(?:^|(?:API Error|status(?:[ _]?code)?|HTTP|code)\W{1,5})([45]\d\d)(?![\w.,]\d|\w| (?:tokens|ms|sec))""", re.I
 )
@@ -84,3 +88,9 @@ def time_by_steps(usage: Iterable[Usage], steps: Iterable[Step], *, is_start_inf
             record.started_at = step.started_at
             record.ended_at = step.ended_at
             record.is_start_inferred = is_start_inferred
+
+
+def even_shares(total: Tokens) -> list[Tokens]:
+    """Splits the sum of many requests into even parts, so that it is not priced as one very long prompt."""
+    shares = min(total.prompt // (_SHORT_PROMPT - 3) + 1, _MAX_SHARES)  # each of three buckets may round up
+    return [Tokens(*((bucket + number) // shares for bucket in structs.astuple(total))) for number in range(shares)]

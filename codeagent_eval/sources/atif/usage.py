@@ -10,12 +10,10 @@ from codeagent_eval.core.model.session import Tokens, Usage
 from codeagent_eval.sources.atif.records import FinalMetrics, Record
 from codeagent_eval.sources.atif.run import Segment, TrajectoryRun
 from codeagent_eval.sources.logged_costs import amount, apply_rate, total_weight
+from codeagent_eval.sources.requests import even_shares
 from codeagent_eval.sources.values import count, integer, mapping, moment, pricing_option, text
 
 _WRITE_KEYS = ("cache_creation_input_tokens", "cache_write_input_tokens", "cache_write_tokens")
-# A sum of many requests must not be priced as one long prompt, so it is split below the lowest such tier.
-_SHORT_PROMPT = 128_000
-_MAX_SHARES = 10_000
 
 
 def request_key(segment: Segment, index: int) -> str:
@@ -128,13 +126,7 @@ def _shares(rest: Tokens, segments: Sequence[Segment]) -> list[Usage]:
     latest = [record for segment in segments for record in segment.records][::-1]
     model = segments[-1].document.agent.model_name or next(filter(None, (record.model_name for record in latest)), None)
     at = next(filter(None, (moment(record.timestamp) for record in latest)), None)
-    shares = min(rest.prompt // (_SHORT_PROMPT - 3) + 1, _MAX_SHARES)  # each of three buckets may round up
     return [
-        Usage(
-            request=f"atif:{segments[0].key}:rest{number}",
-            tokens=Tokens(*((bucket + number) // shares for bucket in structs.astuple(rest))),
-            model=model,
-            timestamp=at,
-        )
-        for number in range(shares)
+        Usage(request=f"atif:{segments[0].key}:rest{number}", tokens=share, model=model, timestamp=at)
+        for number, share in enumerate(even_shares(rest))
     ]
