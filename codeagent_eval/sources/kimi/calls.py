@@ -1,0 +1,118 @@
+"""Gives Kimi Code's tool calls their kinds and their true statuses."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from codeagent_eval.core.model.session import CallStatus, Step, ToolCall, ToolKind
+from codeagent_eval.sources import blocked_calls, jsonl
+from codeagent_eval.sources.building import SessionBuilder
+from codeagent_eval.sources.kimi.records import Event, Record, Result, text_of
+from codeagent_eval.sources.values import integer
+
+_KINDS = {"ReadMediaFile": ToolKind.READ, "FetchURL": ToolKind.WEB, "AgentSwarm": ToolKind.DELEGATE}
+_REFUSED = re.compile(
+    r'Tool "[^"]+" was not run because the (?:user rejected|approval request was cancelled)'
+    r"|The user manually interrupted |Plan rejected by user"
+)
+_STOPPED_COMMAND = "Interrupted by user"
+_BLOCKED = blocked_calls.wordings(
+    r'Tool "[^"]+" was (?:denied by permission|not run because approval failed)',
+    r"Blocked by (?:managed policy|\w+ hook)",
+    r"Auto Review (?:denied|could not complete)",
+    r"Plan mode is active\. You may only write",
+    r"\w+ is not available (?:in plan mode|while tower mode)",
+    r'"[^\n]+" matches a sensitive-file pattern',
+)
+_NO_RESULT = re.compile(r'Tool execution was interrupted before its result was recorded|Tool "[^"]+" was aborted')
+_BAD_CALL = re.compile(r'Tool "[^"]+" |Invalid args for tool |Cannot resolve "|"[^\n]+" is (?:a drive-relative|not an)')
+_ALWAYS_DISPLAYED = (ToolKind.SHELL, ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT, ToolKind.SEARCH, ToolKind.WEB)
+_RUNNING_TASK = re.compile(r"^task_id: (\S+)\n(?:.*\n){0,4}status: running$", re.MULTILINE)
+_SUBAGENT = re.compile(r'^agent_id: (\S+)$|<subagent [^>\n]{0,100}agent_id="([^"]+)"', re.MULTILINE)
+_ANY_VALUE = msgspec.json.Decoder()
+
+
+class Calls:
+    """Pairs one agent's calls with their approvals, their results and the background tasks that they start."""
+
+    def __init__(self, builder: SessionBuilder, id_prefix: str) -> None:
+        self._builder = builder
+        self._prefix = id_prefix  # Kimi's models number calls from 0 in every agent.
+        self._refused: set[str | None] = set()
+        self._unprepared: set[str] = set()
+        self._running: dict[str, ToolCall] = {}
+        self._ended_tasks: dict[str, Record] = {}
+        self.parent_calls: dict[str, str] = {}
+        """It maps the id of each sub-agent to that of the call that started it."""
+
+    def add(self, reply: Step, call_id: str, name: str, arguments: Any, at: int | None) -> ToolCall:
+        call = self._builder.add_call(reply, self._prefix + call_id, name, arguments, at, _KINDS.get(name))
+        call.appends = call.kind is ToolKind.WRITE and call.arguments.get("mode") == "append"
+        return call
+
+    def start(self, reply: Step, event: Event, at: int | None) -> None:
+        call = self.add(reply, event.tool_call_id, event.name, event.args, at)
+        if event.display:
+            call.folder = event.display.cwd
+        elif event.call_index is not None and (call.kind in _ALWAYS_DISPLAYED or event.name.startswith("mcp__")):
+            self._unprepared.add(call.id)  # Logs without `callIndex` are too old to time results, so cannot tell.
+
+    def answer_approval(self, record: Record) -> None:
+        if record.result and record.result.decision in ("rejected", "cancelled"):
+            self._refused.add(record.tool_call_id)
+
+    def end(self, call_id: str, result: Result, at: int | None) -> None:
+        call = self._builder.end_call(self._prefix + call_id, CallStatus.OK, text_of(result.output), at)
+        if call is None:
+            return
+        duration = integer(result.duration_ms)
+        if duration is not None:
+            call.duration_ms = duration
+        if call_id in self._refused:
+            self._refused.discard(call_id)
+            call.status = CallStatus.REFUSED
+        elif result.is_error:
+            call.status = _status_of_error(call.output, never_ran=call.id in self._unprepared and duration is None)
+        elif call.kind is ToolKind.SHELL and (task := _RUNNING_TASK.match(call.output)):
+            call.status = CallStatus.UNKNOWN
+            self._running[task[1]] = call
+        if call.kind is ToolKind.DELEGATE:
+            for started in _SUBAGENT.finditer(call.output):
+                self.parent_calls.setdefault(started[1] or started[2], call.id)
+
+    def spawn_subagent(self, record: Record) -> None:
+        if record.subagent_id and (call := self._builder.calls.get(f"{self._prefix}{record.parent_tool_call_id}")):
+            self.parent_calls.setdefault(record.subagent_id, call.id)
+
+    def end_task(self, record: Record) -> None:
+        if record.info:
+            self._ended_tasks[record.info.task_id] = record
+
+    def finish(self) -> None:
+        """Gives each command that ran in the background its exit status. A quick one ends before its call does."""
+        for task_id, call in self._running.items():
+            ended = self._ended_tasks.get(task_id)
+            if ended and ended.info and ended.info.status in ("completed", "failed", "timed_out"):
+                has_worked = ended.info.status == "completed" and not ended.info.exit_code
+                call.status = CallStatus.OK if has_worked else CallStatus.FAILED
+                call.output = "\n".join(filter(None, (call.output, ended.output_tail)))
+
+
+def parsed_arguments(text: str | None) -> Any:
+    """Returns the arguments that a model wrote as JSON, or its text if that is not valid."""
+    try:
+        return jsonl.decode(text or "{}", _ANY_VALUE)
+    except ValueError:
+        return text
+
+
+def _status_of_error(output: str, *, never_ran: bool) -> CallStatus:
+    """Returns what an error means. A hook gives its reason in its own words, so only `never_ran` shows its veto."""
+    if _REFUSED.match(output) or output.rstrip().rpartition("\n")[2] == _STOPPED_COMMAND:
+        return CallStatus.REFUSED
+    if _NO_RESULT.match(output):
+        return CallStatus.UNKNOWN
+    if blocked_calls.is_blocked(output, _BLOCKED) or (never_ran and not _BAD_CALL.match(output)):
+        return CallStatus.BLOCKED
+    return CallStatus.FAILED

@@ -1,0 +1,57 @@
+"""Finds Kimi Code's sessions."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from codeagent_eval.core.model.instructions import SHARED_FILE, InstructionFiles
+from codeagent_eval.sources.reader import GROUP_STAMP, AgentTraits, Reader, Reading, SourceEntry, file_entry
+
+
+class KimiReader(Reader):
+    agent = "kimi"
+    name = "Kimi Code"
+    places_in_a_home = (".kimi-code/sessions", ".kimi/sessions")
+    ignored_files = ("session_index.jsonl",)
+    resume_command = "kimi --session"
+    headless_command = "kimi -p"
+    instruction_files = InstructionFiles(names=(SHARED_FILE, "agents.md"), also_loads=(".kimi-code/AGENTS.md",))
+    traits = AgentTraits(records_cache=True)
+
+    def locations(self) -> list[Path]:
+        homes = (os.environ.get("KIMI_CODE_HOME"), os.environ.get("KIMI_SHARE_DIR"))
+        return [
+            Path(home, "sessions") if home else Path.home() / place
+            for home, place in zip(homes, self.places_in_a_home, strict=True)
+        ]
+
+    def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:
+        """Leaves out credentials, telemetry, backups of edited files, and copies of imported sessions."""
+        if "sessions" in names and ("device_id" in names or "kimi.json" in names):
+            return set(names) - {"sessions"}
+        if "agents" in names and "state.json" in names and Path(folder).parent.parent.name == "sessions":
+            return set(names) - {"agents"}
+        return ("tasks", "file-history", "blobs") if "wire.jsonl" in names else ()
+
+    def recognises(self, path: Path, *, named: bool) -> bool:
+        from codeagent_eval.sources.kimi import layout
+
+        if layout.session_folder(path):
+            return True
+        return path.suffix.lower() != ".json" and layout.is_log(path)
+
+    def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
+        from codeagent_eval.sources.kimi import layout
+
+        companions = {str(path): layout.companions(path) for path in files}
+        subagent_logs = {file for group in companions.values() for file in group}
+        return [
+            entry
+            for path, group in companions.items()
+            if path not in subagent_logs and (entry := file_entry(self.agent, path, group, GROUP_STAMP))
+        ]
+
+    def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
+        from codeagent_eval.sources.kimi.assembly import read_entry
+
+        return (read_entry(entry, detail=detail) for entry in entries)
