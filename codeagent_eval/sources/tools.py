@@ -112,8 +112,8 @@ def _replacements(arguments: dict[str, Any]) -> tuple[Replacement, ...]:
     for edit in edits:
         if not isinstance(edit, dict):
             return ()
-        old = _text(edit, "old_string", "old_text", "oldString")
-        new = _text(edit, "new_string", "new_text", "newString")
+        old = _text(edit, "old_string", "old_text", "oldString", "oldText")
+        new = _text(edit, "new_string", "new_text", "newString", "newText")
         if old is None or new is None:
             return ()
         found.append(Replacement(old, new, bool(edit.get("replace_all") or edit.get("replaceAll"))))
