@@ -18,7 +18,8 @@ _INJECTED = (
 _NUDGES = ("System: Please continue.", "System: Potential loop detected", "[System: ")
 _OPENING = 40
 _WRAPPER = re.compile(r"\s*<(session_context|hook_context)>.*?</\1>", re.DOTALL)
-_APPENDED = ("--- Content from referenced files ---", "<hook_context>")
+REFERENCED_FILES = "--- Content from referenced files ---"
+_APPENDED = (REFERENCED_FILES, "<hook_context>")
 _SLASH_COMMAND = re.compile(r"/[a-z][\w:-]*(\s|$)")
 _SHELL_COMMAND = re.compile(r"I ran the following shell command:\n```sh\n(.*?)\n```", re.DOTALL)
 

@@ -10,7 +10,7 @@ _OPENING = "<untrusted_context>"
 _CLOSING = "</untrusted_context>"
 _TRAILER_FIELDS = ("Exit Code", "Signal", "Background PIDs", "Process Group PGID")
 _HARMLESS = ("0", "(none)", "null")
-_CANCELLED = ("[Operation Cancelled]", "Command was cancelled by user")
+CANCELLED = ("[Operation Cancelled]", "Command was cancelled by user")
 _NEVER_FINISHED = "Command was automatically cancelled"
 BLOCKED_WORDINGS = blocked_calls.wordings(
     r"Tool execution (?:blocked: |denied by policy)",
@@ -20,12 +20,12 @@ BLOCKED_WORDINGS = blocked_calls.wordings(
 
 
 def outcome(call: Call, kind: ToolKind) -> tuple[CallStatus, str]:
-    output, error = _texts(call.result)
+    output, error = output_and_error(call.result)
     text = "\n".join(filter(None, (output, error)))
     is_shell = kind is ToolKind.SHELL
     if blocked_calls.is_blocked(error or (output if is_shell else ""), BLOCKED_WORDINGS):
         return CallStatus.BLOCKED, text
-    if call.status == "cancelled" or error.startswith(_CANCELLED) or (is_shell and output.startswith(_CANCELLED)):
+    if call.status == "cancelled" or error.startswith(CANCELLED) or (is_shell and output.startswith(CANCELLED)):
         return CallStatus.REFUSED, text
     if call.status == "error" or error or (is_shell and _command_failed(output)):
         return CallStatus.FAILED, text
@@ -33,11 +33,11 @@ def outcome(call: Call, kind: ToolKind) -> tuple[CallStatus, str]:
 
 
 def is_masked(result: Content | UnsetType) -> bool:
-    return _texts(result)[0].startswith("<tool_output_masked>")
+    return output_and_error(result)[0].startswith("<tool_output_masked>")
 
 
-def _texts(result: Content | UnsetType) -> tuple[str, str]:
-    """Returns the output and the error."""
+def output_and_error(result: Content | UnsetType) -> tuple[str, str]:
+    """Returns the two texts of a function's response. Qwen Code logs responses in the same form."""
     parts = parts_of(result)
     response = next((part.function_response.response for part in parts if part.function_response), text_of(parts))
     if isinstance(response, dict) and ("output" in response or "error" in response):
