@@ -75,7 +75,7 @@ def make_call(
     if kind in _FILE_KINDS and (path := _text(arguments, *_PATH_KEYS)):
         call.paths = (path,)
     if kind is ToolKind.WRITE:
-        call.content = _text(arguments, "content")
+        call.content = _text(arguments, "content", "file_text")
         call.appends = name.lower().startswith("append")
     elif kind is ToolKind.EDIT:
         call.replacements = _replacements(arguments)
@@ -112,8 +112,8 @@ def _replacements(arguments: dict[str, Any]) -> tuple[Replacement, ...]:
     for edit in edits:
         if not isinstance(edit, dict):
             return ()
-        old = _text(edit, "old_string", "old_text", "oldString", "oldText")
-        new = _text(edit, "new_string", "new_text", "newString", "newText")
+        old = _text(edit, "old_string", "old_text", "old_str", "oldString", "oldText")
+        new = _text(edit, "new_string", "new_text", "new_str", "newString", "newText")
         if old is None or new is None:
             return ()
         found.append(Replacement(old, new, bool(edit.get("replace_all") or edit.get("replaceAll"))))
