@@ -36,6 +36,7 @@ def read_entry(entry: SourceEntry, *, detail: bool) -> Reading:
         log.title,
         project=header.cwd or None,
         created_at=started_at,
+        is_turn_open=conversation.is_turn_open,
         copied_steps=copied_steps,
         instructions=conversation.instructions,
         lacks_tokens=conversation.lacks_tokens,

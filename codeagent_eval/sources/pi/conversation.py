@@ -9,6 +9,7 @@ from codeagent_eval.sources.pi.records import Block, Content, Message, NestedCal
 from codeagent_eval.sources.values import count, integer, moment
 
 _KINDS = {"find": ToolKind.SEARCH}
+_KEEPS_TURN_OPEN = {"toolUse": True, "stop": False, "aborted": False}
 
 
 class Conversation:
@@ -18,6 +19,7 @@ class Conversation:
         self.builder = SessionBuilder()
         self.instructions = ""
         self.lacks_tokens = False
+        self.is_turn_open: bool | None = None
         self.model: str | None = None
         self.provider: str | None = None
         self._damage = damage
@@ -38,6 +40,7 @@ class Conversation:
                 kind, text = prompts.classify(text_of(message.content))
                 self.builder.add_step(kind, key, at, text)
                 self.builder.failures.abandon()
+                self.is_turn_open = None
             case "bashExecution":
                 self.builder.add_step(StepKind.COMMAND, key, at, f"!{message.command or ''}")
             case "custom" | "hookMessage":
@@ -73,6 +76,7 @@ class Conversation:
     def _add_response(self, key: str, at: int | None, message: Message) -> None:
         self.model = message.response_model or message.model or self.model
         self.provider = message.provider or self.provider
+        self.is_turn_open = _KEEPS_TURN_OPEN.get(message.stop_reason or "")
         started_at = moment(message.timestamp)
         # A sub-agent that keeps a log of its own has other entry ids there, but the same response id.
         usage = self.add_usage(message.response_id or key, started_at or at, message.usage, self.model, self.provider)
