@@ -13,6 +13,7 @@ _READER_CLASSES = (
     "kilo.reader:KiloReader",
     "code_agent.reader:CodeAgentReader",
     "codex.reader:CodexReader",
+    "copilot.reader:CopilotReader",
     "kimi.reader:KimiReader",
     "gemini.reader:GeminiReader",
     "claude_code.reader:ClaudeCodeReader",
