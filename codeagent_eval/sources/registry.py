@@ -17,6 +17,8 @@ _READER_CLASSES = (
     "kimi.reader:KimiReader",
     "gemini.reader:GeminiReader",
     "claude_code.reader:ClaudeCodeReader",
+    "pi.reader:PiReader",
+    "qwen.reader:QwenReader",
     "atif.reader:AtifReader",
 )
 _READERS: list[Reader] = [resolve_name(f"codeagent_eval.sources.{name}")() for name in _READER_CLASSES]
