@@ -106,6 +106,12 @@ def test_waiting_interrupting_and_failing(home):
     assert not session.is_mid_turn
 
 
+def test_a_call_never_ran_if_the_user_quit_at_its_request_for_permission(home):
+    log = CopilotLog().prompt("Go").reply(calls=[("c", "bash", {"command": "echo 1 > a.py"})])
+    log.add("permission.requested", requestId="p", permissionRequest={"kind": "shell", "toolCallId": "c"})
+    assert read(log.shut_down().write(home)).calls[0].status is CallStatus.REFUSED
+
+
 def test_an_answer_in_several_messages_is_one_request(home):
     log = CopilotLog().prompt("Go").reply("First").add("assistant.message", content="Then", apiCallId="api")
     session = read(log.shut_down().write(home))

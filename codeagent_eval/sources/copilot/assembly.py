@@ -71,7 +71,7 @@ def _assemble(entry: SourceEntry, log: SessionLog, warnings: list[Words]) -> Rea
         lacks_tokens=lacks_tokens,
         is_over=log.is_shut_down,
         is_turn_open=log.main.is_turn_open,
-        awaits_permission_at=next(iter(log.open_permissions.values()), None),
+        awaits_permission_at=next((permission.asked_at for permission in log.open_permissions.values()), None),
     )
 
 

@@ -101,7 +101,13 @@ class Calls:
             call.status = CallStatus.REFUSED
         self.abandon()
 
+    def refuse(self, call_id: str) -> None:
+        """Marks a call that never ran, because the user left without answering its request for permission."""
+        if call := self._unanswered.pop(call_id, None):
+            call.status = CallStatus.REFUSED
+
     def abandon(self) -> None:
+        """Forgets the calls that have no result, so that a later interruption is not taken for theirs."""
         self._unanswered.clear()
 
     def _end_command(self, call_id: str, call: ToolCall, shell: ShellState | None) -> None:

@@ -1,11 +1,18 @@
 """Replays the events of one session, handing each to the agent that it belongs to."""
 
+from typing import NamedTuple
+
 from codeagent_eval.sources.copilot import prompts
 from codeagent_eval.sources.copilot.conversation import Conversation
 from codeagent_eval.sources.copilot.records import TRACED_REQUEST, Context, Event
 from codeagent_eval.sources.copilot.requests import Request, from_trace
 from codeagent_eval.sources.copilot.sums import Shutdown
 from codeagent_eval.sources.values import moment
+
+
+class OpenPermission(NamedTuple):
+    asked_at: int | None
+    call_id: str | None
 
 
 class SessionLog:
@@ -27,8 +34,8 @@ class SessionLog:
         self.copied_steps = 0
         self.is_shut_down = False
         self.was_rewound = False
-        self.open_permissions: dict[str | None, int | None] = {}
-        """It maps each unanswered request for permission to its time."""
+        self.open_permissions: dict[str | None, OpenPermission] = {}
+        """It holds the unanswered requests for permission, by id."""
         self._parent_calls: dict[str, str] = {}
         self._seen: set[str] = set()
         self._may_be_copied = True
@@ -105,14 +112,21 @@ class SessionLog:
             case "system.message":
                 self.instructions = self.instructions or prompts.instructions(data.content or "")
         if event.type in ("abort", "session.resume", "session.shutdown"):
-            self.open_permissions.clear()
+            self._refuse_open_permissions()
         if event.type == "session.resume":
             self.main.calls.abandon()
+
+    def _refuse_open_permissions(self) -> None:
+        for permission in self.open_permissions.values():
+            for agent in self.agents:
+                agent.calls.refuse(permission.call_id or "")
+        self.open_permissions.clear()
 
     def _note_permission(self, event: Event, at: int | None) -> None:
         data = event.data
         if event.type == "permission.requested":
-            self.open_permissions[data.request_id] = at
+            call_id = data.permission_request.tool_call_id if data.permission_request else None
+            self.open_permissions[data.request_id] = OpenPermission(at, call_id)
         elif event.type == "permission.completed":
             self.open_permissions.pop(data.request_id, None)
 

@@ -116,6 +116,10 @@ class Result(Struct, gc=False):
     kind: str | None = None
 
 
+class PermissionRequest(Struct, rename="camel", gc=False):
+    tool_call_id: str | None = None
+
+
 class Error(Struct, gc=False):
     message: str | None = None
     code: str | None = None
@@ -159,6 +163,7 @@ class Data(Struct, rename="camel", gc=False):
     shell_execution: ShellState | None = None
     kind: ShellState | str | None = None
     request_id: str | None = None
+    permission_request: PermissionRequest | None = None
     decision_source: str | None = None
     hook_type: str | None = None
     output: Any = None
