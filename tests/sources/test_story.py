@@ -5,7 +5,7 @@ import pytest
 from tests.support import story
 
 pytestmark = pytest.mark.story
-FINDINGS = ["failing_check", "false_claim", "frequent_defects", "red_to_green", "user_correction"]
+FINDINGS = ["failing_check", "false_claim", "frequent_defects", "recovered", "user_correction"]
 
 
 @pytest.mark.timeout(600)
