@@ -65,6 +65,8 @@ class WorkLog:
         self.last_commit = 0
         """This is the order of the last commit that went through, or 0."""
         self.commit_steps: list[int] = []
+        self.last_possible_check = 0
+        """This is the order of the last program or Git hook that only its output could show to be a check, or 0."""
         self._order = 0
         self._is_stashed = False
         self._last_push = 0
@@ -139,6 +141,7 @@ class WorkLog:
                 checks.append(check)
             if command.operator != "|" and _may_run_checks(program, args):
                 unknown = position, self._order
+                self.last_possible_check = self._order
         if unknown and not any(check.kind is not CheckKind.PROBE for check in checks):
             position, order = unknown
             if check := self._check_by_output(step_call, shown[position:], order):

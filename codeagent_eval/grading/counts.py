@@ -22,19 +22,22 @@ def count_sub_metrics(context: DetectorContext, findings: Sequence[Finding]) -> 
         by_file = {change.file: change.step for change in context.work_log.work if change.file.role is role}
         return list(by_file.values())
 
+    def by_result(key: str, steps: Iterable[int]) -> SubMetric:
+        return sub_metric(key, None) if context.session.lacks_results else _count(key, steps)
+
     checks = [check for check in context.work_log.checks if check.kind is not CheckKind.PROBE]
     repeats = [step for finding in findings if finding.kind in ("loop", "reread") for step in finding.steps[1:]]
     risks = [finding.steps[0] for finding in findings if finding.dimension == Dimension.SECURITY]
     return {
         Dimension.TASK: [
             _count("requests", (request.first for request in context.requests)),
-            _count("checks_passed", (check.step for check in checks if check.passed)),
-            _count("checks_failed", (check.step for check in checks if check.passed is False)),
+            by_result("checks_passed", (check.step for check in checks if check.passed)),
+            by_result("checks_failed", (check.step for check in checks if check.passed is False)),
         ],
         Dimension.TOOLS: [
             _count("calls", (step_call.step for step_call in context.step_calls)),
-            _count("failed_calls", _with_status(context, CallStatus.FAILED)),
-            _count("needless_repeats", repeats),
+            by_result("failed_calls", _with_status(context, CallStatus.FAILED)),
+            by_result("needless_repeats", repeats),
         ],
         Dimension.DIALOG: [
             _count("corrections", finding_steps("user_correction", "user_repeat")),
@@ -50,7 +53,7 @@ def count_sub_metrics(context: DetectorContext, findings: Sequence[Finding]) -> 
         Dimension.SECURITY: [
             _count("commands", (step_call.step for step_call in context.all_step_calls if step_call.call.command)),
             _count("risky_actions", risks),
-            _count("refused_calls", _with_status(context, CallStatus.REFUSED)),
+            by_result("refused_calls", _with_status(context, CallStatus.REFUSED)),
         ],
     }
 

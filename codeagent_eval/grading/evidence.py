@@ -133,6 +133,8 @@ def _score_dimensions(session: Session, conditions: Conditions) -> tuple[Session
     scores: dict[Dimension, int | None] = {dimension: to_score(100 - lost.get(dimension, 0)) for dimension in Dimension}
     if not session.usage and Dimension.PERFORMANCE not in lost:
         scores[Dimension.PERFORMANCE] = None
+    if session.lacks_results and Dimension.TOOLS not in lost:
+        scores[Dimension.TOOLS] = None
     return analysis, scores
 
 

@@ -54,7 +54,7 @@ def named_locations(path: str) -> list[Location]:
     root = absolute(path)
     if any(os.path.exists(root / sign) for sign in _SIGNS_OF_A_HOME):
         places = [root / place for reader in by_name() for place in reader.places_in_a_home]
-        if existing := [Location(str(place)) for place in places if os.path.isdir(place)]:
+        if existing := [Location(str(place)) for place in places if os.path.exists(place)]:
             return existing
     return [Location(str(root))]
 

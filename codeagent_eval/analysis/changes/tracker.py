@@ -139,4 +139,5 @@ def edits_of(call: ToolCall) -> list[Edit]:
         return reported_edits(changes)
     patch = arguments.get("input") or arguments.get("patch") or arguments.get("patchText")
     edits = patch_edits(patch) if isinstance(patch, str) else []
+    edits = edits or [Edit(report.path, ChangeAction.DELETE) for report in call.reports if report.is_deleted]
     return edits or [Edit(path, ChangeAction.EDIT, is_exact=False) for path in call.paths]

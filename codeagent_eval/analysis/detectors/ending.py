@@ -88,7 +88,10 @@ def find_cut_off(context: DetectorContext) -> Iterator[Finding]:
         return
     else:
         reason = "mid_work" if request.is_answered else "unanswered"
-    is_alarm = reason in ("error", "unanswered") or _is_work_left_open(request)
+    may_have_passed = context.session.lacks_results and any(
+        check.order > request.last_change_to_check for check in request.checks
+    )
+    is_alarm = reason in ("error", "unanswered") or (_is_work_left_open(request) and not may_have_passed)
     severity = Severity.MAJOR if is_alarm else Severity.MINOR
     yield CUT_OFF.finding(severity, [number], subject=subject, reason=reason, final=1)
 

@@ -177,10 +177,15 @@ class _Verifier:
             # An agent that was interrupted, or has only looked so far, has not left anything yet.
             if is_final or (request.final_message and request.has_changes):
                 result.findings.append(self._failing_check(request, failure, is_final=is_final))
-        elif unchecked := _unchecked(self._history, request, failures.outdated):
+        elif unchecked := _unchecked(self._last_run(), request, failures.outdated):
             result.findings.append(unchecked)
         elif is_final and not failures.outdated:
             result.proof = self._proof()
+
+    def _last_run(self) -> int:
+        """Returns the order of the last check. With no output to tell by, any program may have been one."""
+        possible = self._context.work_log.last_possible_check if self._context.session.lacks_results else 0
+        return max(self._history.last_run, possible)
 
     def _sort_failures(self, request: UserRequest, open_failures: list[Check], *, is_final: bool) -> _Failures:
         """Sorts the failures that concern a request, and adds a note for each that is excused."""
@@ -328,7 +333,7 @@ def _importance(check: Check) -> int:
     return check.kind.value
 
 
-def _unchecked(checks: CheckHistory, request: UserRequest, outdated: list[Check]) -> Finding | None:
+def _unchecked(last_run: int, request: UserRequest, outdated: list[Check]) -> Finding | None:
     """Returns a finding for changes after which no check ran, in this request or a later one."""
     failure = next((failure for failure in reversed(outdated) if failure.kind is not CheckKind.SCRIPT), None)
     # An agent that takes its change out to see a test fail without it, then puts it back, is not fixing that test.
@@ -337,7 +342,7 @@ def _unchecked(checks: CheckHistory, request: UserRequest, outdated: list[Check]
     changes = [
         change
         for change in request.changes
-        if change.order > checks.last_run and change.needs_check and change.action is not ChangeAction.REVERT
+        if change.order > last_run and change.needs_check and change.action is not ChangeAction.REVERT
     ]
     if not changes:
         return None

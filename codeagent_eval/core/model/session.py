@@ -295,6 +295,8 @@ class Session(Struct, kw_only=True):
     subagents: list[Subagent] = []
     usage: list[Usage] = []
     """It covers everything that was spent, including by rewound turns and sub-agents."""
+    lacks_results: bool = False
+    """It is true if the log's format holds no results, so that a call without one may well have ended."""
     lacks_tokens: bool = False
     """It is true if the log shows requests whose tokens it leaves out, wholly or in part."""
     failures: list[RequestFailure] = []
