@@ -16,6 +16,7 @@ _READER_CLASSES = (
     "copilot.reader:CopilotReader",
     "kimi.reader:KimiReader",
     "gemini.reader:GeminiReader",
+    "antigravity.reader:AntigravityReader",
     "claude_code.reader:ClaudeCodeReader",
     "pi.reader:PiReader",
     "qwen.reader:QwenReader",

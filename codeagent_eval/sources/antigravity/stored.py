@@ -1,0 +1,30 @@
+"""Describes what is read from a conversation's database."""
+
+from msgspec import Struct
+
+from codeagent_eval.core.model.session import Tokens
+from codeagent_eval.sources.antigravity.records import Record
+
+
+class StoredStep(Struct, kw_only=True):
+    created_at: int | None
+    ended_at: int | None = None
+    tokens: Tokens | None = None
+    model: int = 0
+    """This is a key of `Stored.models`."""
+    origin: str = ""
+    """This is the id of the conversation that made the step."""
+    record: Record | None = None
+    """This stands in for an error, or for a call that was stopped or is waiting, which a transcript may leave out."""
+
+
+class Stored(Struct, kw_only=True):
+    path: str | None = None
+    workspace_uri: str = ""
+    branch: str = ""
+    parent: str = ""
+    """This is the id of the conversation that started this one as a sub-agent."""
+    steps: dict[int, StoredStep] = {}
+    models: dict[int, str] = {}
+    interrupted: set[int] = set()
+    """These are the numbers of the steps after which the user stopped the agent."""
