@@ -112,6 +112,12 @@ def test_a_call_never_ran_if_the_user_quit_at_its_request_for_permission(home):
     assert read(log.shut_down().write(home)).calls[0].status is CallStatus.REFUSED
 
 
+def test_the_tokens_of_an_interrupted_answer_are_unknown(home):
+    log = CopilotLog(has_usage_records=True).prompt("Go").reply(calls=[("c", "bash", {})]).add("abort")
+    assert not read(log.write(home)).lacks_tokens
+    assert read(log.prompt("Again").add("assistant.turn_start").add("abort").shut_down().write(home)).lacks_tokens
+
+
 def test_an_answer_in_several_messages_is_one_request(home):
     log = CopilotLog().prompt("Go").reply("First").add("assistant.message", content="Then", apiCallId="api")
     session = read(log.shut_down().write(home))

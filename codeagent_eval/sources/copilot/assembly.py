@@ -98,7 +98,9 @@ def _add_usage(log: SessionLog, stored: list[Request]) -> bool:
         if request.tokens.total:
             log.main.builder.add_usage(_usage(log, request), request.reply)
     has_lost_turns = log.was_rewound and not stored  # A rewind deletes its turns from the log.
-    return has_lost_turns or any(not request.is_complete and request.id not in remainder.covered for request in own)
+    interrupted = {request_id for agent in log.agents for request_id in agent.interrupted}
+    recorded = remainder.covered | {request.id for request in own if request.is_complete}
+    return has_lost_turns or not recorded.issuperset([*interrupted, *(request.id for request in own)])
 
 
 def _usage(log: SessionLog, request: Request) -> Usage:

@@ -27,6 +27,8 @@ class Conversation:
         self.requests: list[Request] = []
         self.unanswered: dict[bool, Request] = {}
         """It holds the latest request that was begun and has no answer yet, by whether it is a compaction."""
+        self.interrupted: set[str] = set()
+        """These are the ids of the requests that were stopped before their answer was complete."""
         self.parent_call_id = parent_call_id
         self.is_turn_open: bool | None = None
         self.is_scheduled = False
@@ -194,6 +196,7 @@ class Conversation:
         step = self._add_step(StepKind.ERROR, event, at, data.message or "")
         if data.error_type in _MODEL_ERRORS or data.status_code:
             self.is_turn_open = False
+            self.unanswered.pop(False, None)
             self.builder.failures.gave_up(self._failure(data, step))
 
     def _failure(self, data: Data, step: Step) -> RequestFailure:
@@ -209,6 +212,8 @@ class Conversation:
 
     def _abort(self, event: Event, at: int | None) -> None:
         self.is_turn_open = False
+        if stopped := self.unanswered.get(False):
+            self.interrupted.add(stopped.id)
         if event.data.reason == "autopilot_credit_limit":
             self._add_step(StepKind.ERROR, event, at, event.data.reason)
             return

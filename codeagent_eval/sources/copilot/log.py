@@ -71,6 +71,8 @@ class SessionLog:
         self.copied_steps = len(self.main.builder.steps)
         for request in (*self.requests, *self.traced):
             request.is_copied = True
+        for agent in self.agents:
+            agent.interrupted.clear()
         self.shutdowns = [shutdown._replace(is_copied=True) for shutdown in self.shutdowns]
 
     def _follow_copied_history(self, event: Event, at: int | None) -> None:
