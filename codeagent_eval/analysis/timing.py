@@ -79,7 +79,7 @@ def times(session: Session, known_turns: list[Turn] | None = None) -> SessionTim
     all_turns = turns(session) if known_turns is None else known_turns
     worked = [turn for turn in all_turns if turn.is_work]
     timed = [(turn.start, turn.end) for turn in worked if turn.start is not None and turn.end is not None]
-    moments = [at for pair in (*timed, session.span or ()) for at in pair]
+    moments = [at for pair in (*timed, _span_of_both_sides(session) or ()) for at in pair]
     return SessionTimes(
         duration_ms=max(moments) - min(moments) if moments else message_time(session),
         active=merged(timed),
@@ -89,11 +89,17 @@ def times(session: Session, known_turns: list[Turn] | None = None) -> SessionTim
 
 def message_time(session: Session) -> int | None:
     """Returns the time from the first message to the last, which is the classic rubric's duration."""
-    if span := session.span:
+    if span := _span_of_both_sides(session):
         return span[1] - span[0]
     if session.messages or session.created_at is None or session.updated_at is None:
         return None
     return max(0, session.updated_at - session.created_at)
+
+
+def _span_of_both_sides(session: Session) -> Interval | None:
+    """Returns the messages' span, unless only the prompts have times, which say nothing of how long the work took."""
+    replies = session.steps_of(StepKind.REPLY)
+    return None if replies and all(reply.timestamp is None for reply in replies) else session.span
 
 
 def is_wait(call: ToolCall) -> bool:
