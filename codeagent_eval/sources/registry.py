@@ -15,6 +15,7 @@ _READER_CLASSES = (
     "codex.reader:CodexReader",
     "copilot.reader:CopilotReader",
     "kimi.reader:KimiReader",
+    "cline.reader:ClineReader",
     "gemini.reader:GeminiReader",
     "antigravity.reader:AntigravityReader",
     "claude_code.reader:ClaudeCodeReader",

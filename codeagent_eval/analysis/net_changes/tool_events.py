@@ -10,7 +10,7 @@ from codeagent_eval.core.text import patches
 
 PathEvent = tuple[str, Event]
 _OVERWROTE = re.compile(r"Updated file|Successfully overwrote|The file .{1,500} has been updated")
-_NUMBERED_LINE = re.compile(r" *(\d+)(?:→|\t|: |\| )(.*)")
+_NUMBERED_LINE = re.compile(r" *(\d+)(?:→|\t|: | ?\| )(.*)")
 _PART_ARGUMENTS = ("offset", "limit", "start_line", "end_line", "view_range")
 _MOST_LINES_READ = 2000
 _LONGEST_LINE_READ = 2000

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.core.model.session import ToolCall
 
-_NUMBERED = re.compile(r" *(\d{1,9})(?:[→\t]|[|:] ?|$)(.*)", re.DOTALL)
+_NUMBERED = re.compile(r" *(\d{1,9})(?:[→\t]|(?: ?\||:) ?|$)(.*)", re.DOTALL)
 _WRAPPING = re.compile(r"</?(?:path|type|file|content)>|Here's the result of running|Lines? \d|\s*$")
 _REMINDER = re.compile(r"\n*<system-reminder>.*?</system-reminder>\s*\Z", re.DOTALL)
 _MORE = re.compile(r"(?i)showing (?:lines|first)|more lines|use .?offset|truncated")
