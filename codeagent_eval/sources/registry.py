@@ -16,6 +16,7 @@ _READER_CLASSES = (
     "copilot.reader:CopilotReader",
     "kimi.reader:KimiReader",
     "cline.reader:ClineReader",
+    "copilot_chat.reader:CopilotChatReader",
     "gemini.reader:GeminiReader",
     "antigravity.reader:AntigravityReader",
     "claude_code.reader:ClaudeCodeReader",

@@ -1,0 +1,1 @@
+"""Reads the chats that VS Code keeps for GitHub Copilot."""
