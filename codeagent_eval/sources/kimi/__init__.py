@@ -1,1 +1,1 @@
-"""Reads the sessions of Kimi Code."""
+"""Reads the sessions of Kimi Code, and of the Kimi CLI that it replaced."""

@@ -3,14 +3,11 @@
 import re
 from pathlib import Path
 
-from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.session import Listing, Session, StepKind, session_id
-from codeagent_eval.core.text.i18n import mark
-from codeagent_eval.core.text.phrases import Words, phrase, words_of
-from codeagent_eval.sources import jsonl
-from codeagent_eval.sources.kimi import layout
+from codeagent_eval.core.text.phrases import Words
+from codeagent_eval.sources.kimi import companions, layout
 from codeagent_eval.sources.kimi.conversation import Conversation
-from codeagent_eval.sources.kimi.records import STATE, State
+from codeagent_eval.sources.kimi.records import State
 from codeagent_eval.sources.reader import Reading, SourceEntry
 
 _INSTRUCTIONS = re.compile(r"^(`{5,20})\n(<!-- From: .*?)\n\1$", re.DOTALL | re.MULTILINE)
@@ -18,10 +15,10 @@ _INSTRUCTIONS = re.compile(r"^(`{5,20})\n(<!-- From: .*?)\n\1$", re.DOTALL | re.
 
 def read_entry(entry: SourceEntry, *, detail: bool) -> Reading:
     path = Path(entry.path)
-    main = Conversation(path)
+    main = Conversation(path, detail=detail)
     warnings = main.damage.warnings()
-    state = _read_state(entry, warnings)
-    lacks_tokens = _adopt_subagents(main, entry, warnings) or main.lacks_tokens
+    state = companions.read_state(entry, warnings)
+    lacks_tokens = _adopt_subagents(main, entry, warnings, detail=detail) or main.lacks_tokens
     folder = layout.session_folder(path)
     # Every log has the same name, so one that was copied out of its folder is known by its start.
     native_id = state.id or (folder.name if folder else f"{path.stem}-{main.created_at or 0}")
@@ -49,43 +46,23 @@ def read_entry(entry: SourceEntry, *, detail: bool) -> Reading:
     return reading
 
 
-def _read_state(entry: SourceEntry, warnings: list[Words]) -> State:
-    for path in map(Path, entry.companions):
-        if path.name == layout.STATE_NAME:
-            try:
-                return jsonl.read_document(path, STATE)
-            except (OSError, InputError) as error:
-                warnings.append(_unreadable(path, error))
-    return State()
-
-
-def _adopt_subagents(main: Conversation, entry: SourceEntry, warnings: list[Words]) -> bool:
+def _adopt_subagents(main: Conversation, entry: SourceEntry, warnings: list[Words], *, detail: bool) -> bool:
     """Gives the main agent the work of its sub-agents, and tells whether any of their tokens are missing."""
-    children: dict[Path, Conversation] = {}
-    parent_calls = dict(main.calls.parent_calls)
-    for path in map(Path, entry.companions):
-        if path.name == layout.LOG_NAME:
-            try:
-                children[path] = child = Conversation(path, subagent_id=path.parent.name)
-            except (OSError, InputError) as error:
-                warnings.append(_unreadable(path, error))
-                continue
-            warnings += child.damage.warnings()
-            parent_calls = child.calls.parent_calls | parent_calls
-    for path, child in children.items():
+
+    def read(log: Path) -> Conversation:
+        return Conversation(log, subagent_id=log.parent.name, detail=detail)
+
+    children = dict(companions.read_each(entry, layout.LOG_NAME, read, warnings))
+    parent_calls: dict[str, str] = {}
+    for agent in (*children.values(), main):
+        parent_calls |= agent.calls.parent_calls
+    for log, child in children.items():
+        warnings += child.damage.warnings()
         del child.builder.steps[: child.copied_steps]  # A forked agent starts with a copy of its parent's history.
         if child.builder.steps or child.builder.usage:
-            for record in child.builder.usage.values():
-                record.companion = str(path)
-            main.builder.adopt(child.builder, path.parent.name, parent_calls.get(path.parent.name))
+            companions.mark_usage(child.builder, log)
+            main.builder.adopt(child.builder, log.parent.name, parent_calls.get(log.parent.name))
     return any(child.lacks_tokens for child in children.values())
-
-
-def _unreadable(path: Path, error: OSError | InputError) -> Words:
-    if isinstance(error, InputError):
-        return words_of(error)
-    message = mark("Cannot read {path}: {reason}. Check the path and its permissions.")
-    return phrase(message, path=path, reason=error.strerror)
 
 
 def _listing(session: Session, state: State) -> Listing:

@@ -5,16 +5,25 @@ from typing import Any
 
 import msgspec
 
-from codeagent_eval.core.model.session import CallStatus, Step, ToolCall, ToolKind
+from codeagent_eval.core.model.session import CallStatus, Replacement, Step, ToolCall, ToolKind
 from codeagent_eval.sources import blocked_calls, jsonl
 from codeagent_eval.sources.building import SessionBuilder
-from codeagent_eval.sources.kimi.records import Event, Record, Result, text_of
-from codeagent_eval.sources.values import integer
+from codeagent_eval.sources.kimi.records import Event, Record, Result, Task, text_of
+from codeagent_eval.sources.values import integer, mapping
 
-_KINDS = {"ReadMediaFile": ToolKind.READ, "FetchURL": ToolKind.WEB, "AgentSwarm": ToolKind.DELEGATE}
+_KINDS = {
+    "ReadMediaFile": ToolKind.READ,
+    "FetchURL": ToolKind.WEB,
+    "AgentSwarm": ToolKind.DELEGATE,
+    # These are the older CLI's names, which a migrated session keeps.
+    "StrReplaceFile": ToolKind.EDIT,
+    "PatchFile": ToolKind.EDIT,
+    "SearchWeb": ToolKind.WEB,
+    "CMD": ToolKind.SHELL,
+}
 _REFUSED = re.compile(
     r'Tool "[^"]+" was not run because the (?:user rejected|approval request was cancelled)'
-    r"|The user manually interrupted |Plan rejected by user"
+    r"|The user manually interrupted |Plan rejected by user|(?:<system>ERROR: )?The tool call is rejected by the user"
 )
 _STOPPED_COMMAND = "Interrupted by user"
 _BLOCKED = blocked_calls.wordings(
@@ -23,12 +32,12 @@ _BLOCKED = blocked_calls.wordings(
     r"Auto Review (?:denied|could not complete)",
     r"Plan mode is active\. You may only write",
     r"\w+ is not available (?:in plan mode|while tower mode)",
-    r'"[^\n]+" matches a sensitive-file pattern',
+    r'(?:Tool "[^"]+" failed to resolve execution: )?"[^\n]+" matches a sensitive-file pattern',
 )
 _NO_RESULT = re.compile(r'Tool execution was interrupted before its result was recorded|Tool "[^"]+" was aborted')
-_BAD_CALL = re.compile(r'Tool "[^"]+" |Invalid args for tool |Cannot resolve "|"[^\n]+" is (?:a drive-relative|not an)')
+_BAD_CALL = re.compile(r'Tool "[^"]+" |Invalid args for tool ')
 _ALWAYS_DISPLAYED = (ToolKind.SHELL, ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT, ToolKind.SEARCH, ToolKind.WEB)
-_RUNNING_TASK = re.compile(r"^task_id: (\S+)\n(?:.*\n){0,4}status: running$", re.MULTILINE)
+_RUNNING_TASK = re.compile(r"^task_id: (\S+)\n(?:.*\n){0,4}status: (?:running|starting|created)$", re.MULTILINE)
 _SUBAGENT = re.compile(r'^agent_id: (\S+)$|<subagent [^>\n]{0,100}agent_id="([^"]+)"', re.MULTILINE)
 _ANY_VALUE = msgspec.json.Decoder()
 
@@ -42,30 +51,33 @@ class Calls:
         self._refused: set[str | None] = set()
         self._unprepared: set[str] = set()
         self._running: dict[str, ToolCall] = {}
-        self._ended_tasks: dict[str, Record] = {}
+        self._ended_tasks: dict[str, tuple[Task, str | None]] = {}
         self.parent_calls: dict[str, str] = {}
         """It maps the id of each sub-agent to that of the call that started it."""
 
     def add(self, reply: Step, call_id: str, name: str, arguments: Any, at: int | None) -> ToolCall:
         call = self._builder.add_call(reply, self._prefix + call_id, name, arguments, at, _KINDS.get(name))
         call.appends = call.kind is ToolKind.WRITE and call.arguments.get("mode") == "append"
+        if name == "StrReplaceFile":
+            call.replacements = _replacements(call.arguments.get("edit"))
         return call
 
-    def start(self, reply: Step, event: Event, at: int | None) -> None:
+    def start(self, reply: Step, event: Event, at: int | None) -> ToolCall:
         call = self.add(reply, event.tool_call_id, event.name, event.args, at)
         if event.display:
             call.folder = event.display.cwd
         elif event.call_index is not None and (call.kind in _ALWAYS_DISPLAYED or event.name.startswith("mcp__")):
             self._unprepared.add(call.id)  # Logs without `callIndex` are too old to time results, so cannot tell.
+        return call
 
     def answer_approval(self, record: Record) -> None:
         if record.result and record.result.decision in ("rejected", "cancelled"):
             self._refused.add(record.tool_call_id)
 
-    def end(self, call_id: str, result: Result, at: int | None) -> None:
+    def end(self, call_id: str, result: Result, at: int | None) -> ToolCall | None:
         call = self._builder.end_call(self._prefix + call_id, CallStatus.OK, text_of(result.output), at)
         if call is None:
-            return
+            return None
         duration = integer(result.duration_ms)
         if duration is not None:
             call.duration_ms = duration
@@ -80,23 +92,23 @@ class Calls:
         if call.kind is ToolKind.DELEGATE:
             for started in _SUBAGENT.finditer(call.output):
                 self.parent_calls.setdefault(started[1] or started[2], call.id)
+        return call
 
-    def spawn_subagent(self, record: Record) -> None:
-        if record.subagent_id and (call := self._builder.calls.get(f"{self._prefix}{record.parent_tool_call_id}")):
-            self.parent_calls.setdefault(record.subagent_id, call.id)
+    def spawn_subagent(self, subagent_id: str, call_id: str | None) -> None:
+        if call := self._builder.calls.get(f"{self._prefix}{call_id}"):
+            self.parent_calls.setdefault(subagent_id, call.id)
 
-    def end_task(self, record: Record) -> None:
-        if record.info:
-            self._ended_tasks[record.info.task_id] = record
+    def end_task(self, task: Task, last_output: str | None = None) -> None:
+        self._ended_tasks[task.task_id] = task, last_output
 
     def finish(self) -> None:
         """Gives each command that ran in the background its exit status. A quick one ends before its call does."""
         for task_id, call in self._running.items():
-            ended = self._ended_tasks.get(task_id)
-            if ended and ended.info and ended.info.status in ("completed", "failed", "timed_out"):
-                has_worked = ended.info.status == "completed" and not ended.info.exit_code
+            task, last_output = self._ended_tasks.get(task_id, (None, None))
+            if task and task.status in ("completed", "failed", "timed_out"):
+                has_worked = task.status == "completed" and not task.exit_code
                 call.status = CallStatus.OK if has_worked else CallStatus.FAILED
-                call.output = "\n".join(filter(None, (call.output, ended.output_tail)))
+                call.output = "\n".join(filter(None, (call.output, last_output)))
 
 
 def parsed_arguments(text: str | None) -> Any:
@@ -105,6 +117,14 @@ def parsed_arguments(text: str | None) -> Any:
         return jsonl.decode(text or "{}", _ANY_VALUE)
     except ValueError:
         return text
+
+
+def _replacements(edit: Any) -> tuple[Replacement, ...]:
+    """Returns the older CLI's one edit or list of edits, or none unless every one is a plain replacement."""
+    edits = [mapping(each) for each in (edit if isinstance(edit, list) else [edit])]
+    if not all(isinstance(each.get("old"), str) and isinstance(each.get("new"), str) for each in edits):
+        return ()
+    return tuple(Replacement(each["old"], each["new"], bool(each.get("replace_all"))) for each in edits)
 
 
 def _status_of_error(output: str, *, never_ran: bool) -> CallStatus:

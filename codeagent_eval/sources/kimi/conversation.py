@@ -6,6 +6,7 @@ from codeagent_eval.core.model.session import RequestFailure, Step, StepKind
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.building import SessionBuilder
 from codeagent_eval.sources.kimi import prompts
+from codeagent_eval.sources.kimi.backups import Backups
 from codeagent_eval.sources.kimi.calls import Calls, parsed_arguments
 from codeagent_eval.sources.kimi.records import KNOWN_VERSIONS, Event, Message, Record, Result, read_records, text_of
 from codeagent_eval.sources.kimi.spending import Spending
@@ -19,7 +20,7 @@ _UNLOGGED_ERROR = "The request was retried. Its error is not in the log."
 class Conversation:
     """Holds what one log says. Raises `OSError` or `InputError` if the log is unreadable."""
 
-    def __init__(self, path: Path, subagent_id: str | None = None) -> None:
+    def __init__(self, path: Path, subagent_id: str | None = None, *, detail: bool) -> None:
         self.builder = SessionBuilder()
         self.damage = jsonl.Damage(path)
         self.calls = Calls(self.builder, f"{subagent_id}/" if subagent_id else "")
@@ -32,6 +33,7 @@ class Conversation:
         self.is_turn_open: bool | None = None
         self.approvals: dict[str | None, int | None] = {}
         """It holds the times of the requests for approval that have not been answered."""
+        self._backups = Backups(path.parent) if detail else None
         self._spending = Spending(self.builder)
         self._requests: list[Step] = []
         """These are the steps that asked a model. Each joins the conversation once the model has written in it."""
@@ -70,10 +72,12 @@ class Conversation:
                 self.approvals[record.id] = at
             case "interaction.resolved":
                 self.approvals.pop(record.id, None)
-            case "subagent.spawned":
-                self.calls.spawn_subagent(record)
-            case "task.terminated":
-                self.calls.end_task(record)
+            case "subagent.spawned" if record.subagent_id:
+                self.calls.spawn_subagent(record.subagent_id, record.parent_tool_call_id)
+            case "task.terminated" if record.info:
+                self.calls.end_task(record.info, record.output_tail)
+            case "file_history.tracked" if self._backups and record.path and record.entry:
+                self._backups.track(record.path, record.entry)
             case _:
                 self._read_change(record, line_id, at)
 
@@ -177,9 +181,13 @@ class Conversation:
                     reply.text += event.part.text
                     reply.thinking += event.part.think
             case "tool.call":
-                self.calls.start(self._reply(event.step_uuid, at), event, at)
+                started = self.calls.start(self._reply(event.step_uuid, at), event, at)
+                if self._backups:
+                    self._backups.start(started)
             case "tool.result" if event.result:
-                self.calls.end(event.tool_call_id, event.result, at)
+                ended = self.calls.end(event.tool_call_id, event.result, at)
+                if self._backups and ended:
+                    self._backups.end(ended)
             case "step.end":
                 self._spending.end_step(event, self._step(event.uuid), at)
                 if event.finish_reason == "end_turn":  # Older releases log no end of the turn.

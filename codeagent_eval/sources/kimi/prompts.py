@@ -18,7 +18,7 @@ def classify(message: Message) -> tuple[StepKind, str] | None:
     """Returns the step that a message of the user's role makes, or `None` if it is only context for the model."""
     origin = message.origin or Origin()
     if origin.kind == "user":
-        return _typed(message.content, len(origin.skill_activations))
+        return typed(message.content, len(origin.skill_activations))
     text = text_of(message.content)
     if origin.trigger == "user-slash":
         words = (origin.skill_name or origin.command_name, origin.skill_args or origin.command_args)
@@ -29,7 +29,7 @@ def classify(message: Message) -> tuple[StepKind, str] | None:
     if origin.kind == "compaction_summary":
         return StepKind.COMPACTION, text
     if origin.kind == "system_trigger" and origin.name == "subagent":
-        return StepKind.PROMPT, without_leading(_GIT_CONTEXT, text)
+        return StepKind.PROMPT, without_git_context(text)
     if origin.kind in ("injection", "shell_command", "skill_activation") or not text:
         return None
     return StepKind.HARNESS, text
@@ -40,16 +40,21 @@ def starts_a_turn_to_undo(message: Message) -> bool:
     return message.origin is None or message.origin.kind == "user" or message.origin.trigger == "user-slash"
 
 
-def _typed(content: list[Part] | str, skills: int) -> tuple[StepKind, str]:
+def without_git_context(task: str) -> str:
+    return without_leading(_GIT_CONTEXT, task)
+
+
+def typed(content: list[Part] | str, skills: int = 0) -> tuple[StepKind, str]:
     """Returns the person's words. The texts of the `skills` that they named come first, and may be unmarked."""
     parts = [Part(text=content)] if isinstance(content, str) else content
     sources = [(part.meta or {}).get("source") for part in parts]
     texts = [part.text for part, source in zip(parts, sources, strict=True) if source not in _ADDED_SOURCES]
     if "skill activation" not in sources:
         texts = texts[skills:]
-    typed = [_with_short_attachment(text) for text in texts if text and not _ADDED_PART.fullmatch(text)]
-    if typed or any(part.type in _MEDIA for part in parts):
-        return StepKind.PROMPT, "\n".join(typed).strip()
+    words = [_with_short_attachment(text) for text in texts if text and not _ADDED_PART.fullmatch(text)]
+    if words or any(part.type in _MEDIA for part in parts):
+        text = "\n".join(words).strip()
+        return (StepKind.COMMAND if skills and text.startswith("/") else StepKind.PROMPT), text
     return StepKind.HARNESS, text_of(parts)
 
 

@@ -1,4 +1,4 @@
-"""Finds Kimi Code's sessions."""
+"""Finds the sessions of Kimi Code and of the older Kimi CLI."""
 
 import os
 from collections.abc import Collection, Iterator, Sequence
@@ -31,19 +31,22 @@ class KimiReader(Reader):
             return set(names) - {"sessions"}
         if "agents" in names and "state.json" in names and Path(folder).parent.parent.name == "sessions":
             return set(names) - {"agents"}
-        return ("tasks", "file-history", "blobs") if "wire.jsonl" in names else ()
+        if "wire.jsonl" not in names:
+            return ()
+        return ("tasks", "file-history", "blobs", "notifications", "uploads")
 
     def recognises(self, path: Path, *, named: bool) -> bool:
         from codeagent_eval.sources.kimi import layout
 
-        if layout.session_folder(path):
+        # A context file is claimed and then left out, or it would be reported as a log that nobody can read.
+        if layout.session_folder(path) or (not named and layout.is_context_file(path)):
             return True
         return path.suffix.lower() != ".json" and layout.is_log(path)
 
     def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
         from codeagent_eval.sources.kimi import layout
 
-        companions = {str(path): layout.companions(path) for path in files}
+        companions = {str(path): layout.companions(path) for path in files if not layout.is_context_file(path)}
         subagent_logs = {file for group in companions.values() for file in group}
         return [
             entry
@@ -52,6 +55,9 @@ class KimiReader(Reader):
         ]
 
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
-        from codeagent_eval.sources.kimi.assembly import read_entry
+        from codeagent_eval.sources.kimi import assembly, layout
+        from codeagent_eval.sources.kimi.older_cli import assembly as older_assembly
 
-        return (read_entry(entry, detail=detail) for entry in entries)
+        for entry in entries:
+            is_older = layout.is_older_log(Path(entry.path))
+            yield older_assembly.read_entry(entry) if is_older else assembly.read_entry(entry, detail=detail)

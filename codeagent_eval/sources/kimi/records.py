@@ -14,6 +14,7 @@ _READ_TYPES = """
     metadata forked config.update profile.bind llm.request usage.record turn.prompt turn.cancel turn.ended
     context.append_message context.append_loop_event context.apply_compaction context.clear context.undo
     interaction.request interaction.resolved permission.record_approval_result subagent.spawned task.terminated
+    file_history.tracked
 """
 # A steer is logged again as a message once the model sees it, and each `agent.switched` has its `context.undo`.
 _IGNORED_TYPES = """
@@ -21,7 +22,7 @@ _IGNORED_TYPES = """
     agent.input.submitted agent.message.appended agent.notifications.drained agent.queue.drained agent.switched
     agent.turn.ended agent.turn.started auto_review.ancestry_recorded auto_review.decision changeNotifier.snapshot
     context.undone context.update_token_count cron.add cron.cursor cron.delete environment.set_binding
-    file_history.checkpoint file_history.tracked full_compaction.begin full_compaction.cancel full_compaction.complete
+    file_history.checkpoint full_compaction.begin full_compaction.cancel full_compaction.complete
     goal.clear goal.create goal.update interruptionReminder.recorded interruptionReminder.requested llm.tools_snapshot
     mcp.server_failed mcp.server_failure_resolved mcp.tools_discovered micro_compaction.apply permission.set_mode
     plan.revision plan_mode.cancel plan_mode.enter plan_mode.exit plugin.session_start prompt.aborted prompt.accepted
@@ -132,6 +133,12 @@ class Task(Struct, rename="camel"):
     exit_code: Any = None
 
 
+class Backup(Struct):
+    key: str | None = None
+    """It is `None` if the file did not exist, or was too large to copy."""
+    oversize: bool | None = None
+
+
 class Environment(Struct):
     cwd: str | None = None
 
@@ -166,6 +173,8 @@ class Record(Struct, rename="camel"):
     parent_tool_call_id: str | None = None
     info: Task | None = None
     output_tail: str | None = None
+    path: str | None = None
+    entry: Backup | None = None
 
 
 class State(Struct, rename="camel"):
@@ -175,6 +184,8 @@ class State(Struct, rename="camel"):
     title: str | None = None
     title_kind: str | None = None
     is_custom_title: bool | None = None
+    custom_title: str | None = msgspec.field(default=None, name="custom_title")
+    """This is the title in the older CLI's state file."""
     archived: bool | None = None
     custom: dict[str, Any] | None = None
 
