@@ -48,6 +48,7 @@ def test_prompts_are_the_persons_alone(home):
     log.message("<bash-stdout>a</bash-stdout>", origin={"kind": "shell_command", "phase": "output"})
     log.user("A task failed", kind="task").user("Go on", kind="system_trigger", name="stop_hook")
     log.user({"type": "image_url"}).user("The skill's text", "/tidy all", skillActivations=[{"skillName": "tidy"}])
+    log.message("<system>Previous context has been compacted.</system>", "So far")
     assert said(read(log.write(home))) == [
         (PROMPT, "Fix it"),
         (PROMPT, "Use my skill"),
@@ -57,6 +58,7 @@ def test_prompts_are_the_persons_alone(home):
         (HARNESS, "Go on"),
         (PROMPT, ""),
         (COMMAND, "/tidy all"),
+        (StepKind.COMPACTION, "<system>Previous context has been compacted.</system>\nSo far"),
     ]
 
 
@@ -74,6 +76,7 @@ REJECTION = {"type": "permission.record_approval_result", "toolCallId": "Bash_0"
         (call(output=f'Tool "Read" failed to resolve execution: {SENSITIVE}', error=True), CallStatus.BLOCKED),
         (call(output="A hook's own words", error=True, ran=False), CallStatus.BLOCKED),
         (call(output="Use make instead", error=True, ran=False, before=[REJECTION]), CallStatus.REFUSED),
+        (call(output="[tool result unavailable]"), CallStatus.UNKNOWN),
         (call(output="half\nInterrupted by user", error=True), CallStatus.REFUSED),
         (call(output="task_id: bash-1\npid: 7\ndescription: tests\nstatus: running\n"), CallStatus.UNKNOWN),
     ],
@@ -88,7 +91,7 @@ def test_a_background_command_gets_its_exit_status(home, ending, code, status):
     log = KimiLog().user("Go").reply("", call(output="task_id: bash-1\npid: 7\nstatus: running", command="pytest"))
     log.add("task.terminated", info={"taskId": "bash-1", "status": ending, "exitCode": code}, outputTail="The end")
     (command,) = read(log.write(home)).calls
-    assert (command.status, command.output.endswith("The end")) == (status, True)
+    assert (command.status, command.output.startswith("The end")) == (status, True)
 
 
 def test_backups_tell_a_new_file_from_a_replaced_one(home):

@@ -25,6 +25,7 @@ _REFUSED = re.compile(
     r'Tool "[^"]+" was not run because the (?:user rejected|approval request was cancelled)'
     r"|The user manually interrupted |Plan rejected by user|(?:<system>ERROR: )?The tool call is rejected by the user"
 )
+_NOT_MIGRATED = "[tool result unavailable"
 _STOPPED_COMMAND = "Interrupted by user"
 _BLOCKED = blocked_calls.wordings(
     r'Tool "[^"]+" was (?:denied by permission|not run because approval failed)',
@@ -84,6 +85,8 @@ class Calls:
         if call_id in self._refused:
             self._refused.discard(call_id)
             call.status = CallStatus.REFUSED
+        elif call.output.startswith(_NOT_MIGRATED):
+            call.status = CallStatus.UNKNOWN
         elif result.is_error:
             call.status = _status_of_error(call.output, never_ran=call.id in self._unprepared and duration is None)
         elif call.kind is ToolKind.SHELL and (task := _RUNNING_TASK.match(call.output)):
@@ -102,13 +105,14 @@ class Calls:
         self._ended_tasks[task.task_id] = task, last_output
 
     def finish(self) -> None:
-        """Gives each command that ran in the background its exit status. A quick one ends before its call does."""
+        """Gives each command that ran in the background its output and status. A quick one ends before its call does."""
         for task_id, call in self._running.items():
             task, last_output = self._ended_tasks.get(task_id, (None, None))
             if task and task.status in ("completed", "failed", "timed_out"):
                 has_worked = task.status == "completed" and not task.exit_code
                 call.status = CallStatus.OK if has_worked else CallStatus.FAILED
-                call.output = "\n".join(filter(None, (call.output, last_output)))
+                exit_line = f"exit_code: {task.exit_code}" if task.exit_code else None
+                call.output = "\n".join(filter(None, (last_output, exit_line))) or call.output
 
 
 def parsed_arguments(text: str | None) -> Any:

@@ -27,7 +27,8 @@ class KimiReader(Reader):
 
     def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:
         """Leaves out credentials, telemetry, backups of edited files, and copies of imported sessions."""
-        if "sessions" in names and ("device_id" in names or "kimi.json" in names):
+        is_moved_home = "kimi.json" in names or ("device_id" in names and "session_index.jsonl" in names)
+        if os.path.basename(folder) in (".kimi-code", ".kimi") or (is_moved_home and "sessions" in names):
             return set(names) - {"sessions"}
         if "agents" in names and "state.json" in names and Path(folder).parent.parent.name == "sessions":
             return set(names) - {"agents"}
