@@ -105,7 +105,7 @@ class Calls:
         self._ended_tasks[task.task_id] = task, last_output
 
     def finish(self) -> None:
-        """Gives each command that ran in the background its output and status. A quick one ends before its call does."""
+        """Gives each background command its output and status. A quick one ends before its call does."""
         for task_id, call in self._running.items():
             task, last_output = self._ended_tasks.get(task_id, (None, None))
             if task and task.status in ("completed", "failed", "timed_out"):

@@ -105,12 +105,12 @@ class Conversation:
 
     def _start_turn(self, at: int | None) -> None:
         self._close_turn()
-        self.is_turn_open = True
         # An import stamps all of its turns with the log's own start.
         if not self.has_own_turn and at != self.created_at:
             self.has_own_turn = True
             if any(step.kind is StepKind.REPLY for step in self.builder.steps):
                 self.copied_steps = len(self.builder.steps)
+        self.is_turn_open = self.has_own_turn
 
     def _end_turn(self, record: Record, line_id: str, at: int | None) -> None:
         self._close_turn()
