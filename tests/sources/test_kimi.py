@@ -219,7 +219,7 @@ def test_a_named_data_folder_gives_only_sessions_and_keeps_its_credentials_close
     KimiLog().user("Go").write(home)
     OlderKimiLog().user("Go").write(home)
     others = (".kimi-code/credentials/kimi-code.json", ".kimi/credentials/kimi-code.json", ".kimi-code/device_id")
-    for name in (*others, ".kimi-code/telemetry/failed.jsonl", ".kimi-code/session_index.jsonl"):
+    for name in (*others, ".kimi/mcp.json", ".kimi-code/telemetry/failed.jsonl", ".kimi-code/session_index.jsonl"):
         (home / name).parent.mkdir(exist_ok=True)
         (home / name).write_text('{"a": 1}\n')
     opened, original = [], Path.open
@@ -229,7 +229,7 @@ def test_a_named_data_folder_gives_only_sessions_and_keeps_its_credentials_close
     found = scan([Location(str(home / ".kimi-code")), Location(str(home / ".kimi"))], {})
     assert (len(found.entries), found.problems) == (2, {})
     assert opened
-    assert not [path for path in opened if path.parent.name == "credentials"]
+    assert not [path for path in opened if path.parent.name == "credentials" or path.name == "mcp.json"]
 
 
 def test_the_older_cli(home):

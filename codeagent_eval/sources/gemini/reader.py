@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from codeagent_eval.core.model.instructions import InstructionFiles
+from codeagent_eval.sources.credentials import may_hold_credentials
 from codeagent_eval.sources.gemini import shape
 from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry, file_entry
 
@@ -45,6 +46,8 @@ class GeminiReader(Reader):
             return name.endswith(".jsonl")
         if shape.USUAL_NAME.fullmatch(name):
             return True
+        if may_hold_credentials(path):
+            return False
         return not (_NOT_A_SESSION.fullmatch(name) or _MAY_HOLD_SECRETS.search(name) or _is_side_file(path))
 
     def recognises(self, path: Path, *, named: bool) -> bool:
