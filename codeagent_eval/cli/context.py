@@ -42,14 +42,14 @@ class CommandContext:
         self.cancel = CancelToken()  # It is never set: Ctrl+C unwinds the command, which closes the app.
         self._scanned: Refresh | None = None
 
-    def scan(self) -> Refresh:
+    def scan(self, *, only_usage: bool = False) -> Refresh:
         """Indexes the sources, and leaves it to the caller to report the unreadable ones."""
-        self._scanned = self.sessions.refresh(self.cancel)
+        self._scanned = self.sessions.refresh(self.cancel, only_usage=only_usage)
         return self._scanned
 
-    def refresh(self) -> Refresh:
+    def refresh(self, *, only_usage: bool = False) -> Refresh:
         """Indexes the sources. Unreadable ones give a warning, or an error if no named source could be read."""
-        scanned = self.scan()
+        scanned = self.scan(only_usage=only_usage)
         problems = list(scanned.problems.values())
         if problems and self.sessions.scope.sources:
             summaries = self.sessions.listing(include_all=True).sessions
@@ -75,12 +75,13 @@ class CommandContext:
         was_graded = self.sessions.bring_up_to_date(summary.id, self.cancel)
         return self.sessions.find(summary.id) if was_matched or was_graded else summary
 
-    def update_copies(self) -> None:
-        """Copies and redacts transcripts once the answer is out. After a bulk import, the command does not wait."""
-        if self._scanned is None:
+    def update_copies(self, *, may_detach: bool = True) -> None:
+        """Copies and redacts transcripts once the answer is out. If there is much to do, the command does not wait."""
+        scanned, self._scanned = self._scanned, None
+        if scanned is None:
             return
         try:
-            copies.update_copies(self.sessions, self.cancel, may_detach=self._scanned.was_bulk)
+            copies.update_copies(self.sessions, self.cancel, scanned if may_detach else None)
         except AppError as error:
             progress.warn(str(error))
 

@@ -22,8 +22,9 @@ def copies(context: CommandContext, delete: bool) -> None:
     is_on = sessions.app.settings.keep_transcripts
     if delete and is_on:
         raise InputError(tr("Turn off `keepTranscripts` in the settings first, or the copies would be made again."))
-    context.refresh()
-    service.update_copies(sessions, context.cancel)
+    with service.own_turn(sessions):
+        context.refresh()
+        context.update_copies(may_detach=False)
     deleted = service.delete_unevaluated(sessions) if delete else 0
     space = service.space(sessions)
     sentences = [

@@ -51,6 +51,17 @@ def read_entries(
                 problems[entry_key(group[0])] = str(unexpected_problem(group[0], error))
 
 
+def count_entries(entries: Sequence[SourceEntry], problems: dict[str, str]) -> Iterator[Reading]:
+    """Works like `read_entries`, but the sessions may have no steps."""
+    uncounted = []
+    for entry in entries:
+        if reading := READERS[entry.agent].count(entry):
+            yield reading
+        else:
+            uncounted.append(entry)
+    yield from read_entries(uncounted, problems)
+
+
 def unexpected_problem(entry: SourceEntry, error: Exception) -> Phrase:
     if isinstance(error, MemoryError):
         return phrase(

@@ -1,9 +1,12 @@
 """Makes, redacts, measures and deletes the library's copies of transcripts."""
 
 import subprocess
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from codeagent_eval.core.base.desktop import own_command
+from codeagent_eval.jobs import turns
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import lower_priority
 from codeagent_eval.library.retention import forgetting, keeping, upkeep
@@ -11,24 +14,38 @@ from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.store import database, erasures, transcripts
 from codeagent_eval.store.transcripts import Space
 
+if TYPE_CHECKING:
+    from codeagent_eval.library.index.refresh import Refresh
+
 _BYTES_WORTH_DETACHING = 30_000_000
 
 
-def update_copies(sessions: Sessions, cancel: CancelToken, *, may_detach: bool = False) -> bool:
+def update_copies(sessions: Sessions, cancel: CancelToken, after: "Refresh | None" = None) -> bool:
     """Copies what has changed, and redacts what has lost its log. Returns whether any session was redacted.
 
-    With `may_detach`, a large amount of copying is left to a process that outlives this one.
+    A command passes the scan that it comes `after`. If that left much to copy or to grade, a process that outlives
+    this one does it.
     """
     app = sessions.app
     library_ref = sessions.library_ref
     try:
         batches = app.background.call(cancel, keeping.outstanding, library_ref)
         is_large = sum(batch.size for batch in batches) >= _BYTES_WORTH_DETACHING
-        if not (may_detach and is_large and _start_detached(sessions)):
+        if not (after and (is_large or after.has_ungraded) and _leave_to_another_process(sessions, after)):
             upkeep.copy_transcripts(batches, app.background, app.bus, cancel)
     finally:  # Secrets must be removed even if the disk is too full for copies.
         has_redacted = upkeep.remove_secrets(library_ref, app.background, app.bus, cancel)
     return has_redacted
+
+
+def own_turn(sessions: Sessions) -> AbstractContextManager[None]:
+    """Waits for any other `copies` command on the library to end, so that no work is done twice."""
+    return turns.turn(_lock(sessions))
+
+
+def _lock(sessions: Sessions) -> Path:
+    library = sessions.library_ref.path
+    return library.with_name(f"{library.name}-copying")
 
 
 def space(sessions: Sessions) -> Space:
@@ -47,15 +64,18 @@ def delete_unevaluated(sessions: Sessions) -> int:
     return deleted
 
 
-def _start_detached(sessions: Sessions) -> bool:
-    sources = [f"--source={source}" for source in sessions.scope.sources]
+def _leave_to_another_process(sessions: Sessions, after: "Refresh") -> bool:
+    """Starts the `copies` command, unless one is already at work. Returns whether one now is."""
+    if not after.was_bulk and turns.is_taken(_lock(sessions)):
+        return True
+    scope = sessions.scope
+    sources = [f"--source={source}" for source in scope.sources] + ["--demo"] * scope.demo + ["--lab"] * scope.lab
     quiet = subprocess.DEVNULL
     flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     with suppress(OSError):
         command = [*own_command(), "copies", *sources]
-        child = subprocess.Popen(
-            command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True, creationflags=flags
-        )
+        # In a session of its own, Linux would give it half of the processor whatever its priority.
+        child = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, process_group=0, creationflags=flags)
         lower_priority(child.pid)
         return True
     return False

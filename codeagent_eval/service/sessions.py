@@ -90,13 +90,15 @@ class Sessions:
     def library_ref(self) -> LibraryRef:
         return self.scope.library_ref(self.app.paths, self.app.settings)
 
-    def refresh(self, cancel: CancelToken, touched: Collection[str] | None = None) -> "Refresh":
-        """Scans the sources and indexes what has changed."""
+    def refresh(
+        self, cancel: CancelToken, touched: Collection[str] | None = None, *, only_usage: bool = False
+    ) -> "Refresh":
+        """Scans the sources and indexes what has changed. `only_usage` may leave new sessions without a grade."""
         from codeagent_eval.library.index.refresh import refresh
 
         library_ref = self.library_ref
         with operation(self.app.bus, "scan", library_ref.path, routine=True):
-            scan = refresh(library_ref, self.app.background, self.app.bus, cancel, touched)
+            scan = refresh(library_ref, self.app.background, self.app.bus, cancel, touched, only_usage)
             self.app.bus.publish(ScanFinished(self.scope.is_everyday, scan.is_partial))
         return scan
 

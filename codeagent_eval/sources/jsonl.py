@@ -22,6 +22,7 @@ MAX_DOCUMENT_BYTES = 512 * 2**20
 MAX_NESTING = 100
 ORDINARY_LINES = 1_000_000
 """A file with more lines than this is checked against the limits before the rest is parsed."""
+_BULK_BYTES = 2**18
 _NAMED_TYPES = 5
 _SAMPLED_LINES = 10_000
 _SAMPLED_BYTES = 96 * MB
@@ -141,6 +142,22 @@ def records(
                     damage.unfinished_line = number
                 continue
         yield number, record
+
+
+def sound_records(path: Path, decoder: msgspec.json.Decoder[T]) -> Iterator[list[T]]:
+    """Yields the records many at a time, which is quicker. Raises `ValueError` for a file that needs `records`."""
+    count = 0
+    with open_log(path) as file:
+        while chunk := file.read(_BULK_BYTES):
+            rest = file.readline(MAX_LINE_BYTES - _BULK_BYTES)
+            try:
+                found = decoder.decode_lines(chunk + rest)
+            except RecursionError:
+                raise ValueError("nested too deeply") from None
+            count += len(found)
+            if count > ORDINARY_LINES or not found:
+                raise ValueError("not an ordinary log")
+            yield found
 
 
 def _object_lines(path: Path, damage: Damage, is_sample: bool) -> Iterator[tuple[int, bytes]]:

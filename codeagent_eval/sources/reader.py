@@ -133,6 +133,10 @@ class Reader(ABC):
         `detail` adds what only the panel and the judges use, where that is slow to read.
         """
 
+    def count(self, entry: SourceEntry) -> Reading | None:
+        """Reads only a session's id, project and usage, if that is much quicker. `None` has the entry read whole."""
+        return None
+
 
 def file_entry(
     agent: str, path: str, companions: Sequence[str] = (), stamp_format: str = FILE_STAMP

@@ -43,16 +43,17 @@ class IndexedContent(Struct, kw_only=True):
 
     session_id: str
     parent_id: str | None
-    summary: str
+    summary: str = ""
     tokens: int
     fullness: int
-    preview: str | None
+    preview: str | None = None
     warnings: list[Words]
-    grade_state: GradeState
-    requests: list[RequestRecord]
+    grade_state: GradeState = GradeState()
+    requests: list[RequestRecord] = []
     usage: list[Usage]
     spend: list[SpendLine]
-    activity: Activity
+    activity: Activity | None = None
+    """This, the requests and the grade are left out for a session that has only been counted."""
     host_results: list[Evaluation]
     title_anchors: list[str]
     place: Place | None = None
@@ -84,7 +85,7 @@ def write(store: Store, collection: int, records: list[IndexRecord]) -> None:
     usage.replace_requests(store, {row: content.usage for row, content in contents.items()})
     usage.replace_spend(store, {row: content.spend for row, content in contents.items()})
     request_records.replace(store, {row: content.requests for row, content in contents.items()})
-    activity.replace(store, {row: content.activity for row, content in contents.items()})
+    activity.replace(store, {row: content.activity for row, content in contents.items() if content.activity})
     places.replace(store, collection, {row: content.place for row, content in contents.items()})
     _replace_title_links(store, records_by_row)
     results = [(row, result.id, _json(result)) for row, content in contents.items() for result in content.host_results]

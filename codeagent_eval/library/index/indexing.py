@@ -16,11 +16,10 @@ from codeagent_eval.library.index.forks import retotal
 from codeagent_eval.library.index.planning import IndexBatch, index_version
 from codeagent_eval.library.index.presence import source_of
 from codeagent_eval.library.index.projects import place_of
-from codeagent_eval.library.index.row_grade import grade_row
 from codeagent_eval.library.index.spend_lines import spend_lines
 from codeagent_eval.library.index.summarising import summarise
 from codeagent_eval.library.index.titles import scrubbed_title
-from codeagent_eval.library.reading import entry_key, read_entries, unexpected_problem
+from codeagent_eval.library.reading import count_entries, entry_key, read_entries, unexpected_problem
 from codeagent_eval.library.shares import priced_share, restore_usage
 from codeagent_eval.sources.reader import Reading, SourceEntry
 from codeagent_eval.store import (
@@ -58,12 +57,13 @@ class _GradingInput(Struct):
     prices: PriceBook
     labels: Labels
     check_syntax: bool
+    only_usage: bool
 
 
 def index_batch(batch: IndexBatch) -> tuple[int, dict[str, str]]:
     """Reads, grades and stores a batch in one transaction. Returns its size, and its problems by entry key."""
     problems: dict[str, str] = {}
-    readings = list(read_entries(batch.entries, problems))
+    readings = list((count_entries if batch.only_usage else read_entries)(batch.entries, problems))
     prices = batch.library_ref.price_book()
     stored = _load_stored(batch, readings)
     records = list(_records(batch, readings, stored, prices))
@@ -90,7 +90,7 @@ def _load_stored(batch: IndexBatch, readings: list[Reading]) -> _Stored:
 def _records(
     batch: IndexBatch, readings: list[Reading], stored: _Stored, prices: PriceBook
 ) -> Iterator[batches.IndexRecord]:
-    stamp_prefix = index_version(batch.library_ref)
+    stamp_prefix = index_version(batch.library_ref, batch.only_usage)
     inspector = FolderInspector() if batch.library_ref.read_repositories else None
     for reading in readings:
         entry = reading.entry
@@ -104,7 +104,9 @@ def _records(
             reading.problem = phrase(
                 mark("{path} has been emptied. What was read from it before is kept."), path=entry.path
             )
-        grading = _GradingInput(stored.inherited.get(key, frozenset()), prices, session_labels, batch.check_syntax)
+        grading = _GradingInput(
+            stored.inherited.get(key, frozenset()), prices, session_labels, batch.check_syntax, batch.only_usage
+        )
         record = _record(reading, grading, stamp_prefix, source_of(entry.path, batch.library_ref.locations))
         if record.content:
             record.content.place = place_of(reading, stored.places.get((entry.path, entry.key)), inspector, has_changed)
@@ -187,32 +189,36 @@ def _record(reading: Reading, grading: _GradingInput, stamp_prefix: str, source:
 
 
 def _content(reading: Reading, session: Session, grading: _GradingInput) -> batches.IndexedContent:
-    from codeagent_eval.library.index.activity import pack_activity  # a scan that finds nothing new does without it
-
     _mark_asides(session)
     session.title = scrubbed_title(session)
     own, spend = priced_share(session, grading.inherited, grading.prices)
     summary = summarise(own, spend)
-    grade = grade_row(summary, own, spend, grading.labels, grading.check_syntax)
     # Between copies of equal length, the one that knows its prices and its cache use is fuller.
     is_listed_price = summary.cost_usd is not None and not summary.cost_is_estimate
     detail = is_listed_price + any(record.tokens.cache_read for record in session.usage) - reading.is_export
-    return batches.IndexedContent(
+    content = batches.IndexedContent(
         session_id=session.id,
         parent_id=session.parent_id,
-        summary=_json(summary),
         tokens=_tokens(session.usage),
         fullness=sessions.FULLNESS_PER_STEP * (len(session.messages) + summary.tool_calls) + detail,
-        preview=grade.preview,
         warnings=session.warnings,
-        grade_state=grade.state,
-        requests=grade.requests or [],
         usage=session.usage,
         spend=spend_lines(own.usage, spend, summary.ended_at),
-        activity=pack_activity(own, summary.ended_at),
         host_results=reading.host_results,
         title_anchors=reading.title_anchors,
     )
+    if not grading.only_usage:
+        # A scan that grades nothing does without these.
+        from codeagent_eval.library.index.activity import pack_activity
+        from codeagent_eval.library.index.row_grade import grade_row
+
+        grade = grade_row(summary, own, spend, grading.labels, grading.check_syntax)
+        content.preview = grade.preview
+        content.grade_state = grade.state
+        content.requests = grade.requests or []
+        content.activity = pack_activity(own, summary.ended_at)
+    content.summary = _json(summary)
+    return content
 
 
 def _mark_asides(session: Session) -> None:

@@ -27,7 +27,10 @@ _ACTIVE_SESSIONS = 20
 _BULK_IMPORT = 500
 _FEWER_BUT_LARGE = 50
 _BULK_BYTES = 100_000_000
+_BYTES_WORTH_COUNTING = 10_000_000
+_COUNTED = "counted "  # This starts the stamp of a row that has its usage and no grade.
 _FIRST_BATCH_SHARE = 10  # a small one, so that the top of the list shows at once
+_COUNTED_BATCH_SHARE = 0.4  # Counting is quick, and holds little in memory.
 
 
 class ScanPlan(Struct):
@@ -38,12 +41,15 @@ class ScanPlan(Struct):
     found: list[Location]
     is_partial: bool
     active_files: list[str]
+    ungraded: frozenset[str] = frozenset()
+    """These entries, given by their keys, are left with their usage alone."""
 
 
 class IndexBatch(Struct):
     library_ref: LibraryRef
     entries: list[SourceEntry]
     check_syntax: bool = True
+    only_usage: bool = False
 
 
 class _Differences(Struct):
@@ -56,10 +62,11 @@ class _Differences(Struct):
     """These rows were priced or graded by other rules, and have no log to read again."""
 
 
-def plan(library_ref: LibraryRef, touched: Collection[str] | None = None) -> ScanPlan:
+def plan(library_ref: LibraryRef, touched: Collection[str] | None = None, only_usage: bool = False) -> ScanPlan:
     """Returns what must be read, and records which logs are gone.
 
-    If all `touched` files belong to indexed sessions, only those sessions are looked at.
+    If all `touched` files belong to indexed sessions, only those sessions are looked at. With `only_usage`, a large
+    number of new sessions is counted and not graded. The next plan without it has them read whole.
     """
     collection = collections.use(library_ref.path, library_ref.collection)
     if touched is None:
@@ -70,9 +77,30 @@ def plan(library_ref: LibraryRef, touched: Collection[str] | None = None) -> Sca
     listing = _list_sources(library_ref, rows, is_partial=only_paths is not None)
     sources = Sources(library_ref.locations, listing.entries, rows)
     differences = _compare(listing, rows, sources, index_version(library_ref))
-    _record_differences(library_ref, collection, differences, sources)
     is_partial = only_paths is not None
-    return ScanPlan(differences.changed, listing.problems, listing.found, is_partial, _active_files(listing.entries))
+    found = ScanPlan(differences.changed, listing.problems, listing.found, is_partial, _active_files(listing.entries))
+    if only_usage:
+        _leave_ungraded(found, rows, index_version(library_ref, only_usage=True))
+    _record_differences(library_ref, collection, differences, sources, len(found.changed) >= _BULK_IMPORT)
+    return found
+
+
+def _leave_ungraded(found: ScanPlan, rows: list[KnownRow], stamp_prefix: str) -> None:
+    """Marks the entries that have no grade to lose, and drops those that have been counted as they are."""
+    known = {entry_key(row): row for row in rows}
+    ungraded = {
+        key: entry
+        for entry in found.changed
+        if (key := entry_key(entry)) not in known or known[key].stamp.startswith(_COUNTED)
+    }
+    if sum(entry.size for entry in ungraded.values()) < _BYTES_WORTH_COUNTING:
+        return
+    found.ungraded = frozenset(ungraded)
+    counted = {
+        key for key, entry in ungraded.items() if key in known and known[key].stamp == stamp_prefix + entry.stamp
+    }
+    found.changed = [entry for entry in found.changed if entry_key(entry) not in counted]
+    found.problems |= {key: str(known[key].problem) for key in counted if known[key].problem}
 
 
 def _active_files(entries: Sequence[SourceEntry]) -> list[str]:
@@ -128,8 +156,9 @@ def _compare(listing: Scan, rows: list[KnownRow], sources: Sources, stamp_prefix
     return differences
 
 
-def _record_differences(library_ref: LibraryRef, collection: int, differences: _Differences, sources: Sources) -> None:
-    is_bulk = len(differences.changed) >= _BULK_IMPORT
+def _record_differences(
+    library_ref: LibraryRef, collection: int, differences: _Differences, sources: Sources, is_bulk: bool
+) -> None:
     if not (differences.new_presences or differences.outdated_rows or sources.reassigned or is_bulk):
         return
     with database.writing(library_ref.path) as store:
@@ -159,22 +188,24 @@ def defers_syntax_check(entries: Sequence[SourceEntry]) -> bool:
     return is_large or len(entries) >= _BULK_IMPORT
 
 
-def batches(library_ref: LibraryRef, entries: Sequence[SourceEntry], check_syntax: bool = True) -> list[IndexBatch]:
+def batches(
+    library_ref: LibraryRef, entries: Sequence[SourceEntry], check_syntax: bool = True, only_usage: bool = False
+) -> list[IndexBatch]:
     """Splits the entries into batches, newest first, so that the top of the list fills first."""
     found: list[IndexBatch] = []
     size = 0
     for entry in sorted(entries, key=lambda entry: entry.modified, reverse=True):
-        share = _FIRST_BATCH_SHARE if len(found) == 1 else 1
+        share = _COUNTED_BATCH_SHARE if only_usage else _FIRST_BATCH_SHARE if len(found) == 1 else 1
         if not found or size * share >= BATCH_BYTES or len(found[-1].entries) * share >= BATCH_SESSIONS:
-            found.append(IndexBatch(library_ref, [], check_syntax))
+            found.append(IndexBatch(library_ref, [], check_syntax, only_usage))
             size = 0
         found[-1].entries.append(entry)
         size += entry.size
     return found
 
 
-def index_version(library_ref: LibraryRef) -> str:
+def index_version(library_ref: LibraryRef, only_usage: bool = False) -> str:
     """Returns the prefix of every stamp. A new version, rubric or price changes it, so sessions are read again."""
     rubric = (DEFAULT_RUBRIC, RUBRIC_VERSIONS[DEFAULT_RUBRIC])
     parts = (__version__, rubric, library_ref.price_book().version())
-    return f"{zlib.crc32(repr(parts).encode()):08x}:"
+    return f"{_COUNTED * only_usage}{zlib.crc32(repr(parts).encode()):08x}:"

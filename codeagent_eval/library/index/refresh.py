@@ -14,7 +14,9 @@ from codeagent_eval.library.index.forks import settle
 from codeagent_eval.library.index.indexing import index_batch
 from codeagent_eval.library.index.projects import group_projects
 from codeagent_eval.library.progress import run_batches
+from codeagent_eval.library.reading import entry_key
 from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.sources.scan import Location
 from codeagent_eval.store import database
 
@@ -36,24 +38,49 @@ class Refresh(Struct, frozen=True):
     started_at: int
     active_files: list[str]
     """These are the files that are most likely to be written next."""
+    has_ungraded: bool = False
+    """This is set if some sessions have only been counted."""
 
 
 def refresh(
-    library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken, touched: Collection[str] | None = None
+    library_ref: LibraryRef,
+    runner: Runner,
+    bus: EventBus,
+    cancel: CancelToken,
+    touched: Collection[str] | None = None,
+    only_usage: bool = False,
 ) -> Refresh:
     """Scans and indexes the sources. It is safe to cancel or kill, since each batch is one transaction."""
     started_at = now_ms()
     with database.held_open(library_ref.path):
-        plan = runner.call(cancel, planning.plan, library_ref, touched)
+        plan = runner.call(cancel, planning.plan, library_ref, touched, only_usage)
         is_bulk = planning.defers_syntax_check(plan.changed)
-        problems = plan.problems | _index(planning.batches(library_ref, plan.changed, not is_bulk), runner, bus, cancel)
+        problems = plan.problems | _index(_batches(library_ref, plan, plan.changed, is_bulk), runner, bus, cancel)
         runner.call(cancel, group_projects, library_ref, not plan.is_partial)
         if forks := runner.call(cancel, settle, library_ref):
-            problems |= _index(planning.batches(library_ref, forks, not is_bulk), runner, bus, cancel)
+            problems |= _index(_batches(library_ref, plan, forks, is_bulk), runner, bus, cancel)
             runner.call(cancel, settle, library_ref)
         backlog = regrade_due(library_ref, IndexProgress, runner, bus, cancel)
     return Refresh(
-        library_ref.locations, plan.found, problems, plan.is_partial, backlog, is_bulk, started_at, plan.active_files
+        library_ref.locations,
+        plan.found,
+        problems,
+        plan.is_partial,
+        backlog,
+        is_bulk,
+        started_at,
+        plan.active_files,
+        bool(plan.ungraded),
+    )
+
+
+def _batches(
+    library_ref: LibraryRef, plan: planning.ScanPlan, entries: list[SourceEntry], is_bulk: bool
+) -> list[planning.IndexBatch]:
+    to_grade = [entry for entry in entries if entry_key(entry) not in plan.ungraded]
+    to_count = [entry for entry in entries if entry_key(entry) in plan.ungraded]
+    return planning.batches(library_ref, to_grade, not is_bulk) + planning.batches(
+        library_ref, to_count, only_usage=True
     )
 
 

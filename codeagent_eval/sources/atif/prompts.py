@@ -44,7 +44,7 @@ def classify(record: Record) -> tuple[StepKind, str] | None:
         return StepKind.INTERRUPT, ""
     if parts and parts[0].startswith(_NUDGES):
         return StepKind.HARNESS, "\n".join(parts)
-    blocks = [Block("text", _without_preamble(part)) for part in parts if not part.startswith(_INJECTED)]
+    blocks = [Block("text", text=_without_preamble(part)) for part in parts if not part.startswith(_INJECTED)]
     return claude_code.classify([*blocks, Block("image")] if has_media(record.message) else blocks)
 
 

@@ -1,6 +1,6 @@
 """Follows the tree of records, to find where a conversation was rewound or was written out a second time."""
 
-from codeagent_eval.sources.claude_code.records import Record
+from codeagent_eval.sources.claude_code.records import Record, SpendRecord
 from codeagent_eval.sources.values import moment
 
 
@@ -8,13 +8,13 @@ class Branches:
     """Tracks the main agent's records in order, and says where in the tree each new one attaches."""
 
     def __init__(self) -> None:
-        self._root: Record | None = None
-        self._last: Record | None = None
+        self._root: SpendRecord | None = None
+        self._last: SpendRecord | None = None
         self._is_linked = False
         self._replayed_until: int | None = None
         self._point_of_context: dict[str, str] = {}
 
-    def is_replay(self, record: Record) -> bool:
+    def is_replay(self, record: SpendRecord) -> bool:
         """Notes a record of the main agent, and tells whether it repeats an earlier one under a new id.
 
         On resuming, some editors write the whole history again, with the times that it had.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from codeagent_eval.core.model.session import Tokens, Usage
 from codeagent_eval.core.pricing.tariffs import USUAL_SEARCH_FEE
-from codeagent_eval.sources.claude_code.records import Block, Record
+from codeagent_eval.sources.claude_code.records import SpendMessage, SpendRecord
 from codeagent_eval.sources.logged_costs import amount, apply_rate, total_weight, weight
 from codeagent_eval.sources.values import count, mapping, moment, text
 
@@ -30,11 +30,11 @@ class Costs:
         self._search_requests: dict[str, str] = {}
         self._searches = Counter[str]()
         self._totals: dict[str, dict[str, _Total]] = defaultdict(dict)
-        self._last_reply: Record | None = None
+        self._last_reply: SpendRecord | None = None
 
-    def add_reply(self, record: Record, blocks: Sequence[Block], request: str) -> None:
+    def add_reply(self, record: SpendRecord, message: SpendMessage, request: str) -> None:
         self._last_reply = record
-        for block in blocks:
+        for block in message.blocks:
             if block.name == "WebSearch" and block.id:
                 self._search_requests[block.id] = request
 
@@ -43,7 +43,7 @@ class Costs:
         if request := self._search_requests.pop(call_id or "", None):
             self._searches[request] += count(searches)
 
-    def add_state(self, record: Record) -> None:
+    def add_state(self, record: SpendRecord) -> None:
         """Notes a `cost-state` record, whose figures are running totals of the run that began at `startTime`."""
         if record.has_unknown_model_cost:  # It then used its default model's prices, whoever made the model.
             return

@@ -1,6 +1,6 @@
 """Defines the parts of a Claude Code record that we read. All other keys are skipped unparsed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +12,17 @@ from codeagent_eval.sources import jsonl
 Number = int | float | str | None
 
 
-class Block(Struct, gc=False):
+class SpendBlock(Struct, gc=False):
     type: str | None = None
-    text: str | None = None
-    thinking: str | None = None
     id: str | None = None
     name: str | None = None
-    input: Any = None
     tool_use_id: str | None = None
+
+
+class Block(SpendBlock, gc=False):
+    text: str | None = None
+    thinking: str | None = None
+    input: Any = None
     content: "str | list[Block | str] | dict[str, Any] | None" = None
     is_error: bool | None = None
 
@@ -44,12 +47,21 @@ class TokenCounts(Struct, gc=False):
     model: str | None = None
 
 
-class Message(Struct, gc=False):
+class SpendMessage(Struct, gc=False):
     id: str | None = None
     model: str | None = None
-    content: str | list[Block | str] | None = None
+    content: str | Sequence[SpendBlock | str] | None = None
     usage: TokenCounts | None = None
     stop_reason: Any = None
+
+    @property
+    def blocks(self) -> list[SpendBlock]:
+        """Returns the blocks that are more than text."""
+        return [block for block in self.content if type(block) is not str] if type(self.content) is list else []
+
+
+class Message(SpendMessage, gc=False):
+    content: str | list[Block | str] | None = None
 
 
 class Attachment(Struct, rename="camel", gc=False):
@@ -65,19 +77,34 @@ class ToolUseResult(Struct, rename="camel", gc=False):
     agent_id: Any = None
 
 
-class Record(Struct, rename="camel", gc=False):
-    type: str | None = None
-    subtype: str | None = None
-    uuid: str | None = None
+class SpendRecord(Struct, rename="camel", gc=False):
+    """Holds the keys that say what was spent, and in which session and project."""
+
     parent_uuid: str | msgspec.UnsetType | None = msgspec.UNSET
-    session_id: str | None = None
-    timestamp: Number = None
-    cwd: str | None = None
-    git_branch: Any = None
-    worktree_session: Any = None
-    request_id: str | None = None
-    agent_id: str | None = None
     is_sidechain: bool | None = None
+    cwd: str | None = None
+    session_id: str | None = None
+    git_branch: Any = None
+    agent_id: str | None = None
+    type: str | None = None
+    message: SpendMessage | str | None = None
+    request_id: str | None = None
+    uuid: str | None = None
+    timestamp: Number = None
+    tool_use_result: ToolUseResult | str | list[Any] | float | bool | None = None
+    worktree_session: Any = None
+    cost: Any = msgspec.field(default=None, name="costUSD")
+    total_cost: Any = msgspec.field(default=None, name="totalCostUSD")
+    model_usage: Any = None
+    has_unknown_model_cost: Any = None
+    start_time: Any = None
+
+
+class Record(SpendRecord, rename="camel", gc=False):
+    """Adds the keys of the conversation."""
+
+    message: Message | str | None = None
+    subtype: str | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
@@ -87,9 +114,7 @@ class Record(Struct, rename="camel", gc=False):
     agent_name: Any = None
     tool_denial_kind: Any = None
     permission_decision: Any = None
-    message: Message | str | None = None
     attachment: Attachment | None = None
-    tool_use_result: ToolUseResult | str | list[Any] | float | bool | None = None
     error: Any = None
     api_error_status: Any = None
     retry_attempt: Any = None
@@ -98,11 +123,6 @@ class Record(Struct, rename="camel", gc=False):
     ai_title: str | None = None
     summary: Any = None
     leaf_uuid: str | None = None
-    cost: Any = msgspec.field(default=None, name="costUSD")
-    total_cost: Any = msgspec.field(default=None, name="totalCostUSD")
-    model_usage: Any = None
-    has_unknown_model_cost: Any = None
-    start_time: Any = None
 
 
 class EditResult(ToolUseResult, rename="camel", gc=False):
@@ -130,10 +150,15 @@ class _AgentProgress(Struct, rename="camel", gc=False):
     message: DetailedRecord
 
 
+_SPEND_DECODER = msgspec.json.Decoder(SpendRecord)
 _DECODER = msgspec.json.Decoder(Record)
 _DETAILED_DECODER = msgspec.json.Decoder(DetailedRecord)
 _PROGRESS_DECODER = msgspec.json.Decoder(_AgentProgress)
 _CONVERSATION_TYPES = ("user", "assistant", "system")
+
+
+def read_spend_records(path: Path) -> Iterator[list[SpendRecord]]:
+    return jsonl.sound_records(path, _SPEND_DECODER)
 
 
 def read_records(path: Path, damage: jsonl.Damage, *, is_sample: bool = False) -> Iterator[tuple[int, Record]]:
@@ -160,10 +185,10 @@ def blocks_of(content: str | list[Block | str] | dict[str, Any] | None) -> list[
     if isinstance(content, list):
         if len(content) == 1 and isinstance(only := content[0], Block):  # nearly always
             return [only]
-        return [Block("text", item) if isinstance(item, str) else item for item in content]
+        return [Block("text", text=item) if isinstance(item, str) else item for item in content]
     if isinstance(content, dict):
         content = msgspec.json.encode(content).decode()
-    return [Block("text", content)] if content else []
+    return [Block("text", text=content)] if content else []
 
 
 def text_of(blocks: list[Block]) -> str:

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from codeagent_eval.core.model.session import Step, Usage
-from codeagent_eval.sources.claude_code.records import Message, Record
+from codeagent_eval.sources.claude_code.records import SpendMessage, SpendRecord
 from codeagent_eval.sources.values import count
 
 
 class _Response(Struct, gc=False):
     key: str
-    record: Record
-    message: Message
+    record: SpendRecord
+    message: SpendMessage
     """This and `record` are the response's latest line."""
     inputs: tuple[int, int]
     """It counts the results and messages that its agent had been given by that line."""
@@ -28,8 +28,10 @@ class Responses:
         self._sizes: dict[str, int] = {}
         self._longer_keys: dict[str, str] = {}
         """For each key that is a bare message id, it holds the key to use if that id proves not to be unique."""
+        self.has_split_at_a_message = False
+        """It is true if two lines with one id became two responses because a message lay between them."""
 
-    def key_of(self, record: Record, message: Message, subagent: str | None, inputs: tuple[int, int]) -> str:
+    def key_of(self, record: SpendRecord, message: SpendMessage, subagent: str | None, inputs: tuple[int, int]) -> str:
         """Returns the key of a line's response.
 
         `inputs` counts the tool results and the other messages that the agent has been given so far.
@@ -43,6 +45,7 @@ class Responses:
             return earlier.key
         if earlier:
             self._reused.add(name)
+            self.has_split_at_a_message |= inputs[1] != earlier.inputs[1]
         original = self._latest.get((None, name)) if subagent and not earlier else None
         is_replay = original and self._replays(original, record, message)
         key = original.key if original and is_replay else self._new_key(name, record, _prompt_size(message))
@@ -59,7 +62,7 @@ class Responses:
             if name in corrected:
                 part.request = corrected[name] + marker + index
 
-    def _replays(self, original: _Response, record: Record, message: Message) -> bool:
+    def _replays(self, original: _Response, record: SpendRecord, message: SpendMessage) -> bool:
         """Tells whether a sub-agent's line repeats its parent's last response.
 
         A side question does so, under a new request id.
@@ -68,7 +71,7 @@ class Responses:
             return True
         return bool(record.request_id) and message.id not in self._reused
 
-    def _new_key(self, name: str, record: Record, size: int) -> str:
+    def _new_key(self, name: str, record: SpendRecord, size: int) -> str:
         key = f"{name}@{record.timestamp or record.uuid or self._session_key}"  # a true copy keeps its time
         is_another = self._sizes.setdefault(key, size) != size and name in self._reused
         if record.request_id and name not in self._reused:
@@ -77,7 +80,7 @@ class Responses:
         return f"{key}#{size}" if is_another else key
 
 
-def _continues(earlier: _Response, record: Record, message: Message, inputs: tuple[int, int]) -> bool:
+def _continues(earlier: _Response, record: SpendRecord, message: SpendMessage, inputs: tuple[int, int]) -> bool:
     """Tells whether a line continues the earlier response.
 
     A tool's result can come between the lines of one response.
@@ -91,7 +94,7 @@ def _continues(earlier: _Response, record: Record, message: Message, inputs: tup
     return (not size or size == _prompt_size(message)) and (not all(stops) or stops[0] == stops[1])
 
 
-def _prompt_size(message: Message) -> int:
+def _prompt_size(message: SpendMessage) -> int:
     if (usage := message.usage) is None:
         return 0
     return count(usage.input_tokens) + count(usage.cache_read_input_tokens) + count(usage.cache_creation_input_tokens)

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from codeagent_eval.core.model.session import Tokens, Usage
-from codeagent_eval.sources.claude_code.records import Message, Record, TokenCounts
+from codeagent_eval.sources.claude_code.records import SpendMessage, SpendRecord, TokenCounts
 from codeagent_eval.sources.logged_costs import amount
 from codeagent_eval.sources.values import count, mapping, moment, pricing_option
 
@@ -12,8 +12,8 @@ class _Line(Struct, gc=False):
     """Holds the line of a response whose counts are the most complete so far."""
 
     rank: tuple[bool, int]
-    record: Record
-    message: Message
+    record: SpendRecord
+    message: SpendMessage
     companion: str | None
     subagent: str | None
 
@@ -24,7 +24,9 @@ class UsageCounter:
     def __init__(self) -> None:
         self._best: dict[str, _Line] = {}
 
-    def add(self, request: str, record: Record, message: Message, companion: str | None, subagent: str | None) -> None:
+    def add(
+        self, request: str, record: SpendRecord, message: SpendMessage, companion: str | None, subagent: str | None
+    ) -> None:
         """Notes an assistant line of the response whose key is `request`."""
         if message.usage:
             # Early lines hold a placeholder for the output, and a side question replays its parent's.
