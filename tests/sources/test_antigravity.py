@@ -10,7 +10,7 @@ from codeagent_eval.core.model.session import CallStatus, Listing, Replacement, 
 from codeagent_eval.lab.cases.from_session.views import by_tool
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import Location, scan
-from tests.support.antigravity_log import PROJECT, AntigravityLog
+from tests.support.antigravity_log import PROJECT, AntigravityLog, protobuf
 from tests.support.reading import read, said
 
 CART = f"{PROJECT}/cart.py"
@@ -125,7 +125,7 @@ def test_each_request_counts_once_from_either_file(log):
     log.prompt("Go", model="Claude Sonnet 4.6 (Thinking)").reply("a", logged=(10, 2, 5), stored=(10, 2, 5))
     log.step("CHECKPOINT", "SYSTEM", content="{{ CHECKPOINT 0 }}\n# USER Objective:\nA Title\n").spent(4, 1, 0, model=7)
     session = read(log.prompt("More").reply("b", logged=(100, 20, 50)).write())
-    assert [record.model for record in session.usage] == ["gemini-3.1-pro", "claude-sonnet-4-6", None]
+    assert [record.model for record in session.usage] == ["gemini-3.1-pro", None, "claude-sonnet-4-6"]
     assert total(session) == Tokens(input=114, output=23, cache_read=55)
     assert (session.title, session.project, session.branch) == ("A Title", PROJECT, "main")
     assert not session.lacks_tokens
@@ -134,8 +134,10 @@ def test_each_request_counts_once_from_either_file(log):
 
 @pytest.mark.parametrize("text", ["{{ CHECKPOINT 0 }}\n# Previous Session Summary:\nx", "# Resuming from a compaction"])
 def test_a_checkpoint_with_a_summary_is_a_compaction(log, text):
-    log.prompt("Go").reply("a").step("CHECKPOINT", "SYSTEM", content=text)
-    assert said(read(log.write()))[-1] == (StepKind.COMPACTION, text)
+    log.prompt("Go").reply("a").step("CHECKPOINT", "SYSTEM", content=text, input_tokens=9, output_tokens=2)
+    session = read(log.write())
+    assert said(session)[-1] == (StepKind.COMPACTION, text)
+    assert (total(session), session.steps[-1].request) == (Tokens(input=9, output=2), session.usage[0].request)
 
 
 def test_the_database_adds_interrupts_and_errors_that_the_transcript_lacks(log):
@@ -146,6 +148,16 @@ def test_the_database_adds_interrupts_and_errors_that_the_transcript_lacks(log):
     assert [step.kind for step in session.steps] == ["prompt", "reply", "interrupt", "prompt", "error"]
     assert session.calls[0].status is CallStatus.REFUSED
     assert [(f.text, f.status, f.recovered) for f in session.failures] == [("Out of quota", 429, False)]
+
+
+def test_the_database_times_a_call_to_the_millisecond(log):
+    log.prompt("Go").reply("", run("make")).result(
+        "Completed At: 2026-05-28T20:26:43Z\nThe command exited with code 0."
+    )
+    times = {1: {1: log.now, 2: 100_000_000}, 8: {1: log.now, 2: 350_000_000}}
+    log.rows.append((2, 21, 3, protobuf(times), None, None))
+    (call,) = read(log.write()).calls
+    assert (call.started_at, call.duration_ms) == (log.now * 1000 + 100, 250)
 
 
 def test_a_call_that_waits_for_permission(log):

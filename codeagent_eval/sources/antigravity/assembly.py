@@ -6,7 +6,7 @@ from pathlib import Path
 
 from codeagent_eval.core.base.errors import InputError, LockedError
 from codeagent_eval.core.model.session import Listing, session_id
-from codeagent_eval.core.text.phrases import Words
+from codeagent_eval.core.text.phrases import Words, words_of
 from codeagent_eval.sources.antigravity import files as layout
 from codeagent_eval.sources.antigravity import notes
 from codeagent_eval.sources.antigravity.conversation import Conversation
@@ -27,7 +27,7 @@ def read_entry(entry: SourceEntry) -> Reading:
     stored = _stored(files.database, warnings) if files.database in entry.companions else Stored()
     native_id = files.conversation_id or _id_of_a_moved_file(transcript)
     requests = Requests(native_id, stored)
-    conversation = Conversation(requests)
+    conversation = Conversation(stored, requests)
     *earlier_runs, last_run = transcript.runs
     for run in earlier_runs:
         conversation.add_run(run.records, (), is_rewound=run.is_rewound)
@@ -60,7 +60,7 @@ def _stored(database: str, warnings: list[Words]) -> Stored:
     except LockedError:
         raise
     except InputError as error:
-        warnings.append(error.args[0])
+        warnings.append(words_of(error))
         return Stored()
 
 

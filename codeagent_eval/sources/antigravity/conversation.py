@@ -17,6 +17,7 @@ from codeagent_eval.core.model.session import (
 from codeagent_eval.sources import values
 from codeagent_eval.sources.antigravity import calls, messages, records, results
 from codeagent_eval.sources.antigravity.records import Record
+from codeagent_eval.sources.antigravity.stored import Stored
 from codeagent_eval.sources.antigravity.usage import Requests
 from codeagent_eval.sources.building import SessionBuilder
 from codeagent_eval.sources.requests import http_status
@@ -31,12 +32,13 @@ _INVALID_CALL = ("There was a problem parsing the tool call", "Error invalid too
 class Conversation:
     """Takes the steps in the order of their numbers."""
 
-    def __init__(self, requests: Requests) -> None:
+    def __init__(self, stored: Stored, requests: Requests) -> None:
         self.builder = SessionBuilder()
         self.title = ""
         self.parent = ""
         self.lacks_tokens = False
         self.waiting_since: int | None = None
+        self._stored = stored
         self._requests = requests
         self._model: str | None = None
         self._awaited: dict[int, ToolCall] = {}
@@ -74,9 +76,7 @@ class Conversation:
             self._retry()
             self._error = record
         elif record.type == records.CHECKPOINT:
-            self.title = self.title or messages.objective(content)
-            if not messages.only_names_the_session(content):
-                self._step(StepKind.COMPACTION, record, content)
+            self._add_checkpoint(record, content)
         elif record.type == "RUN_COMMAND" and record.is_by_user:
             command = content.partition("Command: ")[2].partition("\nCWD: ")[0].strip()
             self._step(StepKind.COMMAND, record, f"!{command}")
@@ -92,7 +92,7 @@ class Conversation:
         return record.source == "MODEL" and bool(self._awaited)
 
     def _step(self, kind: StepKind, record: Record, text: str, suffix: str = "") -> Step:
-        return self.builder.add_step(kind, f"{record.step_index}{suffix}", values.moment(record.created_at), text)
+        return self.builder.add_step(kind, f"{record.step_index}{suffix}", self._stored.time_of(record), text)
 
     def _add_prompt(self, record: Record, content: str) -> None:
         self._give_up()
@@ -124,10 +124,19 @@ class Conversation:
             with suppress(ValueError):  # Arguments that are nested too deeply are left out, but the call is not.
                 calls.describe(call, arguments)
 
+    def _add_checkpoint(self, record: Record, content: str) -> None:
+        self.title = self.title or messages.objective(content)
+        step = None if messages.only_names_the_session(content) else self._step(StepKind.COMPACTION, record, content)
+        if usage := self._requests.of_step(record, None):  # It need not be the chosen model that writes a checkpoint.
+            self.builder.add_usage(usage, step)
+
     def _add_result(self, record: Record) -> None:
         call = self._awaited.pop(record.step_index - self._steps_between, None) or self._unplaced_call(record)
-        call.started_at = values.moment(record.created_at) or call.started_at
-        self._end(call, results.result_of(record, call.kind))
+        call.started_at = self._stored.time_of(record) or call.started_at
+        result = results.result_of(record, call.kind)
+        if result.ended_at and (step := self._stored.step_of(record)):
+            result = result._replace(ended_at=step.ended_at)
+        self._end(call, result)
         if record.status == "WAITING" and not call.ends_turn:
             self.waiting_since = call.started_at
         if call.status is CallStatus.UNKNOWN and (task := _BACKGROUND_TASK.match(call.output)):
@@ -185,7 +194,7 @@ class Conversation:
     def _failure(self, error: Record, step_id: str | None) -> RequestFailure:
         return RequestFailure(
             text=_error_text(error),
-            timestamp=values.moment(error.created_at),
+            timestamp=self._stored.time_of(error),
             status=http_status(error.error_code),
             model=self._model,
             step_id=step_id,

@@ -87,14 +87,14 @@ def _read_steps(database: sqlite.HostDatabase) -> Iterator[tuple[int, StoredStep
     for row in database.rows("steps", "idx status metadata error_details"):
         index = values.count(row["idx"])
         metadata = _Message(row["metadata"])
-        step = StoredStep(created_at=metadata.time(1))
+        step = StoredStep(created_at=metadata.time(1), ended_at=metadata.time(8))
         if 9 in metadata:
             usage = metadata.child(9)  # The input leaves out the cached tokens, and the output takes in the thinking.
             step.tokens = Tokens(
                 input=usage.number(2), output=usage.number(3), cache_write=usage.number(4), cache_read=usage.number(5)
             )
             step.model = usage.number(1) or metadata.number(11)
-            step.ended_at = metadata.time(7) or metadata.time(8)
+            step.ended_at = metadata.time(7) or step.ended_at
             step.origin = metadata.child(20).text(4)
         has_tool_call = 4 in metadata
         if has_tool_call and row["status"] in _STATUSES:

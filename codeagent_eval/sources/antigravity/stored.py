@@ -4,11 +4,13 @@ from msgspec import Struct
 
 from codeagent_eval.core.model.session import Tokens
 from codeagent_eval.sources.antigravity.records import Record
+from codeagent_eval.sources.values import moment
 
 
 class StoredStep(Struct, kw_only=True):
     created_at: int | None
     ended_at: int | None = None
+    """For a reply, this is when the model had finished writing."""
     tokens: Tokens | None = None
     model: int = 0
     """This is a key of `Stored.models`."""
@@ -28,3 +30,15 @@ class Stored(Struct, kw_only=True):
     models: dict[int, str] = {}
     interrupted: set[int] = set()
     """These are the numbers of the steps after which the user stopped the agent."""
+
+    def step_of(self, record: Record) -> StoredStep | None:
+        """Returns the row of a transcript's step, unless a rewind has since given its number to another step."""
+        step = self.steps.get(record.step_index)
+        if step and (step.created_at or 0) // 1000 == (moment(record.created_at) or 0) // 1000:
+            return step
+        return None
+
+    def time_of(self, record: Record) -> int | None:
+        """Returns when a step began. A transcript has whole seconds only."""
+        step = self.step_of(record)
+        return step.created_at if step else moment(record.created_at)

@@ -35,7 +35,7 @@ class Requests:
         return Usage(request=request, tokens=tokens, model=chosen_model, timestamp=at)
 
     def remaining(self) -> Iterator[Usage]:
-        """Yields the requests that no reply claimed, such as those for titles and summaries."""
+        """Yields the requests that no step claimed, which the transcript lacks."""
         return (self._stored_usage(key, step, None) for key, step in self._unclaimed.items())
 
     def _stored_usage(self, key: str, step: StoredStep, chosen_model: str | None) -> Usage:
