@@ -259,7 +259,7 @@ def test_neighbours_cause_no_warning_and_credentials_stay_shut(cli, chats, monke
         lambda log: log.journal.encode(),
         lambda log: log.journal.encode("utf-16"),
         lambda log: ("\n" + log.journal).replace("\n", "\r\n").encode("utf-8-sig"),
-        lambda log: (log.journal + '{"type": "future", "content": 7}\n{"$future": 1}').encode(),
+        lambda log: (log.journal + '{"type": "info", "content": 7}').encode(),
         lambda log: log.document.encode(),
         lambda log: log.document.encode("utf-8-sig"),
         lambda log: json.dumps(json.loads(log.document)).encode(),

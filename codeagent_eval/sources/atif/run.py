@@ -1,5 +1,6 @@
 """Loads the documents of one run: its segments in order, and the sub-agents that they embed or refer to."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -16,6 +17,9 @@ from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.sources.values import text
 
 MAX_DEPTH = 20
+_LATEST_VERSION = "ATIF-v1.8"
+_KNOWN_VERSION = re.compile(r"ATIF-v1(?:\.[0-8](?:\.\d+)?)?|")  # An embedded trajectory may state none.
+_KNOWN_SOURCES = ("system", "user", "agent")
 
 
 class Segment(Struct):
@@ -168,9 +172,21 @@ class TrajectoryRun:
                     depth=jsonl.MAX_NESTING,
                 )
             )
+        self.warnings += _unknown_parts(document, records, path)
         key = fingerprint(document, records) + owner[-20:]
         self._keys[key] += 1
         return Segment(document, records, path, key if self._keys[key] == 1 else f"{self._keys[key]}.{key}")
+
+
+def _unknown_parts(document: Document, records: list[Record], path: Path) -> list[Words]:
+    """Returns warnings about a version, and kinds of step, that this reader does not know."""
+    damage = jsonl.Damage(path)
+    if not _KNOWN_VERSION.fullmatch(document.schema_version):
+        damage.newer_version(document.schema_version, _LATEST_VERSION)
+    for record in records:
+        if record.source not in _KNOWN_SOURCES:
+            damage.unknown(record.source)
+    return damage.warnings()
 
 
 def _document(path: Path) -> Document:

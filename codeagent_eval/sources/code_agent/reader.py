@@ -76,7 +76,7 @@ class CodeAgentReader(Reader):
         for rows in fetched:
             session = assemble(rows, entries[0].path, detail=detail)
             host_results = read_host_results(rows, session)
-            session.warnings = rows.warnings()
+            session.warnings = rows.warnings(Path(session.path))
             yield Reading(entry=by_key[rows.id], session=session, host_results=host_results)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,12 +12,14 @@ from codeagent_eval.core.text.i18n import mark_plural
 from codeagent_eval.core.text.phrases import Words, phrase
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.sqlite import HostDatabase, Row, placeholders
+from codeagent_eval.sources.values import text
 
 T = TypeVar("T")
 SESSION_COLUMNS = (
     "id title model_provider model_name working_directory created_at updated_at status is_deleted is_archived "
     "session_type parent_session_id git_branch"
 )
+_KNOWN_ROLES = ("user", "assistant", "system", "tool")
 _ANY = msgspec.json.Decoder(Any)
 # table: (columns, order). Layouts differ, so a column here may exist in only one.
 _TABLES = {
@@ -75,7 +78,15 @@ class SessionRows:
     def note_bad_cell(self, place: str) -> None:
         self._bad_cells.append(place)
 
-    def warnings(self) -> list[Words]:
+    def warnings(self, path: Path) -> list[Words]:
+        """Returns warnings about the damaged cells, and about messages whose role is unknown."""
+        damage = jsonl.Damage(path)
+        for row in self.tables["messages"]:
+            if (role := text(row["role"]).lower()) not in _KNOWN_ROLES:
+                damage.unknown(role)
+        return self._cell_warnings() + damage.warnings()
+
+    def _cell_warnings(self) -> list[Words]:
         if not self._bad_cells:
             return []
         return [

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from codeagent_eval.sources import jsonl
+from codeagent_eval.sources.codex.record_types import KNOWN_TYPES
 
 Number = int | float | str | None
 
@@ -129,9 +130,10 @@ _ESSENTIAL |= {"UserMessage", "AgentMessage", "CommandExecution", "FileChange"}
 
 
 def read_records(path: Path, damage: jsonl.Damage) -> Iterator[Record]:
-    for number, line in jsonl.records(path, _LINE, _TYPES | _ESSENTIAL, damage):
+    for number, line in jsonl.records(path, _LINE, _TYPES | _ESSENTIAL, damage, ignored=KNOWN_TYPES):
         if not line.payload:
             if kind := line.type or ("session_meta" if line.id else None):
+                _count_if_unknown(kind, damage)
                 yield Record(number, kind, line.timestamp, None, line)
         elif line.type in _TYPES:
             is_wrapper = line.type in _WRAPPERS
@@ -139,11 +141,17 @@ def read_records(path: Path, damage: jsonl.Damage) -> Iterator[Record]:
             try:
                 payload = jsonl.decode(data, _PAYLOAD)
             except ValueError:
-                if not is_wrapper or _is_essential(data):  # an unknown event may use our keys in its own way
+                kind = _kind_of(data) if is_wrapper else None
+                if kind is None or kind in _ESSENTIAL:
                     damage.skip(number)
+                else:  # Another event may use our keys in its own way.
+                    _count_if_unknown(kind, damage)
             else:
                 kind = payload.type if is_wrapper else line.type
+                _count_if_unknown(payload.item.type if kind == "item_completed" and payload.item else kind, damage)
                 yield Record(number, kind or "", line.timestamp, line.ordinal, payload)
+        else:
+            _count_if_unknown(line.type, damage)
 
 
 def text_of(content: str | list[Part | str] | None, separator: str = "\n") -> str:
@@ -152,9 +160,15 @@ def text_of(content: str | list[Part | str] | None, separator: str = "\n") -> st
     return separator.join(filter(None, (part if isinstance(part, str) else part.text for part in content)))
 
 
-def _is_essential(data: bytes) -> bool:
+def _count_if_unknown(kind: str | None, damage: jsonl.Damage) -> None:
+    if kind not in KNOWN_TYPES:
+        damage.unknown(kind or "")
+
+
+def _kind_of(data: bytes) -> str | None:
+    """Returns the type of a payload or of its item, or `None` if not even that can be decoded."""
     try:
         kind = jsonl.decode(data, _KIND)
     except ValueError:
-        return True
-    return (kind.item or kind).type in _ESSENTIAL
+        return None
+    return (kind.item or kind).type or ""

@@ -16,6 +16,7 @@ from codeagent_eval.sources.gemini.results import is_masked
 _RECORD = msgspec.json.Decoder(Record)
 _MESSAGE = msgspec.json.Decoder(Message)
 _MESSAGE_TYPES = ("user", "gemini", "error")
+_KNOWN_TYPES = (*_MESSAGE_TYPES, "info", "warning")
 _HEADER_FIELDS = ("session_id", "project_hash", "start_time", "last_updated", "summary", "kind")
 
 
@@ -37,10 +38,13 @@ class Journal:
         self._damage = jsonl.Damage(path)
         self.bad_messages = 0
         if shape.is_journal(path):
-            for _, record in jsonl.records(path, _RECORD, _MESSAGE_TYPES, self._damage):
+            for _, record in jsonl.records(path, _RECORD, _MESSAGE_TYPES, self._damage, ignored=_KNOWN_TYPES):
                 self._apply(record)
         else:
             self._merge(jsonl.read_document(path, _RECORD))
+        for message in self.history.values():  # A message is written again with each change, but counts once.
+            if message.type not in _KNOWN_TYPES:
+                self._damage.unknown(message.type or "")
 
     def warnings(self) -> list[Words]:
         found = self._damage.warnings()
@@ -69,6 +73,8 @@ class Journal:
             self._merge(record.update)
         elif record.session_id and record.project_hash is not None:
             self._merge(record)
+        else:
+            self._damage.unknown(record.type or "")
 
     def _merge(self, header: Record) -> None:
         for name in _HEADER_FIELDS:
