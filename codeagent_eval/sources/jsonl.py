@@ -118,10 +118,12 @@ def records(
     *,
     ignored: Collection[str] | None = None,
     is_sample: bool = False,
+    may_share_lines: bool = False,
 ) -> Iterator[tuple[int, T]]:
     """Yields each line that decodes, with its number. The others go in `damage`, unless they are not of our `types`.
 
     A line of another type that does not decode is counted as unknown, if `ignored` is given and lacks that type.
+    With `may_share_lines`, whole records that lack a line break between them are read too.
     A sample, which every scan may take again, gives up on a file that is mostly junk. Raises `InputError`.
     """
     for number, line in _object_lines(path, damage, is_sample):
@@ -131,6 +133,9 @@ def records(
             try:
                 record = _decode_again(line, decoder, error)
             except ValueError as last_error:
+                if may_share_lines and (joined := _joined_records(line, decoder)):
+                    yield from ((number, each) for each in joined)
+                    continue
                 record_type = _type_of(line) if isinstance(last_error, msgspec.ValidationError) else None
                 if record_type is not None and record_type not in types:
                     if ignored is not None and record_type not in ignored:
@@ -158,6 +163,13 @@ def sound_records(path: Path, decoder: msgspec.json.Decoder[T]) -> Iterator[list
             if count > ORDINARY_LINES or not found:
                 raise ValueError("not an ordinary log")
             yield found
+
+
+def _joined_records(line: bytes, decoder: msgspec.json.Decoder[T]) -> list[T]:
+    try:
+        return decoder.decode_lines(line)
+    except (ValueError, RecursionError):
+        return []
 
 
 def _object_lines(path: Path, damage: Damage, is_sample: bool) -> Iterator[tuple[int, bytes]]:

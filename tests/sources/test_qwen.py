@@ -165,6 +165,13 @@ def test_a_scheduled_run_has_its_task_as_its_prompt(project):
     assert (session.automated, said(session)[0]) == (True, ("prompt", "Check CI"))
 
 
+def test_records_that_share_a_line_are_all_read(project):
+    log = QwenLog().user("go }{").reply("done")
+    path = log.write(project)
+    path.write_text(log.text.replace("}\n{", "}{"))
+    assert (said(read(path)), read(path).warnings) == ([("prompt", "go }{"), ("reply", "done")], [])
+
+
 def test_unknown_records_are_counted(project):
     session = read(QwenLog().user("go").add("hologram").system("oracle").reply("done").write(project))
     assert ("hologram, system/oracle" in str(session.warnings[0]), len(session.steps)) == (True, 2)

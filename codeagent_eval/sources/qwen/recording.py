@@ -10,7 +10,7 @@ from codeagent_eval.sources.file_reports import FileReports
 from codeagent_eval.sources.gemini.changes import add_report
 from codeagent_eval.sources.gemini.records import FunctionCall, text_of
 from codeagent_eval.sources.qwen import prompts, results
-from codeagent_eval.sources.qwen.records import RECORD, TYPES, CallResult, Event, Payload, Record
+from codeagent_eval.sources.qwen.records import CallResult, Event, Payload, Record, read_records
 from codeagent_eval.sources.qwen.usage import Ledger, PaidReply
 from codeagent_eval.sources.requests import Failures, http_status
 from codeagent_eval.sources.trees import RecordTree
@@ -47,7 +47,7 @@ class Recording:
         self._ended_at: dict[str, int | None] = {}
         self._is_expansion_next = False
         tree = RecordTree(self.builder)
-        for line, record in jsonl.records(path, RECORD, TYPES, self.damage, ignored=()):
+        for line, record in read_records(path, self.damage):
             if record.subtype in _OUTSIDE_THE_TREE:
                 continue
             is_root = record.parent_uuid is None and record.subtype == "rewind"

@@ -1,5 +1,6 @@
 """Defines the parts of a Qwen Code record that we read, and recognises a file of them."""
 
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.gemini.records import Number, Part
 from codeagent_eval.sources.log_files import open_log
 
-TYPES = ("user", "assistant", "tool_result", "system")
+_TYPES = ("user", "assistant", "tool_result", "system")
 _START_BYTES = 2**14
 _RECORDS_SAMPLED = 5
 
@@ -98,7 +99,12 @@ class Record(Struct, rename="camel", gc=False):
         return (self.message and self.message.parts) or []
 
 
-RECORD = msgspec.json.Decoder(Record)
+_RECORD = msgspec.json.Decoder(Record)
+
+
+def read_records(path: Path, damage: jsonl.Damage, *, is_sample: bool = False) -> Iterator[tuple[int, Record]]:
+    """Yields the records with their lines. An interrupted write can leave two on one line, as Qwen Code allows for."""
+    return jsonl.records(path, _RECORD, _TYPES, damage, ignored=(), is_sample=is_sample, may_share_lines=True)
 
 
 def is_recording(path: Path) -> bool:
@@ -107,7 +113,7 @@ def is_recording(path: Path) -> bool:
         with open_log(path) as file:
             if b'"parentUuid"' not in file.read(_START_BYTES):
                 return False
-        sample = islice(jsonl.records(path, RECORD, TYPES, jsonl.Damage(path), is_sample=True), _RECORDS_SAMPLED)
+        sample = islice(read_records(path, jsonl.Damage(path), is_sample=True), _RECORDS_SAMPLED)
         return any(_is_ours(record) for _, record in sample)
     except InputError:
         return False
