@@ -12,12 +12,12 @@ from codeagent_eval.sources.jsonl import check_nesting
 
 # Whole names, without case or underscores. Never substrings: `todo_write` writes no file.
 _NAMES = {
-    ToolKind.SHELL: "bash shell powershell shellcommand execcommand localshell runshellcommand",
+    ToolKind.SHELL: "bash shell powershell shellcommand execcommand localshell mcpworkspacebash runshellcommand",
     ToolKind.READ: "read readfile notebookread readmanyfiles viewimage",
     ToolKind.WRITE: "write writefile append appendfile",
     ToolKind.EDIT: "edit editfile multiedit notebookedit replace applypatch patch",
     ToolKind.SEARCH: "glob grep ls list listdir listdirectory grepsearch grepfiles searchfilecontent",
-    ToolKind.WEB: "webfetch websearch googlewebsearch",
+    ToolKind.WEB: "webfetch mcpworkspacewebfetch websearch googlewebsearch",
     ToolKind.DELEGATE: "task agent spawnagent delegatetask workflow subagent invokeagent",
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
