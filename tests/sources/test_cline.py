@@ -121,7 +121,7 @@ def test_compaction_errors_and_cancelling_are_steps(home):
     session = read(path)
     kinds = " ".join(step.kind for step in session.steps)
     assert kinds == "prompt reply compaction prompt error prompt interrupt"
-    assert ([failure.status for failure in session.failures], session.lacks_tokens) == ([429], False)
+    assert ([failure.status for failure in session.failures], session.lacks_tokens) == ([429], True)
 
 
 def test_unknown_versions_and_records_are_shown(home):
@@ -138,7 +138,8 @@ def test_a_continued_task_is_counted_once(home, cli):
     log.add("user", "Warning: this is a legacy conversation, which means tool names may have changed. Please...")
     log.prompt("Now the tax").reply("Done.", tokens=(7, 5, 0, 0)).write(home)
     rows = {row["id"]: (row["title"], row["tokens"]["output"]) for row in cli.json("sessions")}
-    assert rows == {f"cline:task-{task.id}": ("Fix the cart", 20), f"cline:{task.id}": ("Now the tax", 5)}
+    assert rows == {f"cline:{task.id}-task": ("Fix the cart", 20), f"cline:{task.id}": ("Now the tax", 5)}
+    assert [request["prompt"] for request in cli.json("requests", task.id)] == ["Now the tax"]
 
 
 def test_a_task_has_its_prompts_calls_and_answer(home):

@@ -17,6 +17,7 @@ _BLOCKED = blocked_calls.wordings(
     r"Tool '\w+' is not available in PLAN MODE",
     r"Tool [^\n]{1,200} (?:was blocked by a runtime hook|is disabled by policy)",
     r'Tool "[^\n"]{1,200}" requires approval|Tool approval requires an interactive session',
+    r"Permission request failed",
     r"Command execution blocked by CLINE_COMMAND_PERMISSIONS",
     r"Access to [^\n]{1,1000} is blocked by the \.clineignore",
 )

@@ -9,8 +9,8 @@ MESSAGES_SUFFIX = ".messages.json"
 CHAT_FILE = "ui_messages.json"
 HISTORY_FILE = "api_conversation_history.json"
 METADATA_FILE = "task_metadata.json"
-TASK_PREFIX = "task-"
-"""It starts the id of a task. Cline continues a task in a session of the same id, and we list both."""
+TASK_SUFFIX = "-task"
+"""It ends the id of a task. Cline continues a task in a session of the same id, and we list both."""
 
 
 def manifest_of(messages: Path) -> Path:

@@ -12,7 +12,7 @@ from codeagent_eval.sources.cline.layout import (
     HISTORY_FILE,
     MESSAGES_SUFFIX,
     METADATA_FILE,
-    TASK_PREFIX,
+    TASK_SUFFIX,
     companions_of,
     lead_file,
 )
@@ -49,7 +49,7 @@ class ClineReader(Reader):
         return [sessions, data / "tasks", *(folder / _TASKS_IN_AN_EDITOR for folder in editors.user_folders())]
 
     def can_resume(self, native_id: str) -> bool:
-        return not native_id.startswith(TASK_PREFIX)
+        return not native_id.endswith(TASK_SUFFIX)
 
     def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:
         if CHAT_FILE in names:

@@ -48,6 +48,8 @@ class SessionCalls:
             parts = [{"command": command} for command in _commands(given)]
         elif kind is ToolKind.READ:
             parts = _files(given)
+        elif "task" in values.mapping(given):
+            parts = [{"task": given["task"]} | given]  # A call is described by its first argument.
         elif block.name == "editor":
             arguments = values.mapping(given)
             is_new_file = not arguments.get("old_text") and arguments.get("insert_line") is None

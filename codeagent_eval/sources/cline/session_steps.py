@@ -25,12 +25,12 @@ class SessionSteps:
         self._calls = SessionCalls(self.builder)
         self._asked_at: int | None = None
         self._awaits_metrics = False
-        self._has_turn_without_metrics = False
+        self._has_unlogged_request = False
 
     @property
     def lacks_tokens(self) -> bool:
-        """Tells whether a turn has no usage. By the contract, its last reply may hold the usage of all its replies."""
-        return self._awaits_metrics or self._has_turn_without_metrics
+        """Tells whether usage is missing. By the contract, a turn's last reply may hold that of all its replies."""
+        return self._awaits_metrics or self._has_unlogged_request
 
     def add(self, messages: Iterable[Message]) -> None:
         for message in messages:
@@ -55,8 +55,10 @@ class SessionSteps:
         if classified := session_prompts.classify(message):
             kind, text = classified
             self.builder.add_step(kind, step_id, at, text)
-            if kind is StepKind.PROMPT:
-                self._has_turn_without_metrics |= self._awaits_metrics
+            if kind is StepKind.COMPACTION and (message.metadata or {}).get("kind") == "compaction_summary":
+                self._has_unlogged_request = True  # A model wrote the summary.
+            elif kind is StepKind.PROMPT:
+                self._has_unlogged_request |= self._awaits_metrics
                 self._awaits_metrics = False
 
     def _add_error(self, message: Message, step_id: str, at: int | None) -> None:

@@ -71,7 +71,7 @@ def read_session(entry: SourceEntry) -> Reading:
 
     messages = _messages(file, damage)
     if compaction:
-        messages.insert(values.count(compaction.source_message_count), _summary(compaction))
+        messages.insert(values.count(compaction.source_message_count), _summary(compaction, manifest))
     steps = SessionSteps(native_id, damage)
     steps.add(_without_copied_task(messages))
     has_all_subagent_tokens = _adopt_subagents(steps.builder, entry, warnings)
@@ -107,10 +107,14 @@ def _messages(file: _MessagesFile, damage: jsonl.Damage) -> list[Message]:
     return records.messages_of(file.messages, damage)
 
 
-def _summary(compaction: _Compaction) -> Message:
+def _summary(compaction: _Compaction, manifest: _Manifest) -> Message:
     """Returns a message that stands for the latest compaction, which leaves the messages file as it was."""
-    summaries = (item.text for item in compaction.messages if (item.metadata or {}).get("kind") == "compaction_summary")
-    return Message("user", next(summaries, ""), "compaction", compaction.updated_at, metadata={"kind": "compaction"})
+    summaries = (item for item in compaction.messages if (item.metadata or {}).get("kind") == "compaction_summary")
+    summary = next(summaries, Message("user"))
+    written_at = values.moment((summary.metadata or {}).get("generatedAt"))
+    is_from_parent = written_at is not None and written_at < (values.moment(manifest.started_at) or 0)
+    kind = "compaction_summary" if summary.text and not is_from_parent else "compaction"
+    return Message("user", summary.text, "compaction", written_at or compaction.updated_at, metadata={"kind": kind})
 
 
 def _without_copied_task(messages: list[Message]) -> list[Message]:

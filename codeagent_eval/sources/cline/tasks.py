@@ -14,7 +14,7 @@ from codeagent_eval.core.text.phrases import Words, phrase
 from codeagent_eval.sources import jsonl, requests, values
 from codeagent_eval.sources.building import SessionBuilder
 from codeagent_eval.sources.cline import records, task_chat, task_replies, task_usage
-from codeagent_eval.sources.cline.layout import CHAT_FILE, HISTORY_FILE, METADATA_FILE, TASK_PREFIX
+from codeagent_eval.sources.cline.layout import CHAT_FILE, HISTORY_FILE, METADATA_FILE, TASK_SUFFIX
 from codeagent_eval.sources.cline.records import Message
 from codeagent_eval.sources.cline.sums import shares_of
 from codeagent_eval.sources.cline.task_calls import SUMMARISING_TOOLS
@@ -46,7 +46,7 @@ def read_task(entry: SourceEntry) -> Reading:
     history = records.messages_of(raw_history or (), history_damage)
     task_chat.place_replies(task_requests, len(history))
 
-    native_id = TASK_PREFIX + _task_id(path, opening)
+    native_id = _task_id(path, opening) + TASK_SUFFIX
     task = _Task(native_id, history, metadata or TaskMetadata(), history_damage)
     task.add_opening(opening)
     for request, following in zip(task_requests, [*task_requests[1:], None], strict=False):

@@ -50,9 +50,11 @@ def ask(agent, method, **parameters):
     _send(agent, id=method, method=method, params=parameters)
     for line in agent.stdout:
         message = json.loads(line)
-        if message.get("method") == "session/request_permission":
-            kind = "reject_once" if FORBIDDEN in line else "allow_once"
-            option = next(option["optionId"] for option in message["params"]["options"] if option["kind"] == kind)
+        asks_permission = message.get("method") == "session/request_permission"
+        if asks_permission and FORBIDDEN in line:
+            _send(agent, id=message["id"], error={"code": -32603, "message": "Nobody is there to approve it."})
+        elif asks_permission:
+            option = next(each["optionId"] for each in message["params"]["options"] if each["kind"] == "allow_once")
             _send(agent, id=message["id"], result={"outcome": {"outcome": "selected", "optionId": option}})
         elif message.get("id") == method:
             assert "result" in message, message
