@@ -11,6 +11,7 @@ from codeagent_eval.sources.log_files import open_log
 from codeagent_eval.sources.reader import GROUP_STAMP, AgentTraits, Reader, Reading, SourceEntry, file_entry
 
 _START_BYTES = 2**14
+_LOGS_FOLDER = os.path.join(layout.GENERATED, layout.LOGS)
 
 
 class AntigravityReader(Reader):
@@ -28,7 +29,7 @@ class AntigravityReader(Reader):
             return [name for name in names if name != layout.GENERATED]
         if folder.endswith(layout.GENERATED):
             return [name for name in names if name != layout.LOGS]
-        return ("chunks",) if layout.TRANSCRIPT in names else ()
+        return ("chunks",) if folder.endswith(_LOGS_FOLDER) else ()
 
     def recognises(self, path: Path, *, named: bool) -> bool:
         try:

@@ -10,6 +10,10 @@ from codeagent_eval.sources.antigravity.records import ERROR, Record
 _TIMES = re.compile(r"(?:Created At: \S+\n?)?(?:Completed At: (\S+)\n?)?\s*")
 _ERROR_HEADING = re.compile(r"Encountered error in (?:step|tool) execution: |Error invalid tool call: ")
 _GUIDANCE = "\nGuidance: You are trying to correct"
+_MAY_BE_DENIAL = re.compile(
+    r"denied by |permission |user |matches |context cancel|step was |.{0,300}\bpermission check failed for ",
+    re.I | re.S,
+)
 _BLOCKED = re.compile(
     r"denied by (?:pre-tool )?hook|(?:user-configured|system) (?:deny rule|policy)|permission denied for \w+\(", re.I
 )
@@ -23,13 +27,13 @@ _STOPPED = ("CANCELED", "INTERRUPTED")
 _EXIT = re.compile(
     r"The command (?:completed successfully|(?:failed with exit code:|exited with code) (-?\d{1,10}))\.?\n?"
 )
-_STREAM_HEADING = re.compile(r"^\t*(?:Output|Stdout|Stderr):(?:\n\t*|\Z)", re.M)
+_FIRST_HEADING = re.compile(r"(\t*)(Output|Stdout):\n\1?")  # Older versions indent it, and the line after it.
 _VIEW = re.compile(
     r"File Path: .*\n(?:Total .*\n)*(Showing lines .*)\n(?:The following code has been modified.*\n)?((?s:.*))"
 )
 _END_OF_VIEW = "\nThe above content "
 _EDIT_ADVICE = re.compile(
-    r"\s?If relevant, proactively run terminal commands.*|\n+Please note that the above snippet.*\Z"
+    r"\s?If relevant, proactively run terminal commands.*|\n\nPlease note that the above snippet.*\Z"
 )
 
 
@@ -67,15 +71,27 @@ def command_result(body: str, exit_code: int | None = None) -> Result:
     stated = _EXIT.match(body)
     if stated:
         exit_code = int(stated[1] or 0)
-        printed = _STREAM_HEADING.sub("", body[stated.end() :]).replace("\r\n", "\n").rstrip()
+        printed = _without_headings(body[stated.end() :]).replace("\r\n", "\n").rstrip()
         body = f"Exit code {exit_code}\n{printed}".rstrip() if exit_code else printed
     if exit_code is None:
         return Result(CallStatus.REFUSED if _REFUSED.match(body) else CallStatus.UNKNOWN, body)
     return Result(CallStatus.FAILED if exit_code else CallStatus.OK, body)
 
 
+def _without_headings(streams: str) -> str:
+    heading = _FIRST_HEADING.match(streams)
+    if heading is None:
+        return streams
+    indent, printed = heading[1], streams[heading.end() :]
+    if heading[2] == "Stdout":
+        printed = printed.replace(f"\n{indent}Stderr:\n{indent}", "\n", 1).lstrip("\n")
+    return printed
+
+
 def _status_of_error(error: str) -> CallStatus:
-    """Tells a denial from a failure. The text is the harness's own, and never a command's output."""
+    """Tells a denial from a failure, whose error may quote a denial's words from the call's arguments."""
+    if not _MAY_BE_DENIAL.match(error):
+        return CallStatus.FAILED
     if _REFUSED.search(error, 0, _CHARACTERS_SEARCHED):
         return CallStatus.REFUSED
     return CallStatus.BLOCKED if _BLOCKED.search(error, 0, _CHARACTERS_SEARCHED) else CallStatus.FAILED
