@@ -19,6 +19,8 @@ def why_no_resume(summary: Summary) -> str:
     """Returns why the session cannot be resumed, or an empty string if it can."""
     if summary.agent not in READERS or not READERS[summary.agent].resume_command:
         return tr("{agent} has no command to resume a session.", agent=agent_name(summary.agent))
+    if not READERS[summary.agent].can_resume(summary.native_id, summary.path):
+        return tr("This session has no resume command. Open it in {agent}.", agent=agent_name(summary.agent))
     if summary.listing is Listing.SUBAGENT:
         return tr("This is a sub-agent. Resume the session that started it.")
     if summary.listing is Listing.DELETED:

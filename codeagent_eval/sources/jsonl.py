@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,12 +41,17 @@ class Damage:
         self._name = path.name
         self._count = self._first_line = 0
         self.unfinished_line: int | None = None
+        self._skipped_records: list[str] = []
         self._unknown: Counter[str] = Counter()
         self._newer_version: tuple[str, str] | None = None
 
     def skip(self, first_line: int, count: int = 1) -> None:
         self._first_line = self._first_line or first_line
         self._count += count
+
+    def skip_record(self, place: str) -> None:
+        """Counts a damaged record that is not a line, such as a database's row."""
+        self._skipped_records.append(place)
 
     def unknown(self, record_type: object) -> None:
         """Counts a record whose type the reader neither reads nor knows to be of no use."""
@@ -74,6 +79,7 @@ class Damage:
                     depth=MAX_NESTING,
                 )
             )
+        messages += skipped_records(self._skipped_records)
         if self.unfinished_line:
             messages.append(
                 phrase(
@@ -96,6 +102,18 @@ class Damage:
             version, known = self._newer_version
             messages.append(phrase(message, name=self._name, version=version, known=known))
         return messages
+
+
+def skipped_records(places: Sequence[str]) -> list[Words]:
+    """Returns the warning about the damaged records at these places, if there are any."""
+    if not places:
+        return []
+    message = mark_plural(
+        "Skipped {place}: it is unreadable, half-written, or over {size} MB or {depth} levels deep.",
+        "Skipped {n} records, starting with {place}: they are unreadable, half-written, "
+        "or over {size} MB or {depth} levels deep.",
+    )
+    return [phrase(message, n=len(places), place=places[0], size=MAX_LINE_BYTES // MB, depth=MAX_NESTING)]
 
 
 def _shown(name: object) -> str:

@@ -78,7 +78,7 @@ class Reader(ABC):
     suffixes: tuple[str, ...] = (".jsonl",)
     """These are the endings of the agent's file names, in lower case."""
     places_in_a_home: tuple[str, ...] = ()
-    """These are the folders that hold sessions on any platform, relative to a home folder."""
+    """These are the folders and databases that hold sessions on any platform, relative to a home folder."""
     ignored_files: tuple[str, ...] = ()
     """These files lie beside the logs and hold no session, so they are not reported as unreadable."""
     resume_command: str = ""
@@ -110,6 +110,10 @@ class Reader(ABC):
 
         A file that the user `named` may be claimed in order to say what is wrong with it.
         """
+
+    def can_resume(self, native_id: str, path: str) -> bool:
+        """Tells whether `resume_command` works for this session, which is stored at `path`."""
+        return True
 
     def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
         """Lists the sessions in recognised files. By default, each file is one session.

@@ -11,6 +11,7 @@ _READER_CLASSES = (
     "trials:TrialReader",
     "opencode.reader:OpenCodeReader",
     "kilo.reader:KiloReader",
+    "cursor.reader:CursorReader",
     "code_agent.reader:CodeAgentReader",
     "codex.reader:CodexReader",
     "copilot.reader:CopilotReader",

@@ -195,12 +195,15 @@ def _content(reading: Reading, session: Session, grading: _GradingInput) -> batc
     summary = summarise(own, spend)
     # Between copies of equal length, the one that knows its prices and its cache use is fuller.
     is_listed_price = summary.cost_usd is not None and not summary.cost_is_estimate
-    detail = is_listed_price + any(record.tokens.cache_read for record in session.usage) - reading.is_export
+    detail = is_listed_price + any(record.tokens.cache_read for record in session.usage)
+    detail -= reading.is_export or session.lacks_results
+    # Calls count only where their results are logged, so that such a log outranks a bare transcript of the session.
+    calls = 0 if session.lacks_results else summary.tool_calls
     content = batches.IndexedContent(
         session_id=session.id,
         parent_id=session.parent_id,
         tokens=_tokens(session.usage),
-        fullness=sessions.FULLNESS_PER_STEP * (len(session.messages) + summary.tool_calls) + detail,
+        fullness=sessions.FULLNESS_PER_STEP * (len(session.messages) + calls) + detail,
         warnings=session.warnings,
         usage=session.usage,
         spend=spend_lines(own.usage, spend, summary.ended_at),

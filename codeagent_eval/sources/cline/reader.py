@@ -48,7 +48,7 @@ class ClineReader(Reader):
         sessions = _folder_from("CLINE_SESSION_DATA_DIR") or data / "sessions"
         return [sessions, data / "tasks", *(folder / _TASKS_IN_AN_EDITOR for folder in editors.user_folders())]
 
-    def can_resume(self, native_id: str) -> bool:
+    def can_resume(self, native_id: str, path: str) -> bool:
         return not native_id.endswith(TASK_SUFFIX)
 
     def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:

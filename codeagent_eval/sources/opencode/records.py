@@ -8,8 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from codeagent_eval.core.model.places import RepositoryHints
-from codeagent_eval.core.text.i18n import mark_plural
-from codeagent_eval.core.text.phrases import Words, phrase
+from codeagent_eval.core.text.phrases import Words
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.values import mapping, moment, text
 
@@ -97,21 +96,7 @@ class StoredSession:
         self._skipped.append(place)
 
     def warnings(self) -> list[Words]:
-        if not self._skipped:
-            return []
-        return [
-            phrase(
-                mark_plural(
-                    "Skipped {place}: it is unreadable, half-written, or over {size} MB or {depth} levels deep.",
-                    "Skipped {n} records, starting with {place}: they are unreadable, half-written, "
-                    "or over {size} MB or {depth} levels deep.",
-                ),
-                n=len(self._skipped),
-                place=self._skipped[0],
-                size=jsonl.MAX_LINE_BYTES // 2**20,
-                depth=jsonl.MAX_NESTING,
-            )
-        ]
+        return jsonl.skipped_records(self._skipped)
 
 
 def _keep_total(newer: Message, older: Message) -> None:
