@@ -7,7 +7,8 @@ from codeagent_eval.cli.tables import INDENT, listing, sections, table
 from codeagent_eval.core.base.paths import abbreviate
 from codeagent_eval.core.text.i18n import mark, tr, tr_in, trn
 from codeagent_eval.llm.keys import KeyPlace
-from codeagent_eval.service.diagnosis import Diagnosis, diagnose
+from codeagent_eval.service.diagnosis import Diagnosis, SourceStatus, diagnose
+from codeagent_eval.sources import wsl
 from codeagent_eval.sources.registry import agent_name
 
 _KEY_PLACES = {
@@ -26,10 +27,16 @@ def doctor(context: CommandContext) -> None:
     context.emit(diagnosis, lambda: _view(diagnosis))
 
 
+def _name(source: SourceStatus) -> str:
+    if source.agent:
+        return agent_name(source.agent)
+    return "WSL" if source.path.startswith(wsl.SHARE) else tr("Added")
+
+
 def _view(diagnosis: Diagnosis) -> str:
     sources = [
         [
-            agent_name(source.agent) if source.agent else tr("Added"),
+            _name(source),
             trn("{n} session", "{n} sessions", source.sessions) if source.found else tr("not found"),
             abbreviate(source.path),
         ]

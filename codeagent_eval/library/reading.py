@@ -7,10 +7,11 @@ from typing import Protocol
 from codeagent_eval.core.base.errors import InputError, LockedError
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import Phrase, phrase, words_of
+from codeagent_eval.sources import wsl
 from codeagent_eval.sources.log_files import OverLimitError
 from codeagent_eval.sources.reader import Reading, SourceEntry
 from codeagent_eval.sources.registry import READERS
-from codeagent_eval.sources.scan import describe_os_error
+from codeagent_eval.sources.walking import describe_os_error
 
 
 class _HasEntryKey(Protocol):
@@ -30,8 +31,10 @@ def read_entries(
 ) -> Iterator[Reading]:
     """Yields what could be read, and notes the rest in `problems`. A damaged session never stops the others."""
     by_file: dict[tuple[str, str], list[SourceEntry]] = defaultdict(list)
+    is_stopped = wsl.stopped_check()
     for entry in entries:
-        by_file[entry.agent, entry.path].append(entry)
+        if not is_stopped(entry.path):
+            by_file[entry.agent, entry.path].append(entry)
     for (agent, path), group in by_file.items():
         try:
             yield from list(READERS[agent].read(group, detail=detail))

@@ -35,7 +35,7 @@ class Scope(Struct, frozen=True):
         """Returns the library, collection and locations that this scope stands for."""
         # The window's first paint needs a scope, but no reader and no database.
         from codeagent_eval.library.ref import LibraryRef
-        from codeagent_eval.sources.scan import Location, named_locations, usual_locations
+        from codeagent_eval.sources.scan import Location, named_locations, usual_locations, wsl_locations
         from codeagent_eval.sources.trials import TrialReader
         from codeagent_eval.store.collections import EVERYDAY
 
@@ -44,7 +44,8 @@ class Scope(Struct, frozen=True):
 
         if self.is_everyday:
             name = EVERYDAY
-            locations = [*usual_locations(settings.disabled_agents), *named(settings.sources)]
+            disabled = settings.disabled_agents
+            locations = [*usual_locations(disabled), *named(settings.sources), *wsl_locations(disabled)]
         elif self.lab:
             name = TrialReader.agent
             locations = [Location(str(absolute(paths.trials)), TrialReader.agent)]

@@ -1,4 +1,4 @@
-"""Tells from its name whether a file may hold credentials. No scan opens such a file."""
+"""Tells from its path whether a file may hold credentials. No scan opens such a file."""
 
 import os
 import re
@@ -6,12 +6,18 @@ import re
 _NAMES = re.compile(
     r"\.?(?:(?:.*[-_.])?(?:credentials?|creds|secrets?|passwords?|api[-_]?keys?|cookies|keychain|keyring)"
     r"|(?:mcp[-_])?(?:auth|config|settings)(?:\.local)?|.*oauth[-_]tokens?|oauth2?|(?:access[-_]|refresh[-_])?tokens?"
-    r"|keys?|key[34]|logins|mcp|claude|opencode|kilo|providers|(?:google_)?accounts?|adc|client_secret.*"
-    r"|service[-_]?account.*)\.json"
-    r"|\.?(?:credentials?|creds|secrets?|auth|(?:access[-_])?tokens?|keys?|key[34]|cookies)\.(?:db|sqlite3?|ndjson|jsonl)"
+    r"|keys?|logins|mcp|claude|providers|models|(?:google_)?accounts?|adc|client_secret.*|service[-_]?account.*"
+    r"|.*_mcp_settings|appsettings.*)\.(?:nd)?json"
+    r"|\.?(?:credentials?|creds|secrets?|auth|(?:access[-_])?tokens?|keys?|key[34]|cookies)\.(?:db|sqlite3?)"
 )
+_FOLDERS = {"credentials", "secrets", ".secrets", "oauth", "mcp-oauth", "mcp-oauth-config", ".ssh", ".aws", ".gnupg"}
 
 
 def may_hold_credentials(path: str) -> bool:
     """Only whole names and their endings count, since a log may be named after its task: `fix-auth-bug.json`."""
-    return _NAMES.fullmatch(os.path.basename(path).lower()) is not None
+    folder, _, name = path.lower().rpartition(os.sep)
+    if name.endswith(".jsonl"):
+        return False
+    folder = folder.rpartition(os.sep)[2]
+    is_agents_settings = name in ("opencode.json", "kilo.json") and folder.lstrip(".") == name.removesuffix(".json")
+    return folder in _FOLDERS or is_agents_settings or _NAMES.fullmatch(name) is not None

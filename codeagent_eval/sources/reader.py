@@ -16,6 +16,7 @@ from codeagent_eval.core.text.phrases import Words
 # The library stores stamps, so a reader that changes its format has all of its sessions read again.
 FILE_STAMP = "{size}:{modified}"
 GROUP_STAMP = "{files}:{size}:{modified}"
+_SHARED_FOLDERS = ("", ".config", ".local/share", "AppData/Local", "AppData/Roaming", "Library/Application Support")
 
 
 class SourceEntry(Struct, frozen=True, kw_only=True, gc=False):
@@ -78,7 +79,7 @@ class Reader(ABC):
     suffixes: tuple[str, ...] = (".jsonl",)
     """These are the endings of the agent's file names, in lower case."""
     places_in_a_home: tuple[str, ...] = ()
-    """These are the folders and databases that hold sessions on any platform, relative to a home folder."""
+    """These are the folders and databases of sessions on any platform, relative to a home. `*` is a wildcard."""
     ignored_files: tuple[str, ...] = ()
     """These files lie beside the logs and hold no session, so they are not reported as unreadable."""
     resume_command: str = ""
@@ -99,6 +100,15 @@ class Reader(ABC):
     def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:
         """Returns those of a folder's children, given by `names`, that a scan should not enter."""
         return ()
+
+    def is_own_folder(self, folder: str) -> bool:
+        """Tells whether the folder is surely the agent's. Only there do its `skipped_folders` bind other readers."""
+        path = f"{folder.replace(os.sep, '/')}/"
+        for place in self.places_in_a_home:
+            parent = place.rpartition("/")[0]
+            if f"/{place if parent in _SHARED_FOLDERS else parent}/" in path:
+                return True
+        return False
 
     def is_candidate(self, path: str) -> bool:
         """Tells from its path alone whether a file found in a folder is worth opening. Credentials never are."""

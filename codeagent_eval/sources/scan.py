@@ -4,18 +4,20 @@ import os
 import stat
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct, structs
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.base.paths import absolute
-from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.sources import wsl
+from codeagent_eval.sources.lookalikes import LOG_SUFFIXES, looks_like_a_log
 from codeagent_eval.sources.reader import Reader, SourceEntry
 from codeagent_eval.sources.registry import READERS, by_name
+from codeagent_eval.sources.walking import FoundFile, describe_os_error, is_storable, walk
 
-_SKIPPED_FOLDERS = {".git", "node_modules", ".venv", "__pycache__"}
 _SIGNS_OF_A_HOME = (".bashrc", ".profile", ".zshrc", "AppData", "Library")
 
 
@@ -25,6 +27,10 @@ class Location(Struct, frozen=True):
     path: str
     agent: str | None = None
     """This is the agent whose usual place it is. It is `None` for a place that the user named, which must exist."""
+    distribution: str = ""
+    """It is set if this is the root of a WSL distribution, which stands for the agents' places in its homes."""
+    disabled_agents: tuple[str, ...] = ()
+    """These agents' places in a distribution are not read."""
 
     def holds(self, path: str) -> bool:
         return path == self.path or path.startswith(self.path.rstrip(os.sep) + os.sep)
@@ -46,17 +52,33 @@ def usual_locations(disabled_agents: Collection[str] = ()) -> list[Location]:
     return list(dict.fromkeys(found))
 
 
+def wsl_locations(disabled_agents: Collection[str] = ()) -> list[Location]:
+    """Returns a location for each WSL distribution, running or not, without touching any."""
+    return [Location(wsl.root_of(name), None, name, tuple(disabled_agents)) for name in wsl.distributions()]
+
+
 def named_locations(path: str) -> list[Location]:
     """Returns the locations for a path that the user named.
 
     In a home folder, such as WSL's, those are the agents' places.
     """
     root = absolute(path)
-    if any(os.path.exists(root / sign) for sign in _SIGNS_OF_A_HOME):
-        places = [root / place for reader in by_name() for place in reader.places_in_a_home]
-        if existing := [Location(str(place)) for place in places if os.path.exists(place)]:
-            return existing
-    return [Location(str(root))]
+    is_home = any(os.path.exists(root / sign) for sign in _SIGNS_OF_A_HOME)
+    places = _places_in_home(root, by_name()) if is_home else []
+    return list(dict.fromkeys(Location(place.path) for place in places)) or [Location(str(root))]
+
+
+def _places_in_home(home: Path, readers: Sequence[Reader]) -> list[Location]:
+    """Returns the agents' places that exist. A look is slow on a share, so their top folders are tried first."""
+    has_top = cache(lambda top: os.path.isdir(home / top))
+    return [
+        Location(str(path), reader.agent)
+        for reader in readers
+        for place in reader.places_in_a_home
+        if has_top(place.partition("/")[0])
+        for path in (sorted(home.glob(place)) if "*" in place else [home / place])
+        if os.path.exists(path)
+    ]
 
 
 def scan(locations: Sequence[Location], known_agents: Mapping[str, str], own_folder: str = "") -> Scan:
@@ -66,115 +88,111 @@ def scan(locations: Sequence[Location], known_agents: Mapping[str, str], own_fol
     """
     result = Scan([], {}, [])
     files: dict[str, dict[str, None]] = defaultdict(dict)
-    for location in locations:
-        likeliest = READERS.get(location.agent or "")
-        for path in _candidates(location, own_folder, result):
-            try:
-                reader = READERS.get(known_agents.get(path, "")) or _detect(path, path == location.path, likeliest)
-            except (OSError, InputError) as error:
-                result.problems[path] = describe_os_error(path, error) if isinstance(error, OSError) else str(error)
-                continue
+    unread: list[str] = []
+    for location in _existing_places(locations, result):
+        for path, reader in _files_in(location, known_agents, own_folder, result.problems):
             if reader:
                 files[reader.agent][path] = None
-                likeliest = reader
-            elif path == location.path or _looks_like_a_log(path):
-                result.problems[path] = _unrecognised(Path(path))
+            else:
+                unread.append(path)
     for agent, paths in files.items():
         result.entries += READERS[agent].entries(list(map(Path, paths)), result.problems)
     result.entries = [_with_storable_companions(entry, result.problems) for entry in result.entries]
+    companions = {path for entry in result.entries for path in entry.companions} if unread else set()
+    result.problems |= {path: _unrecognised(Path(path)) for path in unread if path not in companions}
     named = {location.path for location in locations}
     for agent in files:
         result.entries = READERS[agent].without_duplicates(result.entries, named)
     return result
 
 
-def describe_os_error(path: Path | str, error: OSError) -> str:
-    if isinstance(error, FileNotFoundError):
-        return tr("{path} does not exist. Check the path.", path=path)
-    return tr("Cannot read {path}: {reason}. Check the path and its permissions.", path=path, reason=error.strerror)
+def _files_in(
+    location: Location, known_agents: Mapping[str, str], own_folder: str, problems: dict[str, str]
+) -> Iterator[tuple[str, Reader | None]]:
+    """Yields each log with its reader, or with `None` if it has none and the user should hear of that."""
+    owner = likeliest = READERS.get(location.agent or "")
+    is_folder = os.path.isdir(location.path)
+    readers = [owner] if owner else list(READERS.values())
+    for file in walk(location.path, readers, own_folder, problems) if is_folder else [FoundFile(location.path)]:
+        path = file.path
+        if is_folder and owner and not owner.is_candidate(path):
+            continue
+        try:
+            known = READERS.get(known_agents.get(path, ""))
+            reader = known or (_detect(file, likeliest) if is_folder else _detect_named(Path(path)))
+        except (OSError, InputError) as error:
+            problems[path] = describe_os_error(path, error) if isinstance(error, OSError) else str(error)
+            continue
+        likeliest = reader or likeliest
+        if reader or not is_folder or (not file.skipped_by and _is_worth_naming(path, location)):
+            yield path, reader
 
 
-def _candidates(location: Location, own_folder: str, result: Scan) -> Iterator[str]:
+def _existing_places(locations: Sequence[Location], result: Scan) -> Iterator[Location]:
+    """Yields the files and folders to look in, and notes in `result` which locations were found."""
+    running = cache(wsl.running)
+    for location in locations:
+        if not location.distribution:
+            if _exists(location, result.problems):
+                result.found.append(location)
+                yield location
+        elif location.distribution.lower() in running():
+            result.found.append(location)
+            readers = [reader for reader in by_name() if reader.agent not in location.disabled_agents]
+            for home in wsl.homes(location.path):
+                yield from (place for place in _places_in_home(home, readers) if _exists(place, result.problems))
+
+
+def _exists(location: Location, problems: dict[str, str]) -> bool:
+    """Tells whether the location is a folder or a regular file. Opening a pipe would wait for ever."""
     root = Path(location.path)
     try:
         mode = root.stat().st_mode
     except OSError as error:
         if location.agent is None or not isinstance(error, FileNotFoundError | NotADirectoryError):
-            result.problems[location.path] = describe_os_error(root, error)
-        return
-    result.found.append(location)
-    if stat.S_ISDIR(mode):
-        readers = [READERS[location.agent]] if location.agent else by_name()
-        yield from _walk(location.path, list(readers), own_folder, result.problems)
-    elif stat.S_ISREG(mode):
-        yield location.path
-    else:
-        result.problems[location.path] = _unrecognised(root)
-
-
-def _walk(root: str, readers: list[Reader], own_folder: str, problems: dict[str, str]) -> Iterator[str]:
-    folders = [(root, root)]
-    visited = {own_folder} - {root}
-    while folders:
-        folder, real = folders.pop()
-        if real in visited:  # as in a symlink loop
-            continue
-        visited.add(real)
-        try:
-            with os.scandir(folder) as listing:
-                children = {child.name: child for child in listing}
-        except OSError as error:
-            problems[folder] = describe_os_error(folder, error)
-            continue
-        skipped = _SKIPPED_FOLDERS.union(*(reader.skipped_folders(folder, children) for reader in READERS.values()))
-        for name, child in sorted(children.items()):
-            path = child.path
-            try:
-                if not _is_storable(path, problems):
-                    continue
-                if child.is_dir():
-                    if name not in skipped:
-                        folders.append((path, os.path.realpath(path) if child.is_symlink() else real + os.sep + name))
-                elif any(reader.is_candidate(path) for reader in readers) and child.is_file():
-                    yield path
-            except OSError as error:
-                problems[path] = describe_os_error(path, error)
+            problems[location.path] = describe_os_error(root, error)
+        return False
+    if stat.S_ISDIR(mode) or stat.S_ISREG(mode):
+        return True
+    problems[location.path] = _unrecognised(root)
+    return False
 
 
 def _with_storable_companions(entry: SourceEntry, problems: dict[str, str]) -> SourceEntry:
     """Drops companions whose names are not UTF-8. A reader finds some files itself, which the walk never checked."""
-    kept = tuple(path for path in entry.companions if _is_storable(path, problems))
+    kept = tuple(path for path in entry.companions if is_storable(path, problems))
     return entry if kept == entry.companions else structs.replace(entry, companions=kept)
 
 
-def _is_storable(path: str, problems: dict[str, str]) -> bool:
-    if path.isascii() or (shown := without_surrogates(path)) == path:
-        return True
-    problems[shown] = tr("Cannot read {path}: its name is not UTF-8. Rename it.", path=shown)
-    return False
+def _detect_named(file: Path) -> Reader | None:
+    readers = READERS.values() if file.stat().st_size else ()
+    return next((reader for reader in readers if reader.recognises(file, named=True)), None)
 
 
-def _detect(path: str, is_named: bool, likeliest: Reader | None) -> Reader | None:
-    """Returns the reader that recognises a file. In a folder, `likeliest` is asked first."""
-    file = Path(path)
-    if is_named:
-        readers = READERS.values() if file.stat().st_size else ()
-        return next((reader for reader in readers if reader.recognises(file, named=True)), None)
-    in_order = dict.fromkeys(filter(None, [likeliest, *READERS.values()]))
-    return next(
-        (reader for reader in in_order if reader.is_candidate(path) and reader.recognises(file, named=False)), None
-    )
+def _detect(file: FoundFile, likeliest: Reader | None) -> Reader | None:
+    """Returns the reader that recognises a file in a folder. `likeliest` is asked first."""
+    # NDJSON is another name for JSON Lines.
+    usual_name = f"{file.path.removesuffix('ndjson')}jsonl" if file.path.endswith(".ndjson") else file.path
+    path = Path(file.path)
+    for reader in dict.fromkeys(filter(None, [likeliest, *READERS.values()])):
+        if reader not in file.skipped_by and reader.is_candidate(usual_name) and reader.recognises(path, named=False):
+            return reader
+    return None
 
 
-def _looks_like_a_log(path: str) -> bool:
-    name = os.path.basename(path).lower()
-    if not name.endswith((".jsonl", ".jsonl.zst")) or any(name in reader.ignored_files for reader in READERS.values()):
+def _is_worth_naming(path: str, location: Location) -> bool:
+    """Tells whether to report a file that no reader recognises. Agents keep JSON that quotes their conversations."""
+    folder, name = os.path.split(path)
+    if any(name.lower() in reader.ignored_files for reader in READERS.values()):
         return False
-    return _has_content(Path(path))
+    if not name.lower().endswith(LOG_SUFFIXES) and location.agent:
+        return False
+    if not looks_like_a_log(path):
+        return False
+    return name.lower().endswith(LOG_SUFFIXES) or not any(reader.is_own_folder(folder) for reader in READERS.values())
 
 
 def _has_content(path: Path) -> bool:
-    """Tells whether the file is not empty. An agent creates its log before it writes the first line."""
     try:
         return path.stat().st_size > 0
     except OSError:

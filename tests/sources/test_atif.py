@@ -31,7 +31,7 @@ def helper(name="helper", **fields):
     return trajectory(user(name), agent(calls=[call(command="ls")], tokens=(30, 3)), trajectory_id=name, **fields)
 
 
-def test_a_folder_yields_its_trajectories_and_no_warning(cli, logs):
+def test_a_folder_yields_its_trajectories_and_names_other_conversations(cli, logs):
     late = trajectory(user("x" * 2**21), agent(), session_id="late")
     write(logs / "late.json", {"steps": late["steps"]} | late)
     write(logs / "plain.json", trajectory(user(), agent(), session_id="plain"))
@@ -41,7 +41,9 @@ def test_a_folder_yields_its_trajectories_and_no_warning(cli, logs):
     for name in ("auth.json", ".credentials.json", "oauth_creds.json", "storage/part/m/p.json"):
         write(logs / name, trajectory(user(name), agent()))
     assert sorted(name.partition("-")[0] for name in cli.sessions("--source", logs)) == ["late", "plain"]
-    assert cli("sessions", "--source", logs).err == ""
+    warnings = cli("sessions", "--source", logs).err.splitlines()
+    assert len(warnings) == 2  # the other is p.json
+    assert "quoting.json is not a session file" in warnings[0]
 
 
 def test_a_half_written_file_says_so(cli, logs):

@@ -75,7 +75,7 @@ def plan(library_ref: LibraryRef, touched: Collection[str] | None = None, only_u
         only_paths = _paths_of_touched(store, collection, touched or ())
         rows = sessions.known(store, collection, only_paths)
     listing = _list_sources(library_ref, rows, is_partial=only_paths is not None)
-    sources = Sources(library_ref.locations, listing.entries, rows)
+    sources = Sources(library_ref.locations, listing, rows)
     differences = _compare(listing, rows, sources, index_version(library_ref))
     is_partial = only_paths is not None
     found = ScanPlan(differences.changed, listing.problems, listing.found, is_partial, _active_files(listing.entries))

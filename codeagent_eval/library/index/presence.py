@@ -9,8 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from codeagent_eval.core.base.paths import abbreviate
-from codeagent_eval.sources.reader import SourceEntry
-from codeagent_eval.sources.scan import Location
+from codeagent_eval.sources.scan import Location, Scan
 from codeagent_eval.store.models import Presence
 from codeagent_eval.store.sessions import KnownRow
 
@@ -28,26 +27,31 @@ def _name(location: Location) -> str:
 class Sources:
     """Knows the sources in use, and works out which of them each indexed row belongs to."""
 
-    def __init__(self, locations: Sequence[Location], found: Sequence[SourceEntry], rows: Iterable[KnownRow]) -> None:
+    def __init__(self, locations: Sequence[Location], scan: Scan, rows: Iterable[KnownRow]) -> None:
         self._locations = locations
+        self._stopped = {_name(place) for place in locations if place.distribution and place not in scan.found}
         self._in_use = set(map(_name, locations))
         self._real_folder = cache(os.path.realpath)
         self._exists = cache(os.path.exists)
         self.reassigned: dict[str, list[int]] = defaultdict(list)
         """It holds the rows whose stored source is out of date, by the source that they now belong to."""
         strays = [row for row in rows if row.source not in self._in_use]
-        self._reassign(strays, {entry.path for entry in found} if strays else set())
+        self._reassign(strays, {entry.path for entry in scan.entries} if strays else set())
         self._reassigned_rows = {row for rows in self.reassigned.values() for row in rows}
 
     def presence_of_unlisted(self, row: KnownRow, has_siblings: bool) -> Presence:
         """Says why a row was not found. If its file still holds other sessions (`has_siblings`), it was deleted."""
         if not self._is_in_use(row):
             return Presence.EXCLUDED
+        if row.presence == Presence.PRESENT and row.source in self._stopped:
+            return Presence.PRESENT  # WSL stops many times a day, and its logs are still there.
         was_deleted = row.presence == Presence.DELETED or (has_siblings and row.presence == Presence.PRESENT)
         return Presence.DELETED if was_deleted else Presence.MISSING
 
     def _is_in_use(self, row: KnownRow) -> bool:
         if row.source not in self._in_use and row.row not in self._reassigned_rows:
+            return False
+        if any(row.agent in place.disabled_agents and _name(place) == row.source for place in self._locations):
             return False
         if row.presence in (Presence.MISSING, Presence.DELETED) or self._source_holding(row.path):
             return True

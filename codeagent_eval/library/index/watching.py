@@ -39,7 +39,8 @@ class Watcher(events.FileSystemEventHandler):
 
     def __init__(self, locations: Sequence[Location], own_folder: str, bus: EventBus) -> None:
         """Starts watching, which walks the folders and so may block. Changes in `own_folder` are ignored."""
-        self._locations = locations
+        # An open folder keeps a WSL distribution running, and polling would start it again after it has stopped.
+        self._locations = [location for location in locations if not location.distribution]
         self._own = Location(own_folder)
         self._bus = bus
         self._seen: dict[str, _State | None] = {}
@@ -48,7 +49,7 @@ class Watcher(events.FileSystemEventHandler):
         self._closed = threading.Event()
         self._observer = Observer()
         self._observer.start()
-        for location in locations:
+        for location in self._locations:
             is_folder = os.path.isdir(location.path)
             folder = location.path if is_folder else os.path.dirname(location.path)
             try:

@@ -13,6 +13,7 @@ from codeagent_eval.core.model.session import Session, Step, StepKind, ToolCall,
 from codeagent_eval.core.redaction.secret_files import names_secrets_file
 from codeagent_eval.library import searching
 from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.sources import wsl
 from codeagent_eval.store import collections, database, erasures, retention, sessions, transcripts
 
 _BATCH_SESSIONS = 10
@@ -27,7 +28,8 @@ def outstanding(library_ref: LibraryRef) -> list[RedactionBatch]:
     """Returns the sessions whose logs are gone, from every collection, since some are never scanned again."""
     with database.reading(library_ref.path) as store:
         logs = retention.unseen_logs(store, collections.find(store, library_ref.collection))
-    gone = [session_id for session_id, paths in logs.items() if not any(map(os.path.exists, paths))]
+    is_stopped = wsl.stopped_check()
+    gone = [key for key, paths in logs.items() if not any(is_stopped(path) or os.path.exists(path) for path in paths)]
     return [RedactionBatch(library_ref, gone[at : at + _BATCH_SESSIONS]) for at in range(0, len(gone), _BATCH_SESSIONS)]
 
 

@@ -15,7 +15,7 @@ from codeagent_eval.core.text.input_files import decode
 from codeagent_eval.grading.compare.candidate_texts import CandidateTexts, preview, shrinking_texts
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.views import inspection
-from codeagent_eval.sources.scan import describe_os_error
+from codeagent_eval.sources.walking import describe_os_error
 
 MAX_BYTES = 2**20
 

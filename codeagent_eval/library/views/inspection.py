@@ -18,9 +18,10 @@ from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.shares import priced_share, restore_usage
 from codeagent_eval.library.views.details import SessionDetails, analysis_of, scrubbed
+from codeagent_eval.sources import wsl
 from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.sources.registry import READERS
-from codeagent_eval.sources.scan import describe_os_error
+from codeagent_eval.sources.walking import describe_os_error
 from codeagent_eval.store import collections, database, labels, sessions, shipping, transcripts, usage
 
 # Start-up imports this module only to name its functions, so what they alone need is imported in them.
@@ -128,6 +129,8 @@ def _read(library_ref: LibraryRef, session_id: str) -> tuple[Session, frozenset[
 
 
 def _from_source(entry: SourceEntry, session_id: str) -> Session:
+    if wsl.stopped_check()(entry.path):
+        raise InputError(tr("{path} is in a WSL distribution that is not running. Start it first.", path=entry.path))
     try:
         reading = next(READERS[entry.agent].read([entry], detail=True), None)
     except FileNotFoundError:

@@ -19,8 +19,8 @@ _CONTEXT = (
     "This session is being continued from a previous conversation",
 )
 _WRAPPER = re.compile(
-    r"\s*<(ide_opened_file|ide_selection|ide_diagnostics|artifact-view-context|system-reminder|system[-_]instruction)>"
-    r".*?</\1>",
+    r"\s*<(ide_opened_file|ide_selection|ide_diagnostics|artifact-view-context|system-reminder|system[-_]instruction"
+    r"|uploaded_files)>.*?</\1>",
     re.DOTALL,
 )
 _ATTACHED = re.compile(r"The user has attached these files\.[^\n]{0,100}((?:\n- .+)+)")

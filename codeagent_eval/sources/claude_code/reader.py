@@ -14,9 +14,11 @@ import msgspec
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.instructions import SHARED_FILE, InstructionFiles
 from codeagent_eval.sources import jsonl
+from codeagent_eval.sources.claude_code import cowork
 from codeagent_eval.sources.claude_code.records import Message, Record, read_records
 from codeagent_eval.sources.reader import GROUP_STAMP, AgentTraits, Reader, Reading, SourceEntry, file_entry
 
+_PROJECTS = (".claude/projects", ".config/claude/projects")
 _RECORDS_SAMPLED = 200
 _UUID = re.compile(r"[0-9a-f-]{36}")
 _BOOKKEEPING = {"summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt"}
@@ -31,8 +33,8 @@ _USUAL_START = re.compile(
 class ClaudeCodeReader(Reader):
     agent = "claude-code"
     name = "Claude Code"
-    places_in_a_home = (".claude/projects", ".config/claude/projects")
-    ignored_files = ("history.jsonl",)
+    places_in_a_home = (*_PROJECTS, *cowork.PLACES_IN_A_HOME)
+    ignored_files = ("history.jsonl", cowork.AUDIT_LOG)
     resume_command = "claude --resume"
     headless_command = "claude -p --permission-mode acceptEdits --allowedTools Bash"
     instruction_files = InstructionFiles(
@@ -47,7 +49,20 @@ class ClaudeCodeReader(Reader):
 
     def locations(self) -> list[Path]:
         named = [Path(root.strip()) for root in os.environ.get("CLAUDE_CONFIG_DIR", "").split(",") if root.strip()]
-        return [root / "projects" for root in named] or super().locations()
+        projects = [root / "projects" for root in named] or [Path.home() / place for place in _PROJECTS]
+        return [*projects, *cowork.locations()]
+
+    def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:
+        return cowork.skipped_folders(folder, names)
+
+    def is_own_folder(self, folder: str) -> bool:
+        return cowork.ROOT in folder or super().is_own_folder(folder)
+
+    def is_candidate(self, path: str) -> bool:
+        return super().is_candidate(path) and not path.endswith(os.sep + cowork.AUDIT_LOG)
+
+    def can_resume(self, native_id: str, path: str) -> bool:
+        return cowork.task_folder(path) is None
 
     def recognises(self, path: Path, *, named: bool) -> bool:
         if _session_folder(str(path)):
@@ -69,7 +84,7 @@ class ClaudeCodeReader(Reader):
             if parent and basename(path).startswith("agent-"):  # workflows keep a journal among their agents' files
                 companions[parent].add(path)
         _link_renamed_files(mains, companions, parents)
-        groups = [[main, *sorted(companions.pop(main, ()))] for main in mains]
+        groups = [[main, *sorted(companions.pop(main, ())), *cowork.record_of(main)] for main in mains]
         # What a sub-agent spent still counts when its parent's file is gone.
         groups += [sorted(orphans) for orphans in companions.values() if not orphans.isdisjoint(parents)]
         return [entry for main, *others in groups if (entry := file_entry(self.agent, main, others, GROUP_STAMP))]
@@ -77,7 +92,13 @@ class ClaudeCodeReader(Reader):
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.claude_code.assembly import read_entry
 
-        return (read_entry(entry, detail=detail) for entry in entries)
+        for entry in entries:
+            if cowork.task_folder(entry.path):
+                from codeagent_eval.sources.claude_code.cowork_task import read_task
+
+                yield read_task(entry, detail=detail)
+            else:
+                yield read_entry(entry, detail=detail)
 
 
 def _first_records(path: Path) -> Iterator[Record]:

@@ -67,13 +67,16 @@ def is_in_bulk(path: str) -> bool:
     return "storage" in path and _IN_BULK.search(path) is not None
 
 
+def is_own_folder(agent: str, folder: str) -> bool:
+    """Tells whether this is the agent's data folder or its JSON tree, wherever they have been copied to."""
+    signs = {agent: (f"{agent}.db", "storage"), "storage": ("session", "session_diff")}
+    return any(os.path.exists(os.path.join(folder, sign)) for sign in signs.get(os.path.basename(folder), ()))
+
+
 def bulk_folders(agent: str, folder: str, names: Collection[str]) -> set[str]:
     """Returns those of a folder's children that are the agent's, hold no session to list, and are slow to walk."""
     if ("session" in names or "session_diff" in names) and os.path.basename(folder) == "storage":
         return {"message", "part", "session_diff", "session_share", "project", "todo"}
-    has_tree = "storage" in names and os.path.isdir(os.path.join(folder, "storage", "session"))
-    if not has_tree and f"{agent}.db" not in names:
-        return set()
-    # A user may keep a copy of the database beside a `log` folder of their own.
-    is_data_folder = has_tree or os.path.basename(folder) == agent
-    return {"snapshot", "worktree", "repos", "tool-output", "bin", "log"} if is_data_folder else {"snapshot"}
+    if f"{agent}.db" in names or ("storage" in names and os.path.isdir(os.path.join(folder, "storage", "session"))):
+        return {"snapshot", "worktree", "repos", "tool-output", "bin", "log"}
+    return set()

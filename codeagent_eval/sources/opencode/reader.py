@@ -30,6 +30,9 @@ class OpenCodeReader(Reader):
     def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:
         return locations.bulk_folders(self.agent, folder, names)
 
+    def is_own_folder(self, folder: str) -> bool:
+        return locations.is_own_folder(self.agent, folder) or super().is_own_folder(folder)
+
     def is_candidate(self, path: str) -> bool:
         return super().is_candidate(path) and not may_hold_credentials(path) and not locations.is_in_bulk(path)
 

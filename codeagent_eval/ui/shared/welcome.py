@@ -65,6 +65,6 @@ def _places(scan: Refresh) -> list[list[Cell]]:
         state = Cell(tr("no sessions") if location in scan.found else tr("not found"), "muted")
         if location in scan.found and any(location.holds(path) for path in scan.problems):
             state = Cell(tr("unreadable"), "red")
-        name = agent_name(location.agent) if location.agent else tr("Your source")
+        name = agent_name(location.agent) if location.agent else "WSL" if location.distribution else tr("Your source")
         rows.append([Cell(name, "muted"), Cell(abbreviate(location.path)), state])
     return rows
