@@ -65,9 +65,10 @@ def test_calls_get_their_true_statuses(chat, has_own_ids):
     turn.run("rm c", "Tool execution denied: not here", isConfirmed={"type": 0})
     turn.call("read_file", {"filePath": CART}, "ERROR while calling tool: no such file")
     turn.call("apply_patch", {"input": "x"}, "Applying patch failed with error: no context")
+    turn.call("dance", {}, 'ERROR: The tool "dance" does not exist', is_shown=False)
     turn.call("runTests", {"files": [CART]}, "<summary passed=1 failed=2 />")
     calls = chat(turn.end()).calls
-    expected = [FAILED, OK, FAILED, OK, FAILED, UNKNOWN, REFUSED, REFUSED, BLOCKED, FAILED, FAILED, FAILED]
+    expected = [FAILED, OK, FAILED, OK, FAILED, UNKNOWN, REFUSED, REFUSED, BLOCKED, FAILED, FAILED, FAILED, FAILED]
     assert [call.status for call in calls] == expected
     assert calls[-1].command == f"run_tests {CART}"
 
@@ -77,14 +78,25 @@ def test_the_command_is_the_one_that_the_user_edited(chat):
     assert chat(ChatTurn("a", "Go").run("rm -r .", "", toolSpecificData=data).end()).calls[0].command == "ls"
 
 
-def test_replacements_in_several_files_are_told_apart(chat):
-    edits = [{"filePath": f"/p/{name}", "oldString": "x", "newString": "y"} for name in "aabcc"]
-    failure = "String replacement failed: no match"
-    told = tree("The following files were successfully edited:", "/p/a", "/p/a", "/p/c", failure, failure)
+@pytest.mark.parametrize(("failures", "known_replacements"), [(1, 2), (2, 0)])
+def test_replacements_in_several_files_are_told_apart(chat, failures, known_replacements):
+    edits = [{"filePath": f"/p/{name}", "oldString": "x", "newString": "y"} for name in "abac"]
+    errors = ["String replacement failed: no match"] * failures
+    told = tree("The following files were successfully edited:", "/p/a", "/p/c", *errors)
     calls = chat(ChatTurn("a", "Go").call("multi_replace_string_in_file", {"replacements": edits}, told).end()).calls
     found = [(call.paths, call.status, len(call.replacements)) for call in calls]
-    assert found == [(("/p/a",), OK, 2), (("/p/b",), FAILED, 1), (("/p/c",), OK, 0)]
+    assert found == [(("/p/a",), OK, known_replacements), (("/p/b",), FAILED, 1), (("/p/c",), OK, 1)]
     assert len({call.id for call in calls}) == 3
+
+
+def test_the_transcript_gives_the_arguments_that_the_view_lacks(tmp_path):
+    arguments = {"filePath": CART, "oldString": "x", "newString": "y"}
+    data = {"toolCallId": "call_a_0", "toolName": "replace_string_in_file", "arguments": arguments}
+    events = [{"type": "session.start", "data": {}}, {"type": "tool.execution_start", "data": data}]
+    write(tmp_path / "GitHub.copilot-chat" / "transcripts" / "a.jsonl", events)
+    running = ChatTurn("a", "Go").edit(CART, "x", "y")
+    (call,) = read(write(tmp_path / "chatSessions" / "a.jsonl", changes(running))).calls
+    assert (call.replacements, call.status) == ((Replacement("x", "y"),), OK)
 
 
 def test_a_stopped_turn_is_read_from_the_view(chat):
@@ -147,10 +159,17 @@ def test_a_subagents_calls_are_its_own(chat):
 
 
 def test_an_error_is_a_failed_request(chat):
-    error = {"code": "rateLimited", "message": "Please wait."}
+    error = {"code": "failed", "message": "Request Failed: 503 busy\n\tat fetch (extension.js:1:2)"}
     session = chat(ChatTurn("a", "Go").end(state=3, errorDetails=error))
-    assert said(session)[-1] == (StepKind.ERROR, "Please wait.")
-    assert [(failure.text, failure.model) for failure in session.failures] == [("rateLimited: Please wait.", "gpt-4.1")]
+    assert said(session)[-1] == (StepKind.ERROR, "Request Failed: 503 busy")
+    assert [(failure.status, failure.model) for failure in session.failures] == [(503, "gpt-4.1")]
+
+
+def test_the_compact_command_has_no_reply(chat):
+    turn = ChatTurn("a", "", message={"text": "/compact", "parts": [{"kind": "subcommand"}]}).show({"value": "Done."})
+    session = chat(turn.end((900, 40), metadata={"summary": {"text": "So far"}}))
+    assert said(session) == [(StepKind.COMMAND, "/compact"), (StepKind.COMPACTION, "So far")]
+    assert (len(session.usage), session.lacks_tokens) == (1, False)
 
 
 def test_tokens_are_whole_only_for_a_turn_of_one_request(chat):

@@ -11,6 +11,7 @@ from codeagent_eval.sources.copilot_chat.edits import PendingEdits
 from codeagent_eval.sources.copilot_chat.journal import Journal, load
 from codeagent_eval.sources.copilot_chat.project import project_of
 from codeagent_eval.sources.copilot_chat.records import Repository, Turn, TurnState
+from codeagent_eval.sources.copilot_chat.transcript import Transcript
 from codeagent_eval.sources.reader import Reading, SourceEntry
 
 # VS Code shows these agents' sessions, but each of them keeps its own log, which is the one that is read.
@@ -23,7 +24,7 @@ def read_entry(entry: SourceEntry) -> Reading:
     journal = load(path, damage)
     if journal.turns and all(map(_is_logged_elsewhere, journal.turns)):
         return Reading(entry=entry)
-    conversation = Conversation(damage)
+    conversation = Conversation(Transcript(path), damage)
     copied_steps = _add_turns(conversation, journal)
     chat = journal.chat
     repository = chat.repo_data or Repository()

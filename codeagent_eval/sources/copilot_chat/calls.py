@@ -13,8 +13,8 @@ from codeagent_eval.core.model.session import Step, ToolCall, ToolKind
 from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.building import SessionBuilder
 from codeagent_eval.sources.copilot_chat import edits, results, tools
-from codeagent_eval.sources.copilot_chat.project import path_of
 from codeagent_eval.sources.copilot_chat.records import LoggedCall
+from codeagent_eval.sources.copilot_chat.transcript import Transcript
 from codeagent_eval.sources.copilot_chat.view import ShownCall
 
 _ARGUMENTS = msgspec.json.Decoder()
@@ -37,17 +37,20 @@ def add_logged(builder: SessionBuilder, reply: Step, logged: LoggedCall) -> Open
     return OpenCall(logged, [_add(builder, reply, _view_id(logged), logged.name, own) for own in each])
 
 
-def add_shown(builder: SessionBuilder, reply: Step, shown: ShownCall, *, is_over: bool) -> None:
-    """Adds a call that only the view has, with as many of its arguments as were shown."""
-    name = tools.name_of(shown.tool_id)
-    data = shown.data
-    paths = tuple(dict.fromkeys(shown.named_paths))
-    known = {"command": data.asked_command, "prompt": data.prompt, "filePath": paths[0] if paths else None}
-    arguments = data.raw_input or {key: value for key, value in known.items() if value}
-    call = _add(builder, reply, shown.tool_call_id or name, name, arguments)
-    if call.paths:
-        call.paths = paths or call.paths
-    _finish(call, None, shown, is_over=is_over)
+def add_shown(builder: SessionBuilder, reply: Step, shown: ShownCall, transcript: Transcript, *, is_over: bool) -> None:
+    """Adds a call that only the view has, with the transcript's arguments, or else with those that were shown."""
+    if logged := transcript.call(shown.tool_call_id):
+        calls = add_logged(builder, reply, logged).calls
+    else:
+        name = tools.name_of(shown.tool_id)
+        data = shown.data
+        paths = tuple(dict.fromkeys(shown.named_paths))
+        known = {"command": data.asked_command, "prompt": data.prompt, "filePath": paths[0] if paths else None}
+        arguments = data.raw_input or {key: value for key, value in known.items() if value}
+        calls = [_add(builder, reply, shown.tool_call_id or name, name, arguments)]
+        if calls[0].paths and paths:
+            calls[0].paths = paths
+    _finish(calls, None, shown, is_over=is_over)
 
 
 def finish_logged(
@@ -66,8 +69,7 @@ def finish_logged(
         elif result is None:
             waiting.append(open_call)
         text = None if result is None else results.text_of(result)
-        for call in open_call.calls:
-            _finish(call, text, shown, is_over=False)
+        _finish(open_call.calls, text, shown, is_over=False)
     return waiting, ids
 
 
@@ -108,8 +110,7 @@ def _add(builder: SessionBuilder, reply: Step, call_id: str, name: str, argument
     return call
 
 
-def _finish(call: ToolCall, told: str | None, shown: ShownCall | None, *, is_over: bool) -> None:
-    results.finish(call, told, shown, is_over=is_over)
-    edits.keep_what_was_applied(call)
-    if shown:
-        call.folder = path_of(shown.data.cwd) or None
+def _finish(calls: list[ToolCall], told: str | None, shown: ShownCall | None, *, is_over: bool) -> None:
+    for call in calls:
+        results.finish(call, told, shown, is_over=is_over)
+    edits.keep_what_was_applied(calls)

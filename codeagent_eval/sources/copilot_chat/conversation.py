@@ -1,5 +1,6 @@
 """Turns each of a chat's turns into steps."""
 
+import re
 from collections import defaultdict
 
 from codeagent_eval.core.model.session import CallStatus, RequestFailure, Step, StepKind
@@ -7,19 +8,23 @@ from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.building import SessionBuilder
 from codeagent_eval.sources.copilot_chat import calls, usage
 from codeagent_eval.sources.copilot_chat.records import Message, Timings, Turn, TurnState
+from codeagent_eval.sources.copilot_chat.transcript import Transcript
 from codeagent_eval.sources.copilot_chat.view import ShownCall, View, joined
 from codeagent_eval.sources.requests import with_code
 
 _COMMAND_PARTS = ("slash", "subcommand", "prompt")
+_STACK_TRACE = re.compile(r"\n[ \t]+at ")
+_STATUS = re.compile(r"(?:Request Failed|Server error): ([45]\d\d)\b")
 _OPEN_STATES = (TurnState.PENDING, TurnState.NEEDS_INPUT)
 
 
 class Conversation:
     """Adds turns to a session, in order."""
 
-    def __init__(self, damage: jsonl.Damage) -> None:
+    def __init__(self, transcript: Transcript, damage: jsonl.Damage) -> None:
         self.builder = SessionBuilder()
         self.lacks_tokens = False
+        self._transcript = transcript
         self._damage = damage
         self._waiting: list[calls.OpenCall] = []
         """When a turn reaches its limit of requests, its last calls run at the start of the next."""
@@ -31,10 +36,10 @@ class Conversation:
         started_at, ended_at = _span(turn)
         first_step = len(self.builder.steps)
         self._add_prompt(turn, started_at)
+        call_ids: dict[str, str] = {}
         if turn.metadata.tool_call_rounds:
             call_ids = self._add_rounds(turn, view)
-        else:
-            call_ids = {}
+        elif view.calls or not turn.metadata.all_summaries:  # What `/compact` shows is not the model's.
             self._add_shown_replies(turn, view)
         self._add_subagents(turn, view, call_ids)
         for summary in turn.metadata.all_summaries:
@@ -63,6 +68,7 @@ class Conversation:
         open_calls = [call for call in self._waiting if call.logged.id in told]
         for index, logged in enumerate(rounds):
             at = values.integer(logged.timestamp) or _reply_time(turn, index, len(rounds))
+            at = at and max(at, values.count(turn.timestamp))  # A fork dates its copy of a turn anew.
             thinking = joined(logged.thinking.text) if logged.thinking else ""
             if logged.response or logged.tool_calls or thinking:
                 reply = self._add_reply(turn, index, at, logged.response or "", thinking)
@@ -79,7 +85,8 @@ class Conversation:
             reply = self._add_reply(turn, index, at, "".join(shown.texts), "".join(shown.thinking))
             for call in shown.calls:
                 is_last = shown is view.replies[-1] and call is shown.calls[-1]
-                calls.add_shown(self.builder, reply, call, is_over=not is_last or turn.state == TurnState.COMPLETE)
+                is_over = not is_last or turn.state == TurnState.COMPLETE
+                calls.add_shown(self.builder, reply, call, self._transcript, is_over=is_over)
 
     def _add_reply(self, turn: Turn, index: int, at: int | None, text: str, thinking: str) -> Step:
         reply = self.builder.add_step(StepKind.REPLY, f"{turn.request_id}:{index}", at, text.strip())
@@ -96,7 +103,7 @@ class Conversation:
             reply = child.add_step(StepKind.REPLY, parent_id, parent.started_at if parent else None)
             for call in shown_calls:
                 is_over = call is not shown_calls[-1] or (parent is not None and parent.status is CallStatus.OK)
-                calls.add_shown(child, reply, call, is_over=is_over)
+                calls.add_shown(child, reply, call, self._transcript, is_over=is_over)
             task = parent.arguments.get("prompt") or parent.arguments.get("query") if parent else None
             call_id = parent.id if parent else None
             self.builder.adopt(child, f"{turn.request_id}:{parent_id}", call_id, values.text(task))
@@ -112,9 +119,11 @@ class Conversation:
         if turn.state == TurnState.CANCELLED or (error and "canceled" in (error.code, error.message.lower())):
             self.builder.add_step(StepKind.INTERRUPT, step_id, at)
         elif error:
-            step = self.builder.add_step(StepKind.ERROR, step_id, at, error.message)
-            text = with_code(error.code, error.message)
-            self.builder.failures.gave_up(RequestFailure(text=text, timestamp=at, model=model, step_id=step.id))
+            message = _STACK_TRACE.split(error.message, maxsplit=1)[0]
+            step = self.builder.add_step(StepKind.ERROR, step_id, at, message)
+            failure = RequestFailure(text=with_code(error.code, message), timestamp=at, model=model, step_id=step.id)
+            failure.status = int(stated[1]) if (stated := _STATUS.search(message)) else None
+            self.builder.failures.gave_up(failure)
 
     def _add_usage(self, turn: Turn, model: str | None, steps: list[Step], at: int | None) -> None:
         replies = [step for step in steps if step.kind is StepKind.REPLY]
@@ -122,7 +131,7 @@ class Conversation:
         if record:
             self.builder.add_usage(record, replies[-1] if replies else None)
         # A turn has one request only if its one reply called no tool.
-        is_whole = record and record.tokens.input and len(replies) == 1 and not replies[0].calls
+        is_whole = record and record.tokens.input and len(replies) <= 1 and not any(reply.calls for reply in replies)
         self.lacks_tokens |= bool(replies or record) and not is_whole
         for summary in turn.metadata.all_summaries:
             if spent := usage.summary_usage(summary, model, at):

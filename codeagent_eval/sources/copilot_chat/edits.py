@@ -1,8 +1,8 @@
 """Says which of an edit's replacements reached the file, and which edits the user undid."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
@@ -25,19 +25,27 @@ def by_file(arguments: Any) -> list[Any]:
     return [{"filePath": path, "edits": own} for path, own in edits.items()] or [arguments]
 
 
-def keep_what_was_applied(call: ToolCall) -> None:
-    """Drops replacements that may not be what Copilot put in the file, so that the change is known to be incomplete."""
-    if call.status is not CallStatus.OK or not (call.replacements and call.paths):
+def keep_what_was_applied(calls: Sequence[ToolCall]) -> None:
+    """Corrects the calls, one for each file, that stand for one call of the model and share its result.
+
+    The result lists the files that changed, and has a line for each failure, which names no file. Replacements that
+    may not be what Copilot put in the file are dropped, so that the change is known to be incomplete.
+    """
+    output = calls[0].output
+    failures = output.count(_FAILED)
+    is_corrected = output.startswith(_CORRECTED)
+    if not (failures or is_corrected):
         return
-    if _FAILED in call.output:
-        lines = (found[1] if (found := _APPLIED_WITH_ERRORS.match(line)) else line for line in call.output.split("\n"))
-        applied = Counter(map(comparable, lines))[comparable(call.paths[0])]
-        if not applied:
+    lines = (found[1] if (found := _APPLIED_WITH_ERRORS.match(line)) else line for line in output.split("\n"))
+    changed = set(map(comparable, lines))
+    calls = [call for call in calls if call.status is CallStatus.OK and call.replacements and call.paths]
+    for call in calls:
+        if failures and comparable(call.paths[0]) not in changed:
             call.status = CallStatus.FAILED
-        elif applied < len(call.replacements):
+    unplaced = failures - sum(len(call.replacements) for call in calls if call.status is CallStatus.FAILED)
+    for call in calls:
+        if call.status is CallStatus.OK and (is_corrected or (unplaced > 0 and len(call.replacements) > 1)):
             call.replacements = ()
-    if call.status is CallStatus.OK and call.output.startswith(_CORRECTED):
-        call.replacements = ()
 
 
 class PendingEdits:

@@ -5,11 +5,12 @@ from typing import Any
 
 from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.sources import blocked_calls, values
+from codeagent_eval.sources.copilot_chat.project import path_of
 from codeagent_eval.sources.copilot_chat.view import ShownCall
 
 BLOCKED_WORDINGS = blocked_calls.wordings("Tool execution denied: ", "POLICY_DENIED: ")
 _REFUSED = ("The user chose to skip the tool call", "The user cancelled the tool call")
-_ERRORS = ("ERROR while calling tool: ", "ERROR: Your input to the tool was invalid")
+_ERRORS = ("ERROR while calling tool: ", "ERROR: Your input to the tool was invalid", 'ERROR: The tool "')
 _EDIT_WORKED = re.compile(
     r"^(?:The following files were successfully edited:|The edit to .+ was applied successfully\.|File created at "
     r"|The notebook file was successfully edited)",
@@ -22,6 +23,7 @@ _COMMAND_NOTE = re.compile(
     r"Note: The tool simplified the command to `.*?`, and this is the output of running that command instead:\n",
     re.DOTALL,
 )
+_NO_OUTPUT = "\n\nCommand produced no output"
 _TEXT_NODE = 2
 
 
@@ -49,13 +51,15 @@ def _tree_text(tree: object) -> str:
 def finish(call: ToolCall, told: str | None, shown: ShownCall | None, *, is_over: bool) -> None:
     """Gives a call its result. `told` is what the model was told, and `is_over` is true if the agent went on."""
     call.output = told if told is not None else _shown_output(shown)
-    if call.kind is ToolKind.SHELL and (note := _COMMAND_NOTE.match(call.output)):
-        call.output = call.output[note.end() :]
+    if call.kind is ToolKind.SHELL:
+        note = _COMMAND_NOTE.match(call.output)
+        call.output = call.output[note.end() if note else 0 :].removeprefix(_NO_OUTPUT)
     call.status = _status(call, shown, is_over=is_over or told is not None)
     if shown and shown.data.command_line:
         state = shown.data.terminal_command_state
         call.command = shown.data.command_line.user_edited or call.command
-        call.started_at = values.integer(state.timestamp) or call.started_at
+        call.started_at = max(values.count(state.timestamp), call.started_at or 0) or None
+        call.folder = path_of(shown.data.cwd) or None
         call.duration_ms = values.integer(state.duration)
 
 

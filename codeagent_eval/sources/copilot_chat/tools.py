@@ -18,6 +18,7 @@ _NAMES = {
     "copilot_getChangedFiles": "get_changed_files",
     "copilot_getErrors": "get_errors",
     "copilot_githubRepo": "github_repo",
+    "copilot_githubTextSearch": "github_text_search",
     "copilot_insertEdit": "insert_edit_into_file",
     "copilot_listCodeUsages": "list_code_usages",
     "copilot_listDirectory": "list_dir",
@@ -35,8 +36,8 @@ _NAMES_BY_KIND = {
     ToolKind.WRITE: "create_file",
     ToolKind.EDIT: f"replace_string_in_file {MULTI_REPLACE} insert_edit_into_file edit_notebook_file {EDIT_MODE_TOOL}",
     ToolKind.SEARCH: "file_search test_search semantic_search search_workspace_symbols list_code_usages",
-    ToolKind.WEB: "fetch_webpage github_repo",
-    ToolKind.DELEGATE: "runSubagent search_subagent execution_subagent",
+    ToolKind.WEB: "fetch_webpage github_repo github_text_search",
+    ToolKind.DELEGATE: "runSubagent search_subagent explore_subagent execution_subagent",
 }
 _KINDS = {name: kind for kind, names in _NAMES_BY_KIND.items() for name in names.split()}
 
