@@ -181,7 +181,7 @@ def test_locations(cli, home, tmp_path, monkeypatch):
         lambda text: ("\n \n" + text.replace("\n", "\n\n")).encode(),
         lambda text: text.rstrip().encode(),
         lambda text: text.replace("\\u2028", "\u2028").encode(),
-        lambda text: ('{"type": "from-the-future", "message": 7, "uuid": [], "n": NaN}\n' + text).encode(),
+        lambda text: ('{"type": "last-prompt", "message": 7, "uuid": [], "n": NaN}\n' + text).encode(),
     ],
 )
 def test_ordinary_variants_read_alike(cli, tmp_path, variant):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import atif_file, gemini_log
+from tests.support import atif_file, claude_log, gemini_log
 from tests.support.codex_log import CodexLog
 from tests.support.host_db import HostDb
 from tests.support.reading import read
@@ -11,6 +11,16 @@ from tests.support.reading import read
 def only_warning(path):
     (warning,) = read(path).warnings
     return str(warning)
+
+
+def test_claude_code(tmp_path):
+    log = claude_log.simple_log()
+    log.raw(type="file-history-snapshot")
+    log.raw(type="frame-link", cwd=5)
+    assert read(log.write(tmp_path)).warnings == []
+    log.raw(type="hologram")
+    log.raw(type="hologram", cwd=5)
+    assert "2 records of unknown types in s1.jsonl (hologram)" in only_warning(log.write(tmp_path))
 
 
 def test_codex(tmp_path):

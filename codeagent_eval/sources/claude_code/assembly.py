@@ -10,6 +10,7 @@ from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.claude_code.changes import ChangeDetails
 from codeagent_eval.sources.claude_code.conversation import Conversation
 from codeagent_eval.sources.claude_code.ledger import MAIN, Ledger
+from codeagent_eval.sources.claude_code.record_types import KNOWN_TYPES
 from codeagent_eval.sources.claude_code.records import (
     DetailedRecord,
     Message,
@@ -65,6 +66,8 @@ class _SessionBuilder:
         admit = self._ledger.admit
         for number, record in read(path, damage):
             if (name := admit(record)) is not None:
+                if record.type not in KNOWN_TYPES:
+                    damage.unknown(record.type or "")
                 try:
                     self._add(record, name)
                 except ValueError:

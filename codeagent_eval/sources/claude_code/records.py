@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from codeagent_eval.sources import jsonl
+from codeagent_eval.sources.claude_code.record_types import KNOWN_TYPES
 
 Number = int | float | str | None
 
@@ -162,11 +163,11 @@ def read_spend_records(path: Path) -> Iterator[list[SpendRecord]]:
 
 
 def read_records(path: Path, damage: jsonl.Damage, *, is_sample: bool = False) -> Iterator[tuple[int, Record]]:
-    return jsonl.records(path, _DECODER, _CONVERSATION_TYPES, damage, is_sample=is_sample)
+    return jsonl.records(path, _DECODER, _CONVERSATION_TYPES, damage, ignored=KNOWN_TYPES, is_sample=is_sample)
 
 
 def read_detailed_records(path: Path, damage: jsonl.Damage) -> Iterator[tuple[int, DetailedRecord]]:
-    return jsonl.records(path, _DETAILED_DECODER, _CONVERSATION_TYPES, damage)
+    return jsonl.records(path, _DETAILED_DECODER, _CONVERSATION_TYPES, damage, ignored=KNOWN_TYPES)
 
 
 def relayed_record(progress: DetailedRecord) -> tuple[str, DetailedRecord] | None:
