@@ -7,7 +7,7 @@ _NAMES = re.compile(
     r"\.?(?:(?:.*[-_.])?(?:credentials?|creds|secrets?|passwords?|api[-_]?keys?|cookies|keychain|keyring)"
     r"|(?:mcp[-_])?(?:auth|config|settings)(?:\.local)?|.*oauth[-_]tokens?|oauth2?|(?:access[-_]|refresh[-_])?tokens?"
     r"|keys?|logins|mcp|claude|providers|models|(?:google_)?accounts?|adc|client_secret.*|service[-_]?account.*"
-    r"|.*_mcp_settings|appsettings.*)\.(?:nd)?json"
+    r"|.*_mcp_settings|globalstate|appsettings.*)\.(?:nd)?json"
     r"|\.?(?:credentials?|creds|secrets?|auth|(?:access[-_])?tokens?|keys?|key[34]|cookies)\.(?:db|sqlite3?)"
 )
 _FOLDERS = {"credentials", "secrets", ".secrets", "oauth", "mcp-oauth", "mcp-oauth-config", ".ssh", ".aws", ".gnupg"}

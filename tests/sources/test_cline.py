@@ -142,6 +142,11 @@ def test_a_continued_task_is_counted_once(home, cli):
     assert [request["prompt"] for request in cli.json("requests", task.id)] == ["Now the tax"]
 
 
+def test_only_a_session_has_a_resume_command(home):
+    sessions = read(ClineSession().prompt("Go").write(home)), read(ClineTask().finish().write(home))
+    assert [READERS["cline"].can_resume(session.native_id, session.path) for session in sessions] == [True, False]
+
+
 def test_a_task_has_its_prompts_calls_and_answer(home):
     diff = "------- SEARCH\na = 1\n=======\na = 2\n+++++++ REPLACE\n<<<<<<< SEARCH\nb\n=======\n>>>>>>> REPLACE"
     task = ClineTask().call("replace_in_file", "The content was successfully saved.", path="cart.py", diff=diff)
@@ -266,7 +271,7 @@ def test_it_is_found_in_each_editor_and_where_its_variables_point(home, tmp_path
 
 def test_secrets_and_provider_settings_are_never_opened(home, monkeypatch):
     log = ClineSession().prompt("Go").write(home)
-    for name in ("secrets.json", "settings/providers.json", "settings/cline_mcp_settings.json"):
+    for name in ("secrets.json", "globalState.json", "settings/providers.json", "settings/cline_mcp_settings.json"):
         write_json(home / ".cline/data" / name, {"apiKey": "secret"})
     opened = set()
     real_open = Path.open
