@@ -22,7 +22,8 @@ MAX_DOCUMENT_BYTES = 512 * 2**20
 MAX_NESTING = 100
 ORDINARY_LINES = 1_000_000
 """A file with more lines than this is checked against the limits before the rest is parsed."""
-_BULK_BYTES = 2**18
+_FIRST_BATCH_BYTES = 2**12
+_BATCH_BYTES = 2**18
 _NAMED_TYPES = 5
 _SAMPLED_LINES = 10_000
 _SAMPLED_BYTES = 96 * MB
@@ -167,27 +168,20 @@ def records(
         yield number, record
 
 
-def sound_records(path: Path, decoder: msgspec.json.Decoder[T]) -> Iterator[list[T]]:
-    """Yields the records many at a time, which is quicker. Raises `ValueError` for a file that needs `records`."""
+def line_batches(path: Path) -> Iterator[list[bytes]]:
+    """Yields the lines many at a time, the first few alone. Raises `ValueError` for a log that needs `records`."""
     count = 0
+    size = _FIRST_BATCH_BYTES
     with open_log(path) as file:
-        while chunk := file.read(_BULK_BYTES):
-            rest = file.readline(MAX_LINE_BYTES - _BULK_BYTES)
-            try:
-                found = decoder.decode_lines(chunk + rest)
-            except RecursionError:
-                raise ValueError("nested too deeply") from None
-            count += len(found)
-            if count > ORDINARY_LINES or not found:
+        while chunk := file.read(size):
+            lines = io.BytesIO(chunk).readlines()
+            if not chunk.endswith(b"\n"):
+                lines[-1] += file.readline(MAX_LINE_BYTES)
+            count += len(lines)
+            if count > ORDINARY_LINES or len(lines[-1]) > MAX_LINE_BYTES:
                 raise ValueError("not an ordinary log")
-            yield found
-
-
-def _joined_records(line: bytes, decoder: msgspec.json.Decoder[T]) -> list[T]:
-    try:
-        return decoder.decode_lines(line)
-    except (ValueError, RecursionError):
-        return []
+            yield lines
+            size = _BATCH_BYTES
 
 
 def _object_lines(path: Path, damage: Damage, is_sample: bool) -> Iterator[tuple[int, bytes]]:

@@ -22,7 +22,7 @@ _CAUTIOUS = tariffs.tariff_of(tariffs.row_of(PriceOverride(input=CAUTIOUS_INPUT,
 _UNKNOWN_MODEL = "unknown"
 
 
-class Charge(NamedTuple):
+class Charge(Struct, frozen=True, gc=False):
     """Holds what one request cost."""
 
     usd: float | None
@@ -115,12 +115,12 @@ class PriceBook:
         unpriced = {
             record.model or _UNKNOWN_MODEL for record, charge in zip(usage, charges, strict=True) if charge.usd is None
         }
-        known = round(math.fsum(charge.usd or 0 for charge in charges), 10)
+        known = round(math.fsum([charge.usd for charge in charges if charge.usd]), 10)
         return Spend(
-            tokens=Tokens.sum(record.tokens for record in usage),
+            tokens=Tokens.sum([record.tokens for record in usage]),
             known_cost_usd=None if (unpriced or lacks_tokens) and not known else known,
             unpriced_models=tuple(sorted(unpriced)),
-            estimates=tuple(dict.fromkeys(charge.estimate for charge in charges if charge.estimate)),
+            estimates=tuple(dict.fromkeys([charge.estimate for charge in charges if charge.estimate])),
             charges=charges,
             lacks_tokens=lacks_tokens,
         )
@@ -129,7 +129,7 @@ class PriceBook:
         return self.charge(usage).usd
 
     def charge(self, usage: Usage) -> Charge:
-        if not (usage.tokens.total or usage.searches):
+        if not (usage.tokens.output or usage.tokens.prompt or usage.searches):
             return Charge(0.0)
         key = (usage.model, usage.provider, usage.tier, usage.region)
         tariff, estimate = self._quotes.get(key) or self._quotes.setdefault(key, self._quote(*key))

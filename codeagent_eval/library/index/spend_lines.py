@@ -15,10 +15,11 @@ _LineKey = tuple[int | None, str | None, bool, bool]
 def spend_lines(records: Sequence[Usage], spend: Spend, otherwise_at: int | None) -> list[SpendLine]:
     """Returns one session's requests, summed for the library. A request with no time is put at `otherwise_at`."""
     groups: dict[_LineKey, list[tuple[Tokens, float, float, float]]] = defaultdict(list)
-    for record, (cost, saving, estimate) in zip(records, spend.charges, strict=True):
+    for record, charge in zip(records, spend.charges, strict=True):
+        cost = charge.usd
         at = record.timestamp or otherwise_at
-        key = (at and at - at % QUARTER_HOUR_MS, record.model, cost is not None, estimate is not None)
-        groups[key].append((record.tokens, cost or 0, saving, 0 if record.is_aside else cost or 0))
+        key = (at and at - at % QUARTER_HOUR_MS, record.model, cost is not None, charge.estimate is not None)
+        groups[key].append((record.tokens, cost or 0, charge.saving, 0 if record.is_aside else cost or 0))
     lines = []
     for (start, model, is_priced, is_estimate), members in groups.items():
         tokens, costs, savings, of_steps = zip(*members, strict=True)

@@ -27,20 +27,20 @@ class Costs:
     """Collects searches and logged totals while a session is read. `apply` then puts them on its requests."""
 
     def __init__(self) -> None:
-        self._search_requests: dict[str, str] = {}
+        self.search_requests: dict[str, str] = {}
         self._searches = Counter[str]()
         self._totals: dict[str, dict[str, _Total]] = defaultdict(dict)
         self._last_reply: SpendRecord | None = None
 
     def add_reply(self, record: SpendRecord, message: SpendMessage, request: str) -> None:
         self._last_reply = record
-        for block in message.blocks:
-            if block.name == "WebSearch" and block.id:
-                self._search_requests[block.id] = request
+        for block in message.content if type(message.content) is list else ():
+            if type(block) is not str and block.name == "WebSearch" and block.id:
+                self.search_requests[block.id] = request
 
     def add_searches(self, call_id: str | None, searches: object) -> None:
         """Charges searches to the request that called the WebSearch tool, whose own request is not logged."""
-        if request := self._search_requests.pop(call_id or "", None):
+        if request := self.search_requests.pop(call_id or "", None):
             self._searches[request] += count(searches)
 
     def add_state(self, record: SpendRecord) -> None:

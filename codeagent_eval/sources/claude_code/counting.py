@@ -1,61 +1,74 @@
-"""Passes a session's records to the ledger without building its conversation, for when only the spend is wanted."""
+"""Passes a session's replies to the ledger without decoding the rest, for when only the spend is wanted."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from pathlib import Path
+
+import msgspec
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.session import Session
+from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.claude_code.ledger import Ledger
-from codeagent_eval.sources.claude_code.records import SpendMessage, SpendRecord, ToolUseResult, read_spend_records
+from codeagent_eval.sources.claude_code.records import SpendMessage, SpendRecord, ToolUseResult
 from codeagent_eval.sources.reader import Reading, SourceEntry
+
+_DECODER = msgspec.json.Decoder(SpendRecord)
+# What stands before a line's first inner brace can only be the record's own keys, and never a part of a text.
+_SPENDS_NOTHING = (b'"type":"user","message":', b'"type":"progress","data":', b',"attachment":', b',"snapshot":')
+_STARTS_A_CHAIN = b'{"parentUuid":null'
 
 
 def count_entry(entry: SourceEntry) -> Reading | None:
     """Returns a session with usage and no steps, or `None` if only a whole reading can be sure of the usage."""
     ledger = Ledger(entry.path)
-    inputs: dict[str, tuple[int, int]] = defaultdict(lambda: (0, 0))
     try:
-        for path in (entry.path, *entry.companions):
-            if path != entry.path:
-                ledger.begin_companion(path)
-            for records in read_spend_records(Path(path)):
-                _add(ledger, records, inputs)
-    except (ValueError, InputError, OSError):
+        _add_file(ledger, entry.path)
+        for path in entry.companions:
+            ledger.begin_companion(path)
+            _add_file(ledger, path)
+    except (ValueError, RecursionError, InputError, OSError):
         return None
     usage = ledger.usage()
-    if not usage or ledger.responses.has_split_at_a_message:
-        return None
     times = [record.timestamp for record in usage if record.timestamp is not None]
+    if not usage or len(times) < len(usage) or ledger.responses.has_reused_ids:
+        return None
     session = Session(
         agent=entry.agent,
         native_id=ledger.native_id,
         path=entry.path,
         project=ledger.project,
-        created_at=min(times, default=None),
-        updated_at=max(times, default=None),
+        created_at=min(times),
+        updated_at=max(times),
         usage=usage,
     )
-    return Reading(entry=entry, session=session, repository_hints=ledger.hints) if len(times) == len(usage) else None
+    return Reading(entry=entry, session=session, repository_hints=ledger.hints)
 
 
-def _add(ledger: Ledger, records: Iterable[SpendRecord], inputs: dict[str, tuple[int, int]]) -> None:
-    """Counts whatever may be a message to the agent as one, since only its text could tell."""
-    for record in records:
-        agent = ledger.admit(record)
-        if agent is None:
-            continue
-        message = record.message
-        if not isinstance(message, SpendMessage):
-            if record.type == "attachment":
-                inputs[agent] = inputs[agent][0], inputs[agent][1] + 1
+def _add_file(ledger: Ledger, path: str) -> None:
+    for lines in jsonl.line_batches(Path(path)):
+        for record in map(_DECODER.decode, _without_inputs(lines) if ledger.project else lines):
+            if (agent := ledger.admit(record)) is None:
+                continue
+            if agent and not record.agent_id:
+                raise ValueError("only the whole chain of records tells its sub-agents apart")
+            if record.type == "assistant" and isinstance(record.message, SpendMessage):
+                ledger.add_reply(record, record.message, agent, None)
             else:
                 ledger.add_state(record)
-        elif record.type == "assistant":
-            ledger.add_reply(record, message, agent, inputs[agent])
-        elif record.type == "user":
-            blocks = message.blocks
-            results = sum([block.type == "tool_result" for block in blocks])
-            inputs[agent] = inputs[agent][0] + results, inputs[agent][1] + (not results)
-            if results and isinstance(record.tool_use_result, ToolUseResult):
-                ledger.add_result(record.tool_use_result, blocks[0].tool_use_id)
+        if ledger.awaits_searches:
+            _add_searches(ledger, lines)
+
+
+def _without_inputs(lines: list[bytes]) -> list[bytes]:
+    """Leaves out tools' output and the like, which is most of a log. A chain's start stays, since it shows a replay."""
+    return [
+        line
+        for line in lines
+        if not line.endswith(_SPENDS_NOTHING, 0, line.find(b"{", 1)) or line.startswith(_STARTS_A_CHAIN)
+    ]
+
+
+def _add_searches(ledger: Ledger, lines: list[bytes]) -> None:
+    for record in map(_DECODER.decode, lines):
+        blocks = record.message.blocks if isinstance(record.message, SpendMessage) else []
+        if blocks and isinstance(record.tool_use_result, ToolUseResult):
+            ledger.add_result(record.tool_use_result, blocks[0].tool_use_id)

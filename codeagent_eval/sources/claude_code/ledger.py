@@ -64,7 +64,9 @@ class Ledger:
             record.type = record.type.strip().lower()
         return agent
 
-    def add_reply(self, record: SpendRecord, message: SpendMessage, agent: str, inputs: tuple[int, int]) -> str | None:
+    def add_reply(
+        self, record: SpendRecord, message: SpendMessage, agent: str, inputs: tuple[int, int] | None
+    ) -> str | None:
         """Returns the key of a line's response, or `None` if Claude Code wrote the line itself.
 
         `inputs` counts the tool results and the other messages that the agent has been given so far.
@@ -75,6 +77,11 @@ class Ledger:
         self._usage_counter.add(request, record, message, self._companion, agent or None)
         self._costs.add_reply(record, message, request)
         return request
+
+    @property
+    def awaits_searches(self) -> bool:
+        """Tells whether a call has searched the web, and its result has yet to say how often."""
+        return bool(self._costs.search_requests)
 
     def add_result(self, result: ToolUseResult, call_id: str | None) -> None:
         if result.search_count:

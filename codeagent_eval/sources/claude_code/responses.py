@@ -14,7 +14,7 @@ class _Response(Struct, gc=False):
     record: SpendRecord
     message: SpendMessage
     """This and `record` are the response's latest line."""
-    inputs: tuple[int, int]
+    inputs: tuple[int, int] | None
     """It counts the results and messages that its agent had been given by that line."""
 
 
@@ -28,13 +28,18 @@ class Responses:
         self._sizes: dict[str, int] = {}
         self._longer_keys: dict[str, str] = {}
         """For each key that is a bare message id, it holds the key to use if that id proves not to be unique."""
-        self.has_split_at_a_message = False
-        """It is true if two lines with one id became two responses because a message lay between them."""
 
-    def key_of(self, record: SpendRecord, message: SpendMessage, subagent: str | None, inputs: tuple[int, int]) -> str:
+    @property
+    def has_reused_ids(self) -> bool:
+        return bool(self._reused)
+
+    def key_of(
+        self, record: SpendRecord, message: SpendMessage, subagent: str | None, inputs: tuple[int, int] | None
+    ) -> str:
         """Returns the key of a line's response.
 
-        `inputs` counts the tool results and the other messages that the agent has been given so far.
+        `inputs` counts the tool results and the other messages that the agent has been given so far. Without that, only
+        a request's id joins two lines.
         """
         name = message.id or record.uuid or f"{self._session_key}#{len(self._sizes) - len(self._longer_keys)}"
         earlier = self._latest.get((subagent, name))
@@ -45,7 +50,6 @@ class Responses:
             return earlier.key
         if earlier:
             self._reused.add(name)
-            self.has_split_at_a_message |= inputs[1] != earlier.inputs[1]
         original = self._latest.get((None, name)) if subagent and not earlier else None
         is_replay = original and self._replays(original, record, message)
         key = original.key if original and is_replay else self._new_key(name, record, _prompt_size(message))
@@ -80,12 +84,16 @@ class Responses:
         return f"{key}#{size}" if is_another else key
 
 
-def _continues(earlier: _Response, record: SpendRecord, message: SpendMessage, inputs: tuple[int, int]) -> bool:
+def _continues(earlier: _Response, record: SpendRecord, message: SpendMessage, inputs: tuple[int, int] | None) -> bool:
     """Tells whether a line continues the earlier response.
 
     A tool's result can come between the lines of one response.
     """
-    if inputs == earlier.inputs or (record.request_id and record.request_id == earlier.record.request_id):
+    if record.request_id and record.request_id == earlier.record.request_id:
+        return True
+    if inputs is None or earlier.inputs is None:
+        return False
+    if inputs == earlier.inputs:
         return True
     if inputs[1] != earlier.inputs[1]:
         return False
