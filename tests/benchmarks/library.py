@@ -7,6 +7,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from tests.support.host_db import HostDb
 MAKE_CORPUS = SAMPLES / "tools" / "make_corpus.py"
 APP = [sys.executable, "-m", "codeagent_eval"]
 LIST, SEARCH = [*APP, "sessions", "--json"], [*APP, "sessions", "--json", "--search", "TodoItem"]
+USAGE = [*APP, "usage", "--json"]
 RUNS = 5
 
 
@@ -44,6 +46,15 @@ class Bench:
             subprocess.run([sys.executable, MAKE_CORPUS, folder, str(size)], check=True)
         return folder
 
+    def real_corpus(self):
+        """Returns 1 GB of real conversations: six copies of the sample, with fresh ids."""
+        folder = (self.options.corpora or self.scratch) / "real-1000"
+        if not folder.exists():
+            with tarfile.open(SAMPLES / "data" / "interactive" / "logs.tar.xz") as archive:
+                archive.extractall(self.scratch / "sample", filter="data")
+            subprocess.run([sys.executable, MAKE_CORPUS, folder, "1000", self.scratch / "sample" / "logs"], check=True)
+        return folder
+
     def fresh(self, corpus=None):
         """An environment with an empty library."""
         home = self.scratch / f"home-{next(self._homes)}"
@@ -51,19 +62,23 @@ class Bench:
         return environment | ({"CLAUDE_CONFIG_DIR": str(corpus)} if corpus else {})
 
     def ccusage(self):
-        corpus, rows = self.corpus(500), []
+        corpus = self.real_corpus()
         peer = [self.options.ccusage, "claude", "session", "--json", "--offline", "--timezone", "UTC"]
+        seconds(peer, self.fresh(corpus))  # This brings the corpus into memory.
+        theirs, ours = [], {"first `usage`": [], "first `sessions`": [], "`usage` with nothing new": []}
         for _ in range(RUNS):
             environment = self.fresh(corpus)
-            first = listed(environment)
-            rows.append([first, *(seconds(each, environment) for each in (peer, [*APP, "usage", "--json"]))])
-        totals = json.loads(subprocess.check_output([*APP, "usage", "--json"], env=environment))["totals"]
-        print(f"{totals['sessions']} sessions, {sum(totals['tokens'].values()):,} tokens")
-        first, theirs, again = zip(*rows, strict=True)
-        for name, values in (("ccusage", theirs), ("first `sessions`", first), ("`usage` with nothing new", again)):
-            self.report(f"{name} (s)", values)
-        self.report("first `sessions` ÷ ccusage", [row[0] / row[1] for row in rows], 2.5)
-        self.report("`usage` ÷ ccusage", [row[2] / row[1] for row in rows], 0.25)
+            ours["first `usage`"].append(listed(self.fresh(corpus), USAGE))
+            theirs.append(seconds(peer, environment))
+            ours["first `sessions`"].append(listed(environment))
+            ours["`usage` with nothing new"].append(seconds(USAGE, environment))
+        totals = json.loads(subprocess.check_output(USAGE, env=environment))["totals"]
+        peer_tokens = json.loads(subprocess.check_output(peer, env=environment))["totals"]["totalTokens"]
+        print(f"{totals['sessions']} sessions, {sum(totals['tokens'].values()):,} tokens; ccusage: {peer_tokens:,}")
+        self.report("ccusage (s)", theirs)
+        for (name, times), target in zip(ours.items(), (0.9, 2.5, 0.1), strict=True):
+            self.report(f"{name} (s)", times)
+            self.report(f"{name} ÷ ccusage", [one / other for one, other in zip(times, theirs, strict=True)], target)
 
     def agentsview(self):
         corpus = self.corpus(500)

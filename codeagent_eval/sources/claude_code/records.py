@@ -151,15 +151,10 @@ class _AgentProgress(Struct, rename="camel", gc=False):
     message: DetailedRecord
 
 
-_SPEND_DECODER = msgspec.json.Decoder(SpendRecord)
 _DECODER = msgspec.json.Decoder(Record)
 _DETAILED_DECODER = msgspec.json.Decoder(DetailedRecord)
 _PROGRESS_DECODER = msgspec.json.Decoder(_AgentProgress)
 _CONVERSATION_TYPES = ("user", "assistant", "system")
-
-
-def read_spend_records(path: Path) -> Iterator[list[SpendRecord]]:
-    return jsonl.sound_records(path, _SPEND_DECODER)
 
 
 def read_records(path: Path, damage: jsonl.Damage, *, is_sample: bool = False) -> Iterator[tuple[int, Record]]:
