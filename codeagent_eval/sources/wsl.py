@@ -31,7 +31,7 @@ class Account(NamedTuple):
 
 def distributions() -> list[str]:
     """Returns the names of the user's distributions. It reads only the registry, so it is quick and starts nothing."""
-    names = []
+    names: list[str] = []
     if sys.platform == "win32":
         import winreg
 

@@ -14,7 +14,7 @@ from codeagent_eval.sources.building import SessionBuilder
 from codeagent_eval.sources.cursor import prompts, tools, transcript_files
 from codeagent_eval.sources.cursor.projects import project_of
 from codeagent_eval.sources.reader import Reading, SourceEntry
-from codeagent_eval.sources.scan import describe_os_error
+from codeagent_eval.sources.walking import describe_os_error
 
 _TURN_ENDED = "turn_ended"
 _IGNORED_TYPES = ("metadata",)
