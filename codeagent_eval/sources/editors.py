@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+WORKSPACE_STORAGE = "workspaceStorage"
 _APP_DATA_IN_A_HOME = {"win32": "AppData/Roaming", "darwin": "Library/Application Support", "linux": ".config"}
 
 
@@ -46,6 +47,11 @@ def user_folders(editors: Sequence[Editor] = EDITORS, platform: str = sys.platfo
     if portable := os.environ.get("VSCODE_PORTABLE"):
         folders.append(Path(portable, "user-data", "User"))
     return folders + [home / editor.server_folder / "data" / "User" for editor in editors]
+
+
+def is_in_workspace_storage(path: str) -> bool:
+    """Tells whether the path is, or is in, the folder where all extensions keep their files for each project."""
+    return f"{os.sep}{WORKSPACE_STORAGE}{os.sep}" in path + os.sep
 
 
 def _app_data(home: Path, platform: str) -> Path:

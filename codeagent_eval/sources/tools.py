@@ -25,7 +25,7 @@ _CLOSING_NAMES = (
     "finish finishtask submit submitsolution submitanswer done complete completetask attemptcompletion finalanswer "
     "taskcomplete taskdone marktaskcomplete terminate"
 )
-_QUESTION_NAMES = "askuserquestion askquestion askuser askfollowupquestion requestuserinput question"
+_QUESTION_NAMES = "askuserquestion askquestion vscodeaskquestions askuser askfollowupquestion requestuserinput question"
 WAITING_TOOLS = {
     "exitplanmode": WaitingFor.APPROVAL,
     "requestpermissions": WaitingFor.PERMISSION,

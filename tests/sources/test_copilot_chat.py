@@ -7,7 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from codeagent_eval.analysis.waiting import waiting_for
+from codeagent_eval.core.model.bus import EventBus
+from codeagent_eval.core.model.events import SourceChanged
 from codeagent_eval.core.model.session import CallStatus, Listing, Replacement, StepKind, Tokens, ToolKind
+from codeagent_eval.core.model.summary import WaitingFor
+from codeagent_eval.library.index import watching
 from codeagent_eval.sources import log_files
 from codeagent_eval.sources.copilot_chat import shape
 from codeagent_eval.sources.copilot_chat.project import path_of
@@ -27,6 +32,7 @@ from tests.support.copilot_chat_log import (
     write,
 )
 from tests.support.reading import read, said
+from tests.support.waiting import wait_for
 
 CART = f"{PROJECT}/cart.py"
 OK, FAILED, REFUSED, BLOCKED, UNKNOWN = CallStatus
@@ -126,6 +132,9 @@ def test_an_open_turn_may_wait_for_permission(chat):
     asking = chat(ChatTurn("a", "Go", modelState={"value": 4}).run("rm a", None, isConfirmed=None))
     assert asking.awaits_permission_at
     assert asking.calls[0].status is UNKNOWN
+    question = ChatTurn("a", "Go", modelState={"value": 4}).call("vscode_askQuestions", {}, None)
+    assert waiting_for(chat(question), START) is WaitingFor.ANSWER
+    assert chat(question).awaits_permission_at is None
 
 
 def test_only_the_persons_words_are_prompts(chat):
@@ -284,6 +293,29 @@ def test_a_scan_enters_and_opens_nothing_of_other_extensions(monkeypatch, is_nam
     assert ({Path(entry.path) for entry in found.entries}, found.problems) == (wanted, {})
     assert opened == wanted | {superseded}
     assert not {"some.extension", "GitHub.copilot-chat"} & set(entered)
+
+
+def test_only_the_folders_of_active_chats_are_watched(tmp_path, monkeypatch):
+    monkeypatch.setattr(watching, "_POLL_SECONDS", 0.01)
+    storage = tmp_path / "workspaceStorage"
+    active = write(storage / "9f3c" / "chatSessions" / "a.jsonl", changes(worked()))
+    other = write(storage / "9f3c" / "some.extension" / "cache.json", {})
+    bus, changed = EventBus(), set()
+    bus.subscribe(SourceChanged, lambda event: changed.add(event.path))
+    watcher = watching.Watcher([Location(str(storage), "copilot-chat")], str(tmp_path / "own"), bus)
+    try:
+        watcher.poll([str(active)], 0)
+        wait_for(lambda: str(active) in changed)
+        watches = [(emitter.watch.path, emitter.watch.is_recursive) for emitter in watcher._observer.emitters]
+        assert watches == [(str(active.parent), False)]
+        write(other, {"changed": True})
+        new = write(active.with_name("b.jsonl"), changes())
+        wait_for(lambda: str(new) in changed)
+        assert changed == {str(active), str(new)}
+        watcher.poll([], 0)
+        wait_for(lambda: not watcher._observer.emitters)
+    finally:
+        watcher.close()
 
 
 def _spoil(value, chance):

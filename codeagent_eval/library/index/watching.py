@@ -2,20 +2,26 @@
 
 The system's notifications cover every file. The few active ones are polled too, because macOS sends no notification
 for a file that is held open, as Codex holds its log and SQLite its write-ahead log.
+
+An editor's workspace storage is the exception. It has thousands of folders that other extensions keep writing to, so
+only the folders of its active files are watched, and the full scan finds the rest.
 """
 
 import heapq
 import os
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 
 from watchdog import events
 from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
 
 from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.events import Notice, SourceChanged
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase
+from codeagent_eval.sources.editors import is_in_workspace_storage
 from codeagent_eval.sources.scan import Location
 
 _KINDS: list[type[events.FileSystemEvent]] = [
@@ -29,6 +35,7 @@ _KINDS: list[type[events.FileSystemEvent]] = [
 _NOISE = ("-shm", "-journal", ".lock", ".log", ".tmp", ".txt")
 _POLL_SECONDS = 1.5
 _MOST_POLLED = 40
+_MOST_WORKSPACES = 8  # Each takes one of the user's 128 inotify instances on Linux.
 _CLOCK_TICK_MS = 20  # A file's time comes from a coarser clock than ours.
 _State = tuple[int, int]
 """This is a file's size, and the time of its last change in nanoseconds."""
@@ -46,11 +53,14 @@ class Watcher(events.FileSystemEventHandler):
         self._seen: dict[str, _State | None] = {}
         self._seen_lock = threading.Lock()
         self._active: tuple[Sequence[str], int] = ((), 0)
+        self._workspace_watches: dict[str, ObservedWatch] = {}
         self._closed = threading.Event()
         self._observer = Observer()
         self._observer.start()
         for location in self._locations:
             is_folder = os.path.isdir(location.path)
+            if is_in_workspace_storage(location.path):
+                continue
             folder = location.path if is_folder else os.path.dirname(location.path)
             try:
                 self._observer.schedule(self, folder, recursive=is_folder, event_filter=_KINDS)
@@ -66,14 +76,15 @@ class Watcher(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
-            if self._matters(path) and self._has_changed(path):
+            is_ours = not is_in_workspace_storage(path) or os.path.dirname(path) in self._workspace_watches
+            if is_ours and self._matters(path) and self._has_changed(path):
                 self._bus.publish(SourceChanged(path))
 
     def close(self) -> None:
         self._closed.set()
+        self._poller.join()  # It goes first, since it may add a watch.
         self._observer.stop()
         self._observer.join()
-        self._poller.join()
 
     def _poll_until_closed(self) -> None:
         chosen_from = None
@@ -91,12 +102,23 @@ class Watcher(events.FileSystemEventHandler):
         states = {path: _state(path) for path in files if self._matters(path) and not os.path.isdir(path)}
         times = {path: state[1] // 1_000_000 for path, state in states.items() if state}
         newest = heapq.nlargest(_MOST_POLLED, times, key=times.__getitem__)
+        self._watch_workspaces(newest)
         chosen = list({*newest, *(path for path in states if path.endswith("-wal"))})
         with self._seen_lock:
             for path in chosen:
                 if times.get(path, 0) < scanned_at - _CLOCK_TICK_MS:
                     self._seen[path] = states[path]
         return chosen
+
+    def _watch_workspaces(self, newest_files: Sequence[str]) -> None:
+        """Watches the folders in workspace storage that hold the newest files, and no others there."""
+        folders = dict.fromkeys(os.path.dirname(path) for path in newest_files if is_in_workspace_storage(path))
+        wanted = set(list(folders)[:_MOST_WORKSPACES])
+        for folder in self._workspace_watches.keys() - wanted:
+            self._observer.unschedule(self._workspace_watches.pop(folder))
+        for folder in wanted - self._workspace_watches.keys():
+            with suppress(OSError):  # Its active files are still polled.
+                self._workspace_watches[folder] = self._observer.schedule(self, folder, event_filter=_KINDS)
 
     def _matters(self, path: str) -> bool:
         database = path.removesuffix("-wal")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from codeagent_eval.core.model.places import RepositoryHints, remote_key
-from codeagent_eval.core.model.session import Listing, StepKind, ToolCall, ToolKind
+from codeagent_eval.core.model.session import Listing, Step, StepKind, ToolCall, ToolKind
 from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.building import SessionBuilder
 from codeagent_eval.sources.copilot_chat.conversation import Conversation, is_open
@@ -42,7 +42,7 @@ def read_entry(entry: SourceEntry) -> Reading:
         copied_steps=copied_steps,
         lacks_tokens=conversation.lacks_tokens,
         is_turn_open=last is not None and is_open(last),
-        awaits_permission_at=entry.modified if last and last.state == TurnState.NEEDS_INPUT else None,
+        awaits_permission_at=entry.modified if last and _awaits_permission(last, steps[-1]) else None,
         updated_at=entry.modified if last and is_open(last) else None,
         branch=repository.local_branch,
         start_commit=repository.local_head_commit,
@@ -78,6 +78,11 @@ def _add_turns(conversation: Conversation, journal: Journal) -> int:
 def _calls_since(builder: SessionBuilder, steps: int, subagents: int) -> list[ToolCall]:
     own = [call for step in builder.steps[steps:] for call in step.calls]
     return own + [call for subagent in builder.subagents[subagents:] for call in subagent.calls]
+
+
+def _awaits_permission(turn: Turn, last_step: Step) -> bool:
+    """Tells whether the turn waits for a button. It has the same state while a tool asks the user a question."""
+    return turn.state == TurnState.NEEDS_INPUT and not (last_step.calls and last_step.calls[-1].ends_turn)
 
 
 def _is_copied(turn: Turn, forked_at: int | None, turns: int) -> bool:

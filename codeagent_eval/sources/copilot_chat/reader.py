@@ -11,15 +11,14 @@ from codeagent_eval.sources.credentials import may_hold_credentials
 from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry
 
 _EDITORS = (editors.VS_CODE, editors.INSIDERS, editors.VSCODIUM)
-_WORKSPACES = "workspaceStorage"
 _WORKSPACE_CHATS = "chatSessions"
 _GLOBAL_CHATS = ("emptyWindowChatSessions", "transferredChatSessions")
-_PLACES = (_WORKSPACES, *(f"globalStorage/{name}" for name in _GLOBAL_CHATS))
+_PLACES = (editors.WORKSPACE_STORAGE, *(f"globalStorage/{name}" for name in _GLOBAL_CHATS))
 
 
 class CopilotChatReader(Reader):
     agent = "copilot-chat"
-    name = "Copilot Chat"
+    name = "GitHub Copilot Chat"
     places_in_a_home = tuple(
         f"{user}/{place}" for user in editors.user_folders_in_a_home(_EDITORS) for place in _PLACES
     )
@@ -34,11 +33,14 @@ class CopilotChatReader(Reader):
     def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:
         return [name for name in names if name != _WORKSPACE_CHATS] if _is_workspace(folder) else ()
 
+    def is_own_folder(self, folder: str) -> bool:
+        return editors.is_in_workspace_storage(folder) or os.path.basename(folder) in _GLOBAL_CHATS
+
     def is_candidate(self, path: str) -> bool:
         if not (may_open(path) or (path.lower().endswith(".jsonl") and not may_hold_credentials(path))):
             return False
         folder = os.path.dirname(path)
-        return os.path.basename(folder) != _WORKSPACES and not _is_workspace(folder)
+        return os.path.basename(folder) != editors.WORKSPACE_STORAGE and not _is_workspace(folder)
 
     def recognises(self, path: Path, *, named: bool) -> bool:
         from codeagent_eval.sources.copilot_chat import shape
@@ -58,4 +60,7 @@ class CopilotChatReader(Reader):
 
 def _is_workspace(folder: str) -> bool:
     """Tells whether VS Code and its extensions keep their data for one project in this folder."""
-    return _WORKSPACES in folder and os.path.basename(os.path.dirname(folder)) == _WORKSPACES
+    return (
+        editors.is_in_workspace_storage(folder)
+        and os.path.basename(os.path.dirname(folder)) == editors.WORKSPACE_STORAGE
+    )
