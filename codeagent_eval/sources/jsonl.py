@@ -184,6 +184,13 @@ def line_batches(path: Path) -> Iterator[list[bytes]]:
             size = _BATCH_BYTES
 
 
+def _joined_records(line: bytes, decoder: msgspec.json.Decoder[T]) -> list[T]:
+    try:
+        return decoder.decode_lines(line)
+    except (ValueError, RecursionError):
+        return []
+
+
 def _object_lines(path: Path, damage: Damage, is_sample: bool) -> Iterator[tuple[int, bytes]]:
     """Yields the lines that may hold an object. Runs of other lines are skipped in bulk, as there can be millions."""
     number = reads = skipped_bytes = 0
