@@ -30,7 +30,8 @@ _BULK_BYTES = 100_000_000
 _BYTES_WORTH_COUNTING = 10_000_000
 _COUNTED = "counted "  # This starts the stamp of a row that has its usage and no grade.
 _FIRST_BATCH_SHARE = 10  # a small one, so that the top of the list shows at once
-_COUNTED_BATCH_SHARE = 0.4  # Counting is quick, and holds little in memory.
+_BATCHES_AHEAD = 5
+_LARGEST_COUNTED_BATCH = 10  # times the usual size
 
 
 class ScanPlan(Struct):
@@ -194,9 +195,15 @@ def batches(
     """Splits the entries into batches, newest first, so that the top of the list fills first."""
     found: list[IndexBatch] = []
     size = 0
+    remaining = sum(entry.size for entry in entries)
     for entry in sorted(entries, key=lambda entry: entry.modified, reverse=True):
-        share = _COUNTED_BATCH_SHARE if only_usage else _FIRST_BATCH_SHARE if len(found) == 1 else 1
-        if not found or size * share >= BATCH_BYTES or len(found[-1].entries) * share >= BATCH_SESSIONS:
+        scale = 1 / _FIRST_BATCH_SHARE if len(found) == 1 else 1
+        if (
+            only_usage
+        ):  # Counting keeps little in memory. The last batches are small, so that all processes end together.
+            scale = min(max(remaining / _BATCHES_AHEAD / BATCH_BYTES, 1), _LARGEST_COUNTED_BATCH)
+        remaining -= entry.size
+        if not found or size >= BATCH_BYTES * scale or len(found[-1].entries) >= BATCH_SESSIONS * scale:
             found.append(IndexBatch(library_ref, [], check_syntax, only_usage))
             size = 0
         found[-1].entries.append(entry)

@@ -106,7 +106,8 @@ def estimate(
             requests.append(
                 PlannedRequest(**fields, model=endpoint.model, api_base=endpoint.api_base, name=names[trial.task])
             )
-            cost, _, price_estimate = spend_guard.charge(endpoint, prompt.estimated_tokens())
+            charge = spend_guard.charge(endpoint, prompt.estimated_tokens())
+            cost, price_estimate = charge.usd, charge.estimate
             highest_call_cost = max(highest_call_cost, cost or 0)
             if conversation is not None:
                 is_open_ended = True

@@ -27,8 +27,8 @@ class Costs:
     """Collects searches and logged totals while a session is read. `apply` then puts them on its requests."""
 
     def __init__(self) -> None:
-        self.search_requests: dict[str, str] = {}
-        self._searches = Counter[str]()
+        self._request_by_search_call: dict[str, str] = {}
+        self._searches_by_call: dict[str | None, int] = {}
         self._totals: dict[str, dict[str, _Total]] = defaultdict(dict)
         self._last_reply: SpendRecord | None = None
 
@@ -36,12 +36,15 @@ class Costs:
         self._last_reply = record
         for block in message.content if type(message.content) is list else ():
             if type(block) is not str and block.name == "WebSearch" and block.id:
-                self.search_requests[block.id] = request
+                self._request_by_search_call[block.id] = request
 
     def add_searches(self, call_id: str | None, searches: object) -> None:
         """Charges searches to the request that called the WebSearch tool, whose own request is not logged."""
-        if request := self.search_requests.pop(call_id or "", None):
-            self._searches[request] += count(searches)
+        self._searches_by_call.setdefault(call_id, count(searches))
+
+    @property
+    def awaits_searches(self) -> bool:
+        return not self._request_by_search_call.keys() <= self._searches_by_call.keys()
 
     def add_state(self, record: SpendRecord) -> None:
         """Notes a `cost-state` record, whose figures are running totals of the run that began at `startTime`."""
@@ -58,9 +61,12 @@ class Costs:
             self._totals[model][text(record.start_time)] = _Total(cost, weight(tokens), until)
 
     def apply(self, usage: Sequence[Usage]) -> None:
-        if self._searches:
+        if self._searches_by_call:
+            searches = Counter[str]()
+            for call_id, request in self._request_by_search_call.items():
+                searches[request] += self._searches_by_call.get(call_id, 0)
             for record in usage:
-                record.searches = max(record.searches, self._searches[record.request])
+                record.searches = max(record.searches, searches[record.request])
         if not self._totals:
             return
         by_model: dict[str, list[Usage]] = defaultdict(list)

@@ -81,7 +81,7 @@ class Ledger:
     @property
     def awaits_searches(self) -> bool:
         """Tells whether a call has searched the web, and its result has yet to say how often."""
-        return bool(self._costs.search_requests)
+        return self._costs.awaits_searches
 
     def add_result(self, result: ToolUseResult, call_id: str | None) -> None:
         if result.search_count:

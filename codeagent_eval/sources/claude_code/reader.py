@@ -100,6 +100,11 @@ class ClaudeCodeReader(Reader):
             else:
                 yield read_entry(entry, detail=detail)
 
+    def count(self, entry: SourceEntry) -> Reading | None:
+        from codeagent_eval.sources.claude_code.counting import count_entry
+
+        return None if cowork.task_folder(entry.path) else count_entry(entry)
+
 
 def _first_records(path: Path) -> Iterator[Record]:
     return (record for _, record in islice(read_records(path, jsonl.Damage(path), is_sample=True), _RECORDS_SAMPLED))
