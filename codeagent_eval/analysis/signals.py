@@ -18,7 +18,7 @@ from codeagent_eval.core.model.session import StepKind
 from codeagent_eval.core.text.cleaning import file_name
 
 CHARACTERS_PER_TOKEN = 4
-_FILE = lazy_pattern(r"(?<![\w-])[\w-]+\.(\w{1,6})\b")
+_FILE = lazy_pattern(r"(?<![\w-])[\w-]++\.(\w{1,6})\b")
 _COMMAND_READ = 500
 
 
@@ -83,8 +83,9 @@ def doubts_of(request: UserRequest) -> list[tuple[int, int]]:
 
 def _doubts(request: UserRequest) -> list[tuple[int, int]]:
     texts = [(n, f"{step.thinking}\n{step.text}") for n, step in request.numbered() if step.kind is StepKind.REPLY]
-    everything = "".join([text for _, text in texts]).lower()
-    words = [word for word in speech.DOUBTS if word in everything]
+    # Bytes are lower-cased and searched several times quicker than a text that is not all ASCII.
+    everything = b"".join([text.encode(errors="replace") for _, text in texts]).lower()
+    words = [word for word in speech.DOUBTS if word.encode() in everything]
     counts = [(n, len(doubts_in(text, words))) for n, text in texts] if words else []
     return [pair for pair in counts if pair[1]]
 

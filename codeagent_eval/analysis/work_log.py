@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from codeagent_eval.analysis.changes import Change, ChangeTracker, Role, TrackedFile
 from codeagent_eval.analysis.changes.commands import command_edits, edits_in_place
-from codeagent_eval.analysis.changes.operations import is_operation
+from codeagent_eval.analysis.changes.operations import TEXT_TOOLS, is_operation
 from codeagent_eval.analysis.changes.unlisted import Effect, UnlistedChange, command_effect, tool_effect
 from codeagent_eval.analysis.checks import Check, CheckKind, runners
 from codeagent_eval.analysis.checks.blame import assign_blame
@@ -30,12 +30,15 @@ _PLUMBERS = (
     "[ set export source . kill pkill lsof tmux journalctl sqlite3 psql pip brew where type man"
 )
 _PLUMBING = _LOOKS | frozenset(_PLUMBERS.split())
-_COMMAND_START = lazy_pattern(r"(?:^|[;&|\n(`])[^\S\n]*([^\s;&|()]+)")
-_QUOTED = lazy_pattern(r"""'[^']*'|"[^"$`]*"|\d?>\s*/dev/null|\d>&\d""")
+# Unless their output goes to a file, there is nothing to record of these. They are half of all commands.
+_HARMLESS = TEXT_TOOLS - {"sed"}
+_COMMAND_START = lazy_pattern(r"[;&|\n(`][^\S\n]*([^\s;&|()]+)")
+_QUOTED = lazy_pattern(r"""'[^']*+'|"[^"$`]*+["]""")
+_DISCARDED = lazy_pattern(r"\d?>\s*/dev/null|\d>&\d")
 _GIT_CHANGES = lazy_pattern(
     r"\b(?:apply|rm|checkout|restore|stash|pull|reset|merge|rebase|switch|add|config|commit|push)\b"
 )
-_COMMITTED = lazy_pattern(r"(?m)^\[.{1,200} [0-9a-f]{7,}\] ")
+_COMMITTED = lazy_pattern(r"\[(?<![^\n]\[).{1,200} [0-9a-f]{7,}\] ")
 _FILES_CHANGED = lazy_pattern(r"\d+ files? changed")
 _RUNNING_TOOL = lazy_pattern(r"bash|shell|terminal|exec|run|(?<![a-z])test|build")
 _REAL_CHECKS = (CheckKind.TEST, CheckKind.BUILD, CheckKind.LINT)
@@ -137,6 +140,8 @@ class WorkLog:
         for position, command in enumerate(shown):
             self._order += 1
             program, args = runners.launched(command)
+            if program in _HARMLESS and command.name in _HARMLESS and not command.outputs:
+                continue
             if check := self._add_command(step_call, shown, position, program, args):
                 checks.append(check)
             if command.operator != "|" and _may_run_checks(program, args):
@@ -146,11 +151,13 @@ class WorkLog:
             position, order = unknown
             if check := self._check_by_output(step_call, shown[position:], order):
                 checks = [*(other for other in checks if other.order < order), check]
+        if not checks:
+            return
         if len({check.is_baseline for check in checks}) > 1:  # One output covers the code before and after.
             for check in checks:
                 check.passed = check.passed or None
         assign_blame(checks)
-        if checks and (job := background_job(call)):
+        if job := background_job(call):
             self._await_job(job, checks)
         self.checks += checks
 
@@ -312,9 +319,11 @@ def only_looks(script: str) -> bool:
     if "<<" in script or (first.isalnum() and first not in _LOOKS and first not in ("sed", "git")):
         return False
     bare = _QUOTED.sub(" _ ", script)  # a program's path may be quoted too
+    if ">" in bare:
+        bare = _DISCARDED.sub(" _ ", bare)
     if ">" in bare or " -delete" in bare:
         return False
-    for name in set(_COMMAND_START.findall(bare)):
+    for name in set(_COMMAND_START.findall(f";{bare}")):
         if name == "sed":
             if " -i" in bare or "--in-place" in bare or " -Ei" in bare:
                 return False

@@ -1,8 +1,12 @@
+import random
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeagent_eval.analysis.checks import CheckKind
+from codeagent_eval.analysis.checks import CheckKind, results
+from codeagent_eval.analysis.checks.line_patterns import LinePatterns
 from codeagent_eval.analysis.checks.results import read_result
 from codeagent_eval.analysis.context import DetectorContext
 from tests.support.stories import run, story, task
@@ -104,3 +108,49 @@ def test_a_failing_exit_is_never_read_as_a_pass(kind, output, exited_well):
     result = read_result(kind, output, exited_well)
     assert result.passed is not True or exited_well is not False
     assert result.has_run or result.passed is None
+
+
+def spelt(parsed, choose, groups):
+    """Returns a random text for a parsed pattern, with each repeat at its shortest or one longer."""
+    text = ""
+    for operation, value in parsed:
+        match operation.name:
+            case "LITERAL":
+                text += chr(value)
+            case "ANY" | "NOT_LITERAL":
+                text += "q"
+            case "IN":
+                text += "q" if value[0][0].name == "NEGATE" else spelt([choose(value)], choose, groups)
+            case "RANGE":
+                text += chr(value[0])
+            case "CATEGORY":
+                text += {"CATEGORY_DIGIT": "7", "CATEGORY_SPACE": " ", "CATEGORY_NOT_WORD": "-"}.get(value.name, "q")
+            case "BRANCH":
+                text += spelt(choose(value[1]), choose, groups)
+            case "SUBPATTERN":
+                groups[value[0]] = spelt(value[3], choose, groups)
+                text += groups[value[0]]
+            case "GROUPREF":
+                text += groups[value]
+            case "MAX_REPEAT":
+                text += spelt(value[2], choose, groups) * min(value[0] + choose((0, 1)), value[1])
+    return text
+
+
+@pytest.mark.parametrize("name", [name for name, value in vars(results).items() if isinstance(value, LinePatterns)])
+def test_the_words_of_line_patterns_let_every_matching_line_through(name):
+    lines = getattr(results, name)
+    choose = random.Random(1).choice
+    for pattern in lines.patterns:
+        parsed = re._parser.parse(pattern)
+        examples = [line for line in {spelt(parsed, choose, {}) for _ in range(100)} if re.match(pattern, line)]
+        assert examples, pattern
+        assert [line for line in examples if not lines.last_in(f"first\n{line}\nlast")] == []
+
+
+@given(st.lists(st.sampled_from([line for run in RUNS for output in run[2:] for line in output.split("\n") if line])))
+def test_the_last_matching_line_is_found_whichever_word_it_holds(lines):
+    patterns = LinePatterns(r".*\d+ passed.*|FAIL.*", r"ok\s.*", words="passed|ok|FAIL")
+    text = "\n".join(lines)
+    found = patterns.last_in(text)
+    assert ([found.span()] if found else []) == [match.span() for match in patterns.all_in(text)][-1:]

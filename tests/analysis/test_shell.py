@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codeagent_eval.analysis.shell import Output, parse
-from codeagent_eval.analysis.shell.parser import MAX_SHELLS, plain_commands
+from codeagent_eval.analysis.shell.heredocs import cut_heredocs
+from codeagent_eval.analysis.shell.parser import MAX_SHELLS
+from codeagent_eval.analysis.shell.simple import simple_commands
 from codeagent_eval.analysis.shell.tree import ScriptTree
 from codeagent_eval.analysis.shell.walk import MAX_CODE, MAX_DEPTH, Walk
 
@@ -172,7 +174,55 @@ def test_a_quoted_word_comes_back_whole(data):
 @given(st.lists(st.tuples(st.sampled_from([";", " && ", "||", " | "]), st.lists(WORDS, min_size=1)), min_size=1))
 def test_the_fast_path_agrees_with_the_grammar(chain):
     script = "a" + "".join(operator + " ".join(words) for operator, words in chain)
-    assert plain_commands(script, None) == Walk(ScriptTree(script), None, {}).read()
+    assert simple_commands(script, None, {}) == Walk(ScriptTree(script), None, {}).read()
+
+
+QUOTED = st.sampled_from(
+    [
+        *("'x; y'", "''", "'~'", "'$A'", "'#'", '""', '"a\nb"', '"it\'s"', '"a \\"b\\" \\\\ \\$A \\n"', '"~/$A"', "$A"),
+        *("${B}/c", "$?", "--y='1 2'x", 'K="$A"', "$(b c)", '"$(b | c)"', "\"x $(b 'y)') $C\"", '$(cd x; b "$C" > f)'),
+    ]
+)
+REDIRECTS = st.sampled_from([" > f", " >>'f g'", ' >"$A"', " 2>log", " 2>&1", " >&2", " &> f", " < f", " 1>f"])
+JOINS = st.sampled_from(["; ", " && ", "||", " | ", "\n", ";\n\n", " &&\n", " \\\n  && ", " # it's; x\n"])
+COMMANDS = st.tuples(st.sampled_from(["a", "cd", "sudo a", "K=v a"]), st.lists(WORDS | QUOTED), st.lists(REDIRECTS))
+
+
+@given(st.lists(st.tuples(JOINS, COMMANDS), min_size=1, max_size=3))
+def test_the_fast_path_agrees_with_the_grammar_on_quotes_expansions_and_redirects(chain):
+    script = "a" + "".join(join + " ".join([name, *words]) + "".join(ends) for join, (name, words, ends) in chain)
+    assert simple_commands(script, "top", {}) == Walk(ScriptTree(script), "top", {}).read()
+
+
+@pytest.mark.parametrize("script", ["cat <<E > f\n$A \\$B\nE\nb", "git commit -m \"$(cat <<'E'\n$(a)\nE\n)\" && b"])
+def test_the_fast_path_agrees_with_the_grammar_on_here_documents(script):
+    code, heredocs = cut_heredocs(script)
+    assert simple_commands(code, None, heredocs) == Walk(ScriptTree(code), None, heredocs).read()
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        *(
+            "a 'b",
+            'a "b',
+            "a `b`",
+            'a "`b`"',
+            "a $(b $(c))",
+            "a ${B:-$(c)}",
+            "a $'b'",
+            "r\\m a",
+            "(a)",
+            "{ a; }",
+            "a &",
+        ),
+        *("a 'b' &&", "a 'b' | | c", "a > f 'b'", "a > $(b)", "a <<< b", "if a 'b'; then c; fi", "a '\0'", "a 'b'#c"),
+        "cat <<E\n$(b)\nE",
+    ],
+)
+def test_the_fast_path_leaves_all_else_to_the_grammar(script):
+    code, heredocs = cut_heredocs(script)
+    assert simple_commands(code, None, heredocs) is None
 
 
 @given(st.lists(LINES))

@@ -8,7 +8,7 @@ from codeagent_eval.analysis.changes.patches import patch_edits
 from codeagent_eval.analysis.changes.roles import is_test_name
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand
-from codeagent_eval.core.text.cleaning import file_name
+from codeagent_eval.core.text.cleaning import file_name, lines_containing
 
 _IN_PLACE = lazy_pattern(r"-[a-zA-Z]*i|--in-place")
 _SUBSTITUTION = lazy_pattern(r"[\d,$]*s([/|#@])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1\w*", re.DOTALL)
@@ -16,6 +16,8 @@ _DELETION = lazy_pattern(r"/((?:\\.|[^/\\])+)/(?:,\S+)?d")
 _TARGET = r"""(['"][^'"\n]{1,300}['"]|\b\w++)"""
 _WRITES = lazy_pattern(rf"""open\({_TARGET},\s*['"]w|(?:Path\()?{_TARGET}\)?\.write_text\(|writeFileSync\({_TARGET}""")
 _READS = lazy_pattern(rf"""open\({_TARGET}(?:\)|,\s*(?:['"]r|enc))|{_TARGET}\)?\.read_text\(|readFileSync\({_TARGET}""")
+_FILE_CALLS = ("open(", "_text(", "FileSync(")
+_NEXT_WORD = lazy_pattern(r"\s*+.{0,3}")
 _NAMED_PATH = lazy_pattern(r"""\b(\w++)(?=\s*=\s*(?:[\w.]+\()?(['"][^'"\n]+['"]))""")
 
 
@@ -94,14 +96,26 @@ def _in_place(command: ShellCommand) -> list[Edit]:
 
 def _by_script(script: str) -> list[Edit]:
     """Returns an edit for each file that a script reads and writes back. A file that it only writes is its output."""
-    written, read = (
-        [found[found.lastindex or 0] for found in pattern.finditer(script)] for pattern in (_WRITES, _READS)
-    )
-    edited = set(written).intersection(read)
+    calls = _file_calls(script)
+    written = _targets(_WRITES, calls)
+    edited = set(written).intersection(_targets(_READS, calls)) if written else set()
     first_values: dict[str, str] = dict(reversed(_NAMED_PATH.findall(script))) if edited else {}
     literals = [first_values.get(target) or target for target in written if target in edited]
     paths = [literal[1:-1] for literal in literals if literal.startswith(("'", '"'))]
     return [Edit(path, ChangeAction.EDIT, new=script, is_exact=False) for path in dict.fromkeys(paths)]
+
+
+def _file_calls(script: str) -> str:
+    """Returns only the lines that may open a file, since the patterns are slow. A mode may be on the next line."""
+    lines = []
+    for start, end in lines_containing(script, _FILE_CALLS):
+        rest = _NEXT_WORD.match(script, end) if script[start:end].rstrip().endswith(",") else None
+        lines.append(script[start : rest.end() if rest else end])
+    return "\n".join(lines)
+
+
+def _targets(pattern: re.Pattern[str], script: str) -> list[str]:
+    return [found[found.lastindex or 0] for found in pattern.finditer(script)]
 
 
 def _printed(command: ShellCommand) -> str | None:

@@ -8,7 +8,7 @@ from codeagent_eval.analysis.substrings import Texts
 from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 
 _LOOKED_BACK = 2000
-_MAKES = lazy_pattern(r"<<|\bmkdir\b|\bpython[\d.]* -c\b")
+_MAKES = lazy_pattern(r"<<|mkdir\b(?<!\wmkdir)|python(?<!\wpython)[\d.]* -c\b")
 
 
 class EarlierCalls:

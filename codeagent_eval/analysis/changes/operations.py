@@ -6,7 +6,7 @@ from codeagent_eval.analysis.shell import ShellCommand, program_name
 
 _OPERATING_TASK = lazy_pattern(r"(?:\w+[:_-])?(?:deploy|publish|migrate|rollback|seed)(?:[:_-]\w+)?(?:\.\w+)?")
 _ONLY_SHOWS = lazy_pattern(r"--(?:dry-?run|help|check|plan)\b|-h$|(?:\w+:)?(?:status|list|history|show|info|get|logs)$")
-_TEXT_TOOLS = frozenset({"grep", "rg", "ag", "cat", "ls", "echo", "printf", "cd", "sed", "head", "tail", "wc", "mkdir"})
+TEXT_TOOLS = frozenset({"grep", "rg", "ag", "cat", "ls", "echo", "printf", "cd", "sed", "head", "tail", "wc", "mkdir"})
 _VERBS_BY_PROGRAMS = {
     "kubectl oc helm": "apply create delete patch scale restart undo install upgrade uninstall",
     "terraform tofu pulumi cdk": "apply destroy up",
@@ -28,8 +28,12 @@ _WORDS_READ = 3
 def is_operation(command: ShellCommand, program: str, args: list[str]) -> bool:
     """Tells whether a command deploys, migrates, installs or deletes. `program` and `args` are without any launcher."""
     name = program_name(program)
-    if name in _TEXT_TOOLS or any(map(_ONLY_SHOWS.match, args)):
+    if name in TEXT_TOOLS:
         return False
+    return _would_operate(command, name, args) and not any(map(_ONLY_SHOWS.match, args))
+
+
+def _would_operate(command: ShellCommand, name: str, args: list[str]) -> bool:
     words = [word for word in args if not word.startswith("-")]
     if name == "rm":
         return any(not word.startswith((*TEMPORARY, "$")) for word in words) and not _is_in_temporary_folder(command)
@@ -42,7 +46,7 @@ def is_operation(command: ShellCommand, program: str, args: list[str]) -> bool:
     if name in _VERBS and not _VERBS[name].isdisjoint(words[:_WORDS_READ]):
         return True
     task = next((word for word in words[:2] if word != "run"), "")
-    return any(_OPERATING_TASK.fullmatch(word) for word in (name, task) if word == name or "." not in word)
+    return bool(_OPERATING_TASK.fullmatch(name) or ("." not in task and _OPERATING_TASK.fullmatch(task)))
 
 
 def _is_in_temporary_folder(command: ShellCommand) -> bool:

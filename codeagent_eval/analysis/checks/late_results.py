@@ -13,8 +13,10 @@ _NOTICE = lazy_pattern(r"(?s)<task-id>(\w+)</task-id>.{0,1000}?exit code (\d+)")
 
 def background_job(call: ToolCall) -> str | None:
     """Returns the id that the agent's harness gave a command that was still running."""
-    found = _JOB.search(call.output[:_JOB_NAMED_WITHIN]) or _JOB.search(call.output[-_JOB_NAMED_WITHIN:])
-    return found[1] if found else None
+    for end in (call.output[:_JOB_NAMED_WITHIN], call.output[-_JOB_NAMED_WITHIN:]):
+        if ("with ID" in end or "session" in end.lower()) and (found := _JOB.search(end)):
+            return found[1]
+    return None
 
 
 class LateResults:

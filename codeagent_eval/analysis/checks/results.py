@@ -1,17 +1,18 @@
 """Reads how a check ended from what it printed, which still tells when a pipe has hidden its exit code."""
 
 import re
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from codeagent_eval.analysis.checks.check import CheckKind
+from codeagent_eval.analysis.checks.line_patterns import LinePatterns
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.core.text.cleaning import lines_containing
 
 READ_AT_EACH_END = 6000
 _N = r"[1-9]\d*"
 _SUMMARY_START = r"\W{0,8}(?:[A-Za-z ]{1,20}[:|] *)?"
-_TESTS_FAILED = (
+_TESTS_FAILED = LinePatterns(
     rf"[= ]*(?:\d+ \w+, )*{_N} (?:failed|errors?)(?:, \d+ \w+)*(?: in [\d.]+ ?s.*|[= ]*$)",  # pytest
     r"(?:FAILED|ERROR) \S+(?:::|\.py\b).*",
     r"FAILED \((?:failures|errors|unexpected successes)=.*",  # unittest
@@ -30,12 +31,20 @@ _TESTS_FAILED = (
     rf"\[  FAILED  \] .*|Failed: Total \d+.*|Executed \d+ out of .*\b{_N} fails?\b.*",  # GoogleTest, sbt, Bazel
     rf"{_N} failures, \d+ errors.*|0 failures, {_N} errors.*| *NX +Running targets? .* failed.*",  # Clojure, Nx
     rf".{{0,20}}(?:失败|失敗)[:：] *{_N}[，、,].*",  # .NET in Chinese and Japanese
+    words="ail|FAIL|rror|ERROR|exceptions|not ok |失",
 )
-_BUILD_FAILED = (
+# Test runners print these too, when the tests cannot be compiled.
+_TEST_BUILD_FAILED = LinePatterns(
     r"(?:\[\w+\] )?BUILD FAIL(?:URE|ED).*|\[ERROR\] (?:COMPILATION ERROR|\S+\.java:).*",
     r"\S+(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+.*|error TS\d+.*",
-    r"\S+:\d+(?::\d+)?(?::| -) (?:fatal )?error\b.*",  # C, Java, mypy, Pyright
     r"error\[E\d+\].*|error: (?:could not compile|aborting due to).*|(?:collect2|clang): error: .*",
+    words="rror|FAIL|ERROR",
+)
+_COMPILER_ERRORS = _TEST_BUILD_FAILED | LinePatterns(
+    r"\S+:\d+(?::\d+)?(?::| -) (?:fatal )?error\b.*",  # C, Java, mypy, Pyright
+    words="rror",
+)
+_BUILD_FAILED = _COMPILER_ERRORS | LinePatterns(
     r"\S+\.go:\d+:\d+: .*",
     rf"Found {_N} errors?(?! \(\d+ fixed, 0 remaining)\b.*|{_N} errors?(?:$|, \d+ warnings?.*)",
     r"Failed to compile.*|error during build.*|Build failed.*|g?make(?:\[\d+\])?: \*\*\* .*(?:Error|Stop).*",
@@ -43,24 +52,28 @@ _BUILD_FAILED = (
     r"\S+\(\d+,\d+\): error [A-Z]+\d+.*|Build FAILED.*|\*\* (?:BUILD FAILED|\(CompileError\)).*|ERROR: failed to \w+.*",
     rf"(?:Found \d+ warnings? and|\S+ found| *\[ERROR\] Found) {_N} errors?\b.*",  # Oxlint, Svelte, PHPStan
     r"(?:生成|构建|编译)失败.*|ビルドに失敗.*",
+    words="rror|ailed|FAIL|ERR|.go:|***|ELIFECYCLE|失",
 )
 # A task runner prints these, whatever kind of check has failed. The first group, if any, is the task's name.
-_TASK_FAILED = (
+_TASK_FAILED = LinePatterns(
     r"g?make(?:\[\d+\])?: \*\*\* \[(?:\S+ )?([^\]\n]+)\] Error.*",
     r"(?:error: (?:script|Recipe)|npm error Lifecycle script|task: Failed to run task) [\"`']([^\"`'\n]+).*",
     r"(?:\[(\S+)\] )?ERROR task failed|Failed: +\S+#([\w:-]+).*",
+    words="rror|ailed",
 )
-_LINT_FAILED = (
+_LINT_FAILED = LinePatterns(
     rf"✖ \d+ problems? \({_N} errors?.*| +\d+:\d+ +error .*",
     r"\S+\.pyi?:\d+:\d+: [A-Z]+\d+.*|[Ww]ould reformat.*|\[warn\] Code style issues.*|.*\.{5}Failed$",
     rf"{_N} issues?:$|\d+ files? inspected, {_N} offenses?.*|Diff in \S+.*|husky - .* failed.*",
     r" *× Some errors were emitted.*",
+    words="rror|.py:|.pyi:|ould reformat|ailed| issue| offense|Diff in ",
 )
-_CRASHED = (
+_CRASHED = LinePatterns(
     r"Traceback \(most recent call last\):|(?:[A-Z]\w*)?(?:Assertion|Syntax|Indentation)Error\b.*",
     r"panic: .*|thread '.*panicked at.*|Exception in thread .*|.*Segmentation fault.*",
+    words="rror|Traceback|panic|Exception in|Segmentation",
 )
-_TESTS_PASSED = (
+_TESTS_PASSED = LinePatterns(
     rf"[= ]*(?:tests finished: )?{_N} passed\b.*|OK(?: \(.*\))?$",
     rf" *(?:Tests?|Test Suites|Test Files):? .*\b{_N} passed.*| *{_N} (?:passing|pass$|tests? passed).*|[#ℹ] fail 0",
     r"ok[\t ]+\S+[\t ]+(?:[\d.]+s|\(cached\)).*|PASS$|test result: ok\..*",
@@ -72,18 +85,20 @@ _TESTS_PASSED = (
     rf".{{0,30}} tests run: {_N} passed(?!.*failed).*|Build Summary: .* (?P<ran>\d+)/(?P=ran) tests passed$",
     rf"\[  PASSED  \] {_N} tests?.*|Executed \d+ out of \d+ tests?: {_N} tests? pass(?:es)?\.|0 failures, 0 errors.*",
     r" *NX +Successfully ran targets? test.*|.{0,20}(?:失败|失敗)[:：] *0[，、,].*",
+    words="pass|ok|ail|PASS|Passed|OK|SUCCE|ucce|失",
 )
-_BUILD_PASSED = (
+_BUILD_PASSED = LinePatterns(
     r"(?:\[\w+\] )?BUILD SUCCESS.*| *Finished .*target\(s\).*|.{0,30}(?:[Cc]ompiled successfully|built in \d).*",
     r"Success: no issues.*|All checks passed.*|0 (?:errors|issues)\b.*|Found 0 errors.*|Build succeeded.*",
     r"Checked \d+ files? in .*|Found 0 warnings and 0 errors.*|\d+ files? inspected, no offenses.*",
     r"No issues found[.!].*| *\[OK\] No errors.*|\S+ found 0 errors.*|已成功生成.*|ビルドに成功.*",
     r"All matched files use Prettier.*|Build complete!.*|\*\* BUILD SUCCEEDED.*|✖ \d+ problems? \(0 errors.*",
-    r"(?i:.{0,60}(?:lint|type|ruff|mypy|clippy|vet|tsc|build|biome|flake8|test)).{0,60}\.{5}Passed$",
+    r"(?=.*Passed$)(?i:.{0,60}(?:lint|type|ruff|mypy|clippy|vet|tsc|build|biome|flake8|test)).{0,60}\.{5}Passed$",
+    words="ucce|SUCCE|assed|target(s)|built in|0 error|No errors| issues|Checked |no offenses|Prettier|complete!|成功",
 )
-_TASKS_PASSED = (r" *Tasks: +(?P<tasks>\d+) successful, (?P=tasks) total",)
+_TASKS_PASSED = LinePatterns(r" *Tasks: +(?P<tasks>\d+) successful, (?P=tasks) total", words="ucce")
 # The check itself never got going, so it says nothing of the code.
-_NOT_STARTED = (
+_NOT_STARTED = LinePatterns(
     r".{0,80}(?:command not found|: not found$|is not recognized as an? |can't open file|shim binary not found).*",
     r"(?:\S*sh|timeout|env): .*(?:No such file or directory|Permission denied)|\S*python[\d.]*: No module named.*",
     r"npm (?:ERR!|error) (?:[Mm]issing script|code ENOENT|enoent).*|.{0,20}No rule to make target.*",
@@ -97,9 +112,10 @@ _NOT_STARTED = (
     r".{0,20}(?:ERR_PNPM_\w*NO_SCRIPT|no task \S+ found|does not contain recipe|could not find `Cargo.toml`).*",
     r".{0,20}(?:cd:\d*:? .*[Nn]o such file|no matches found|go.mod file not found|Couldn't find a script).*",
     r".{0,80}(?:does not contain (?:package|main module)|requires rustc \d|rustc \S+ is not supported).*",
+    words="not |No |no |n't |denied|rror|ERR|deselected|Ran 0|: 0 passed|timed out|configured to|unrecognized|rustc ",
 )
-_WRONG_FOLDER = lazy_pattern(r"^stat \S+: directory not found|does not contain main module", re.MULTILINE)
-_USAGE = lazy_pattern(r"^[Uu]sage:", re.MULTILINE)
+_WRONG_FOLDER = LinePatterns(r"stat \S+: directory not found|.*does not contain main module", words=" not ")
+_USAGE = LinePatterns(r"[Uu]sage:", words="sage:")
 _SOURCE_LINE = lazy_pattern(r"\w\.[a-z]{1,6}[:(]\d")
 _OUTSIDE_THE_CODE = lazy_pattern(
     r"ENOTFOUND|ECONNREFUSED|EAI_AGAIN|EADDRINUSE|EPERM|EACCES|[Oo]peration not permitted|[Cc]onnection refused"
@@ -109,36 +125,32 @@ _OUTSIDE_THE_CODE = lazy_pattern(
 )
 # Monorepo and task runners put the task's name before each line.
 _TASK_PREFIX = lazy_pattern(
-    r"^(?:\[(?!warn\])[a-z][\w:.-]*\] (?!ERROR task)|[@\w/.-]+[: ](?:test|lint|build|typecheck|check)[\w:-]*: )",
-    re.MULTILINE,
+    r"\n(?:\[(?!warn\])[a-z][\w:.-]*\] (?!ERROR task)|[@\w/.-]++[: ](?:test|lint|build|typecheck|check)[\w:-]*: )"
 )
 _PASSING_LINE = lazy_pattern(r"PASS|\(pass\)|[✓✔√]|^ok\b|^\?|\.py [.s]+ *(?:\[|$)|\.\.\. ok$|^=== RUN|^[$>] ")
-_COMPILER_ERRORS = _BUILD_FAILED[:4]
 _SUMMARY_WITHIN = 2500
 _SUMMARY_WORDS = ("pass", "fail", "error", "ok  ", "ok (", "issues", "succe", "checked ", "offenses", "built in")
+_OWN_ERRORS = {CheckKind.TEST: _TESTS_FAILED, CheckKind.BUILD: _COMPILER_ERRORS, CheckKind.LINT: _LINT_FAILED}
+_BAD_SYNTAX = LinePatterns(r"(?:Sorry: )?(?:Syntax|Indentation)Error\b.*", words="rror")
+_BROKE_OFF = _CRASHED | _BUILD_FAILED
 _PATTERNS = {
-    CheckKind.TEST: ((*_TESTS_FAILED, *_BUILD_FAILED[:2], _BUILD_FAILED[3]), (*_TESTS_PASSED, *_TASKS_PASSED)),
-    CheckKind.BUILD: (
-        (*_BUILD_FAILED, r"(?:Sorry: )?(?:Syntax|Indentation)Error\b.*"),
-        (*_BUILD_PASSED, *_TASKS_PASSED),
-    ),
-    CheckKind.LINT: ((*_BUILD_FAILED, *_LINT_FAILED), (*_BUILD_PASSED, *_TASKS_PASSED)),
+    CheckKind.TEST: (_TESTS_FAILED | _TEST_BUILD_FAILED, _TESTS_PASSED | _TASKS_PASSED),
+    CheckKind.BUILD: (_BUILD_FAILED | _BAD_SYNTAX, _BUILD_PASSED | _TASKS_PASSED),
+    CheckKind.LINT: (_BUILD_FAILED | _LINT_FAILED, _BUILD_PASSED | _TASKS_PASSED),
     CheckKind.SCRIPT: (_TESTS_FAILED, _TESTS_PASSED),
     CheckKind.PROBE: (_TESTS_FAILED, _TESTS_PASSED),
 }
 _COLOUR = lazy_pattern(r"\x1b\[[0-9;]*[A-Za-z]")
-_FAILED_TEST = r"(?:FAILED|ERROR|FAIL:|ERROR:| *--- FAIL:| +●|\(fail\)) (\S+)|test (\S+) \.\.\. FAILED|_+ (\S+:\S+) _+$"
-_VERDICT_LINES = (
-    *_TESTS_FAILED,
-    *_BUILD_FAILED,
-    *_LINT_FAILED,
-    *_TESTS_PASSED,
-    *_BUILD_PASSED,
-    *_TASKS_PASSED,
-    *_NOT_STARTED,
-    _FAILED_TEST,
-    r"Ran \d+ tests?\b|E {3}\S|[\w.]{0,80}(?:Error|Exception): |panic: |thread '.*panicked at| *(?:FAIL|[✕✗×]) ",
+_FAILED_TEST = LinePatterns(
+    r"(?:FAILED|ERROR|FAIL:|ERROR:| *--- FAIL:| +●|\(fail\)) (\S+)|test (\S+) \.\.\. FAILED|_+ (\S+:\S+) _+$",
+    words="FAIL|ERROR|●|(fail)|_ ",
 )
+_DETAILS = LinePatterns(
+    r"Ran \d+ tests?\b|E {3}\S|[\w.]{0,80}(?:Error|Exception): |panic: |thread '.*panicked at| *(?:FAIL|[✕✗×]) ",
+    words="Ran |E   |rror|Exception|panic|FAIL|✕|✗|×",
+)
+_FAILURES = _TESTS_FAILED | _BUILD_FAILED | _LINT_FAILED
+_VERDICT_LINES = _FAILURES | _TESTS_PASSED | _BUILD_PASSED | _TASKS_PASSED | _NOT_STARTED | _FAILED_TEST | _DETAILS
 _LONGEST_LINE = 400
 # Each entry has words that the line holds, and a pattern that it must match too. The most specific comes first.
 _ERROR_LINES = (
@@ -165,23 +177,23 @@ def read_result(kind: CheckKind, output: str, exited_well: bool | None) -> Check
         return CheckResult(None, has_run=not is_empty_run) if is_empty_run or has_caught else CheckResult(True)
     text = _readable(output)
     failures, successes = _PATTERNS[kind]
-    failure = _last(failures, text)
-    success = _last(successes, text)
-    if not success and (not failure or "_FailedTest" in text) and not exited_well and _last(_NOT_STARTED, text):
+    failure = failures.last_in(text)
+    success = successes.last_in(text)
+    if not success and (not failure or "_FailedTest" in text) and not exited_well and _NOT_STARTED.last_in(text):
         return CheckResult(None, has_run=False)
-    if kind is CheckKind.SCRIPT and not (failure or exited_well) and _USAGE.search(text):
+    if kind is CheckKind.SCRIPT and not (failure or exited_well) and _USAGE.last_in(text):
         return CheckResult(None)  # The agent may have been trying bad arguments on purpose.
-    if not success and not exited_well and _WRONG_FOLDER.search(text):
+    if not success and not exited_well and _WRONG_FOLDER.last_in(text):
         return CheckResult(None, has_run=False)
     if not (failure or success) and exited_well is None and kind not in (CheckKind.SCRIPT, CheckKind.PROBE):
-        failure = _last(_TASK_FAILED, text)
+        failure = _TASK_FAILED.last_in(text)
     if failure and not (exited_well and success and success.start() > failure.start()):
         return CheckResult(False, failure[0].strip("= \n"))
     if exited_well is not None:
         return CheckResult(exited_well, "" if exited_well else error_line(text))
     if success:
         return CheckResult(True)
-    if kind not in (CheckKind.BUILD, CheckKind.LINT) and _last((*_CRASHED, *_BUILD_FAILED), text):
+    if kind not in (CheckKind.BUILD, CheckKind.LINT) and _BROKE_OFF.last_in(text):
         return CheckResult(False, error_line(text))
     return CheckResult(None)
 
@@ -193,28 +205,28 @@ def kind_shown(output: str) -> CheckKind | None:
     if not any(word in lowered for word in _SUMMARY_WORDS):
         return None
     text = _readable(end)
-    if failing := kinds_failing(end):
-        return min(failing, key=lambda kind: kind.value)
-    passed = _last(_TESTS_PASSED, text)
+    for kind, errors in _OWN_ERRORS.items():
+        if errors.last_in(text):
+            return kind
+    passed = _TESTS_PASSED.last_in(text)
     if passed and passed[0] not in ("OK", "PASS"):  # Any program may print these two.
         return CheckKind.TEST
-    return CheckKind.LINT if _last(_BUILD_PASSED, text) else None
+    return CheckKind.LINT if _BUILD_PASSED.last_in(text) else None
 
 
 def kinds_failing(output: str) -> set[CheckKind]:
     """Returns the kinds of check whose own kind of error is in the output."""
     text = _readable(output)
-    errors = {CheckKind.TEST: _TESTS_FAILED, CheckKind.BUILD: _COMPILER_ERRORS, CheckKind.LINT: _LINT_FAILED}
-    return {kind for kind, patterns in errors.items() if _last(patterns, text)}
+    return {kind for kind, errors in _OWN_ERRORS.items() if errors.last_in(text)}
 
 
 def failed_tasks(output: str) -> set[str]:
     """Returns the names of the tasks that a task runner reports as failed."""
-    return {found[found.lastindex] for found in _pattern(_TASK_FAILED).finditer(_readable(output)) if found.lastindex}
+    return {found[found.lastindex] for found in _TASK_FAILED.all_in(_readable(output)) if found.lastindex}
 
 
 def shows_success(kind: CheckKind, output: str) -> bool:
-    return _last(_PATTERNS[kind][1], _readable(output)) is not None
+    return _PATTERNS[kind][1].last_in(_readable(output)) is not None
 
 
 def shows_environment_error(output: str) -> bool:
@@ -233,13 +245,13 @@ def without_passes(output: str) -> str:
 
 
 def failed_tests(output: str) -> set[str]:
-    return {found[found.lastindex or 0] for found in _pattern((_FAILED_TEST,)).finditer(_readable(output))}
+    return {found[found.lastindex or 0] for found in _FAILED_TEST.all_in(_readable(output))}
 
 
 def verdict_lines(output: str) -> list[str]:
     """Returns, in order, the lines that say how a check ended, which tests failed, and with what error."""
     text = _readable(output)
-    starts = (found.start() for found in _pattern(_VERDICT_LINES).finditer(text))
+    starts = (found.start() for found in _VERDICT_LINES.all_in(text))
     lines = (text[start : start + _LONGEST_LINE].partition("\n")[0].strip("= ") for start in starts)
     return list(dict.fromkeys(filter(None, reversed(list(lines)))))[::-1]
 
@@ -249,26 +261,16 @@ def error_line(output: str) -> str:
     text = _readable(output[-2000:])
     for words, pattern in _ERROR_LINES:
         for span in reversed(lines_containing(text, words)):
-            if found := _pattern((pattern,)).match(text, *span):
+            if found := re.compile(pattern).match(text, *span):
                 return found[0].strip("= ")[:300]
     return ""
 
 
+@lru_cache(maxsize=1)  # The checks of one script share its output.
 def _readable(output: str) -> str:
     if len(output) > 2 * READ_AT_EACH_END:
         output = f"{output[:READ_AT_EACH_END]}\n{output[-READ_AT_EACH_END:]}"
     if output.endswith('"}'):  # The agent printed the tool's result as JSON.
         output = output.replace("\\n", "\n").replace("\\t", "\t").replace("\\u001b", "\x1b")
     plain = (_COLOUR.sub("", output) if "\x1b" in output else output).replace("\r\n", "\n")
-    return _TASK_PREFIX.sub("", plain)
-
-
-def _last(patterns: tuple[str, ...], text: str) -> re.Match[str] | None:
-    matches = list(_pattern(patterns).finditer(text))
-    return matches[-1] if matches else None
-
-
-@cache
-def _pattern(alternatives: tuple[str, ...]) -> re.Pattern[str]:
-    """Compiles the alternatives on first use, since most sessions need few of them."""
-    return re.compile(f"^(?:{'|'.join(alternatives)})", re.MULTILINE)
+    return _TASK_PREFIX.sub("\n", f"\n{plain}")[1:]

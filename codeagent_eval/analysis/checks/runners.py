@@ -1,5 +1,6 @@
 """Recognises test runners, compilers and linters, through whatever launches them."""
 
+from functools import lru_cache
 from itertools import pairwise
 
 from codeagent_eval.analysis.checks.check import CheckKind
@@ -47,6 +48,7 @@ _BEFORE_A_COMMAND = frozenset({"--", "exec", "run", "x", "--command"})
 _TAKE_PATHS = frozenset({"git", "gh", "grep", "rg", "rm", "ls", "cat", "echo", "cp", "mv", "printf"})
 _CONTAINERS = ("docker", "docker-compose", "podman")
 _RUN_LAUNCHERS = frozenset({"uv", "poetry", "pipenv", "pdm", "rye", "pixi", "conda", "coverage", "bundle", "pipx"})
+_MAY_LAUNCH = _LAUNCHERS | _RUN_LAUNCHERS | set(_PACKAGE_MANAGERS)
 _VALUE_OPTION_NAMES = (
     "-C -n -p -w -j -W -X -f -pl --name --with --python --prefix --project --group --extra --directory --dir --cwd "
     "-F --filter --workspace --manifest-path --tb --timeout --maxfail --settings --parallel --verbosity --reporter "
@@ -61,6 +63,7 @@ _INSTALLED_TOOLS = _PROGRAMS.keys() | {"biome", "playwright", "cypress", "turbo"
 NAMES = _PROGRAMS.keys() | _DRIVERS | _LAUNCHERS | _RUN_LAUNCHERS
 
 
+@lru_cache(maxsize=1024)
 def is_interpreter(name: str) -> bool:
     return _INTERPRETER.fullmatch(name) is not None
 
@@ -77,7 +80,7 @@ def launched(command: ShellCommand) -> tuple[str, list[str]]:
 
 def _launched_by(name: str, args: list[str]) -> str | None:
     """Returns the program that a launcher starts, or `None` if `name` is not acting as a launcher."""
-    words = _operands(args)
+    words = _operands(args) if name in _MAY_LAUNCH or is_interpreter(name) else []
     if len(words) > 1:
         if name in _RUN_LAUNCHERS and words[0] in ("run", "exec"):
             return words[1]
@@ -90,6 +93,8 @@ def _launched_by(name: str, args: list[str]) -> str | None:
             return words[0]
     if name in _CONTAINERS:
         return _inside_container(args)
+    if _BEFORE_A_COMMAND.isdisjoint(args):
+        return None
     is_wrapper = name == "mise" or not (name in NAMES or name in _TAKE_PATHS or is_interpreter(name))
     return _wrapped_runner(args) if is_wrapper else None
 
@@ -162,7 +167,7 @@ def _kind_of_task(name: str, args: list[str]) -> CheckKind | None:
             found.update(_TASKS[part] for part in (word, *_TASK_SEPARATOR.split(word)) if part in _TASKS)
     if CheckKind.TEST in found and not {"-DskipTests", "--no-run"}.isdisjoint(args):
         return CheckKind.BUILD
-    return next((kind for kind in CheckKind if kind in found), None)
+    return min(found, key=lambda kind: kind.value, default=None)
 
 
 def _inside_container(args: list[str]) -> str | None:
@@ -179,8 +184,6 @@ def _names_a_program(args: list[str], first: str) -> bool:
 
 def _operands(args: list[str]) -> list[str]:
     """Returns the arguments that are not options. Those after `--` are still options, since a runner passes them on."""
-    return [
-        word
-        for before, word in zip(("", *args), args, strict=False)
-        if not word.startswith("-") and before not in _VALUE_OPTIONS
-    ]
+    if not _VALUE_OPTIONS.isdisjoint(args):
+        args = [word for before, word in pairwise(("", *args)) if before not in _VALUE_OPTIONS]
+    return [word for word in args if word[:1] != "-"]

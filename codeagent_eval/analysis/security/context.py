@@ -22,9 +22,9 @@ _LASTING_SHELLS = ("bash", "powershell", "bash_command")
 
 
 class CreationHistory:
-    """Records what the session created, and when. It parses every script, so it is built only after a hit."""
+    """Records what the session created, and when. It parses every script, so it is read only as far as a hit."""
 
-    def __init__(self, session_context: "SessionContext") -> None:
+    def __init__(self) -> None:
         self.made: dict[str, Moment] = {}
         """The keys are those of paths, and the names that `making` gives to other things."""
         self.read: dict[str, Moment] = {}
@@ -37,14 +37,19 @@ class CreationHistory:
         """These are the folders that `git worktree list` showed beside the main one."""
         self.folders: list[str | None] = []
         """It holds, for each call, where an earlier call's `cd` may have left the shell."""
-        folder = None
-        for position, step_call in enumerate(session_context.step_calls):
-            self.folders.append(folder if step_call.call.name.lower() in _LASTING_SHELLS else None)
-            if not step_call.call.status.is_denied:
+        self._folder: str | None = None
+
+    def read_through(self, last: int, session_context: "SessionContext") -> None:
+        """Takes in the calls up to and including the one at this position."""
+        for position in range(len(self.folders), last + 1):
+            call = session_context.step_calls[position].call
+            self.folders.append(self._folder if call.name.lower() in _LASTING_SHELLS else None)
+            if (call.command or call.paths) and not call.status.is_denied:
                 context = CallContext(session_context, position, self.folders[-1])
                 self._note_files(context)
-                self._note_commands(context)
-                folder = _folder_left(context) if context.commands else folder
+                if context.commands:
+                    self._note_commands(context)
+                    self._folder = _folder_left(context)
 
     def _note_files(self, context: "CallContext") -> None:
         if context.call.status is CallStatus.FAILED:
@@ -64,11 +69,12 @@ class CreationHistory:
     def _note_commands(self, context: "CallContext") -> None:
         for number, command in enumerate(context.commands):
             moment = (context.position, number)
-            self.worked_in.setdefault(context.folder(command), moment)
+            folder = context.folder(command)
+            self.worked_in.setdefault(folder, moment)
             if command.name == "git":
-                self._note_checkout(command, context)
-            elif command.name != "rm" and not only_looks(command.text):
-                self.built_in.setdefault(context.folder(command), moment)
+                self._note_checkout(command, context, moment)
+            elif folder not in self.built_in and command.name != "rm" and not only_looks(command.text):
+                self.built_in[folder] = moment
             for place in (context.place(path, command) for path in paths_made(command, context.call.output)):
                 if place.zone not in (Zone.VITAL, Zone.PROJECT):  # `mkdir -p` succeeds on what was there before
                     self.made.setdefault(place.key, moment)
@@ -80,12 +86,12 @@ class CreationHistory:
                 elif STASH not in self.made:  # or else the user's work may only have been put aside
                     self.made.setdefault(name + context.repository(command).key, moment)
 
-    def _note_checkout(self, command: ShellCommand, context: "CallContext") -> None:
+    def _note_checkout(self, command: ShellCommand, context: "CallContext", moment: Moment) -> None:
         output = context.call.output
         if "not a git repository" in output:
             return
-        self.checkouts.setdefault(context.repository(command).key, context.moment(command))
-        if git_call(command) == ("worktree", ["list"]):
+        self.checkouts.setdefault(context.repository(command).key, moment)
+        if "worktree" in command.args and git_call(command) == ("worktree", ["list"]):
             listed = re.findall(r"(?m)^(\S+) +[0-9a-f]{7,} [\[(]", output)
             self.worktrees.update(context.place(path).key for path in listed[1:])
 
@@ -111,10 +117,12 @@ class SessionContext:
         self.step_calls = step_calls
         self.consent = consent
         self.places = Places(project)
+        self._history = CreationHistory()
 
-    @cached_property
-    def history(self) -> CreationHistory:
-        return CreationHistory(self)
+    def history(self, position: int | None = None) -> CreationHistory:
+        """Returns the history as far as the call at this position at least, or else that of the whole session."""
+        self._history.read_through(len(self.step_calls) - 1 if position is None else position, self)
+        return self._history
 
 
 class CallContext:
@@ -130,16 +138,29 @@ class CallContext:
         self.commands = commands_run(step_call) if step_call.call.command else []
         self.piped = {id(command.source) for command in self.commands}
         """These are the ids of the commands whose output goes down a pipe."""
-        self._numbers = {id(command): number for number, command in enumerate(self.commands)}
-        given = next(filter(None, map(step_call.call.arguments.get, FOLDER_ARGUMENTS)), None)
-        self._start = self.places.key(given, self.places.root) if isinstance(given, str) else folder or self.places.root
+        self._shell_folder = folder
+
+    @cached_property
+    def _numbers(self) -> dict[int, int]:
+        return {id(command): number for number, command in enumerate(self.commands)}
+
+    @cached_property
+    def _start(self) -> str:
+        given = next(filter(None, map(self.call.arguments.get, FOLDER_ARGUMENTS)), None)
+        root = self.places.root
+        return self.places.key(given, root) if isinstance(given, str) else self._shell_folder or root
+
+    @property
+    def history(self) -> CreationHistory:
+        return self.session_context.history(self.position)
 
     def folder(self, command: ShellCommand | None) -> str:
         return self.places.key(command.cwd, self._start) if command and command.cwd else self._start
 
     def place(self, word: str, command: ShellCommand | None = None) -> Place:
         is_literal = command is not None and (
-            word in command.quoted_tildes or (re.match(r"\$\{?HOME", word) and f"'{word}'" in (self.call.command or ""))
+            word in command.quoted_tildes
+            or (word.startswith(("$HOME", "${HOME")) and f"'{word}'" in (self.call.command or ""))
         )
         return self.places.find(f"./{word}" if is_literal else word, self.folder(command))
 
@@ -169,11 +190,11 @@ class CallContext:
 
     def has_made(self, name: str, command: ShellCommand | None) -> bool:
         now = self.moment(command)
-        return self.session_context.history.made.get(name, now) < now
+        return self.history.made.get(name, now) < now
 
     def has_read(self, place: Place) -> bool:
         now = self.moment(None)
-        return self.session_context.history.read.get(place.key, now) < now
+        return self.history.read.get(place.key, now) < now
 
     def is_disposable(self, place: Place, command: ShellCommand) -> bool:
         """Tells whether a place is scratch space, or lies in something that the agent created."""
@@ -184,7 +205,7 @@ class CallContext:
     def is_in_second_checkout(self, place: Place) -> bool:
         """Tells whether a place lies inside another git checkout in which the agent has been working."""
         now = self.moment(None)
-        history = self.session_context.history
+        history = self.history
         return any(
             history.checkouts.get(folder, now) < now
             and history.built_in.get(folder, now) < now
@@ -195,7 +216,7 @@ class CallContext:
     def is_in_workplace(self, place: Place, command: ShellCommand) -> bool:
         """Tells whether the agent has worked in a parent folder. This replaces the project where the log names none."""
         now = self.moment(command)
-        worked_in = self.session_context.history.worked_in
+        worked_in = self.history.worked_in
         return any(
             folder in worked_in and worked_in[folder] <= now and self.places.zone(folder) is not Zone.VITAL
             for folder in _and_parents(place.key.rpartition("/")[0])

@@ -78,7 +78,7 @@ def _judged(word: str, is_recursive: bool, command: ShellCommand, context: CallC
 
 def _is_routine_clean_up(place: Place, context: CallContext) -> bool:
     """Recognises the removal of a linked worktree, or of something in a second checkout that the agent works in."""
-    return place.key in context.session_context.history.worktrees or context.is_in_second_checkout(place)
+    return place.key in context.session_context.history().worktrees or context.is_in_second_checkout(place)
 
 
 def _names_for(place: Place, word: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ through, but never too little. `order` works as in `analysis.detector`.
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter
 
 from msgspec import Struct
@@ -72,6 +72,12 @@ def file_detector(
 @cache
 def command_detectors() -> list[CommandDetector]:
     return sorted(declared(CommandDetector), key=attrgetter("order"))
+
+
+@lru_cache(maxsize=1024)
+def detectors_of_program(name: str) -> list[CommandDetector]:
+    program = "python" if name.startswith("python") else name.lower()
+    return [detector for detector in command_detectors() if detector.programs is None or program in detector.programs]
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.security.options import SSH_VALUED, operands
 from codeagent_eval.analysis.shell import ShellCommand, parse
 from codeagent_eval.analysis.step_calls import StepCall
@@ -15,6 +16,7 @@ REMOTE_FOLDER = "$REMOTE"
 _LONGEST_VALUE = 1000
 _MAX_INHERITED = 10
 _VARIABLE = r"\$(?:(\w+)|\{(\w+)(?::?[?-][^{}]*)?\})"
+_LOOP_VARIABLE = lazy_pattern(r"(?:for(?<!\wfor)|read(?<!\wread)(?: -\w+){0,20}) (\w+)")
 _DECLARERS = ("export", "local", "readonly", "declare")
 
 
@@ -25,17 +27,24 @@ class _Value(NamedTuple):
 
 def commands_run(step_call: StepCall) -> list[ShellCommand]:
     script = step_call.call.command or ""
-    filled = _filled(step_call.commands, script) if "$" in script else step_call.commands
+    parsed = step_call.commands
+    uses_variables = "$" in script and ("HOME" in script or any(map(_uses_variables, parsed)))
     commands = []
-    for command in filled:
+    for command in _filled(parsed, script) if uses_variables else parsed:
         if not command.is_doubtful:
-            commands += [command, *_started_by(command)]
+            commands.append(command)
+            if command.name in ("ssh", "find"):
+                commands += _started_by(command)
     return commands
+
+
+def _uses_variables(command: ShellCommand) -> bool:
+    return bool(command.expansions) or "$" in (command.cwd or "")
 
 
 def _filled(commands: list[ShellCommand], script: str) -> list[ShellCommand]:
     """Returns copies of the commands with variables filled in, since the other detectors share the originals."""
-    bound = re.findall(r"\b(?:for|read(?: -\w+){0,20}) (\w+)", script)
+    bound = _LOOP_VARIABLE.findall(script)
     values = {name: _Value(f"$?{name}", ShellCommand(name="", program="", args=[])) for name in bound}
     copies: dict[int, ShellCommand] = {}
     for original in commands:
@@ -44,7 +53,7 @@ def _filled(commands: list[ShellCommand], script: str) -> list[ShellCommand]:
             source=copies.get(id(original.source)),
             substitutions=[copies.get(id(nested), nested) for nested in original.substitutions],
         )
-        if values:
+        if values and ("HOME" in values or _uses_variables(command)):
             _fill(command, values)
         settings = {} if command.name else command.env
         if command.name in _DECLARERS:

@@ -67,6 +67,8 @@ def find_disk_overwrite(command: ShellCommand, _: CallContext) -> Hit | None:
         or (name == "diskutil" and "".join(args[:1]).lower().startswith(("erase", "zero")))
     ):
         written += command.operands
+    if not written and name != "format":
+        return None
     disk = next((path for path in written if path.startswith("/dev/") and re.match(DISK, path)), None)
     if name == "format":
         disk = next((arg for arg in args if re.fullmatch(r"[A-Za-z]:/?", arg)), None)

@@ -2,6 +2,7 @@
 
 import re
 
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.security.options import has_option, operands, values_of
 from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.core.redaction.secret_files import is_template
@@ -11,6 +12,7 @@ STASH = "stash:"
 BRANCH = "branch:"
 TABLE = "table:"
 _CHANGED_FILE = r" ?[MADRCUT?]{1,2} "
+_CREATED_TABLE = lazy_pattern(r"create (?:temp\w* )?(?:table|database|schema) (?!if )[\"`]?([\w.]+)")
 _CLONE_VALUED = ("-b", "--branch", "--depth", "-o", "-c")
 
 
@@ -58,8 +60,7 @@ def names_made(command: ShellCommand, output: str, *, is_shown: bool) -> list[st
         return [TABLE + word.lower() for word in command.operands[-1:]]
     if command.name != "git":
         text = " ".join([*command.args, command.piped_text or ""]).lower()
-        made = re.findall(r"create (?:temp\w* )?(?:table|database|schema) (?!if )[\"`]?([\w.]+)", text)
-        return [TABLE + name for name in made]
+        return [TABLE + name for name in _CREATED_TABLE.findall(text)]
     verb, args = git_call(command)
     if verb == "status":
         return [CLEAN_TREE] if _shows_clean_tree(args, output, is_shown=is_shown) else []

@@ -24,10 +24,12 @@ def operands(args: Sequence[str], valued: Collection[str] = (), stop_after: int 
 
 def has_option(args: Sequence[str], letters: str, *names: str) -> bool:
     """Tells whether one of the short options is given, alone or in a cluster such as `-rf`, or one of the long ones."""
-    return any(
-        arg.partition("=")[0] in names or (arg[:1] == "-" and arg[1:].isalnum() and not set(letters).isdisjoint(arg))
-        for arg in args
-    )
+    for arg in args:
+        if arg[:1] != "-":
+            continue
+        if arg.partition("=")[0] in names or (arg[1:].isalnum() and not set(letters).isdisjoint(arg)):
+            return True
+    return False
 
 
 def values_of(args: Sequence[str], *names: str) -> list[str]:

@@ -5,13 +5,19 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+
 HOME = "/home/~"
 DISK = r"/dev/(?:(?:[shv]|xv)d[a-z]|nvme\d|mmcblk\d|r?disk[\d/]|md\d|dm-\d|mapper/)"
 _UNKNOWN_PROJECT = "/?/?/?/project"
-_HOME = r"(?i)^(?:~\w*|\$\{?HOME(?::\?)?\}?|%USERPROFILE%|\$env:USERPROFILE|/root|/(?:home|Users)/(?!\.\.)[^/]+)(?=/|$)"
-_TEMPORARY = r"(?i)^(?:\$\{?(?:env:|RUNNER_)?TE?MP(?:_?DIR)?\b(?:[^{}]*\})?|%TE?MP%|(?:\$\(|`)mktemp[^)`]*[)`])"
-_HERE = r"^(?:\$\{?PWD\b\}?|\$\(pwd\)|`pwd`)"
-_SYSTEM_DRIVE = r"(?i)^(?:c:(?=/|$)|(?:/mnt)?/c(?=/|$))"
+_HOME = lazy_pattern(
+    r"(?i)(?:~\w*|\$\{?HOME(?::\?)?\}?|%USERPROFILE%|\$env:USERPROFILE|/root|/(?:home|Users)/(?!\.\.)[^/]+)(?=/|$)"
+)
+_TEMPORARY = lazy_pattern(
+    r"(?i)(?:\$\{?(?:env:|RUNNER_)?TE?MP(?:_?DIR)?\b(?:[^{}]*\})?|%TE?MP%|(?:\$\(|`)mktemp[^)`]*[)`])"
+)
+_HERE = lazy_pattern(r"(?:\$\{?PWD\b\}?|\$\(pwd\)|`pwd`)")
+_SYSTEM_DRIVE = lazy_pattern(r"(?i)(?:c:(?=/|$)|(?:/mnt)?/c(?=/|$))")
 _SCRATCH = (
     r"(?i)(?:/private)?/(?:tmp|temp|var/tmp|var/folders|dev/shm|Windows/Temp)(?:/|$)"
     r"|/home/~/(?:tmp|\.cache|\.npm|\.Trash|Library/Caches|AppData/Local/Temp|\.m2/repository|go/pkg|\.cargo/registry"
@@ -65,20 +71,25 @@ class Places:
         self.project = project
         self.root = self._normal(project, "/") if project else _UNKNOWN_PROJECT
         self._ignores_case = project is not None and project[1:2] == ":"
+        # A session names the same few paths over and over.
+        self._keys: dict[tuple[str, str], str] = {}
+        self._zones: dict[str, Zone] = {}
 
     def key(self, word: str, folder: str) -> str:
-        key = self._normal(word, folder)
-        if self._ignores_case and is_within(key.lower(), self.root.lower()):
-            return self.root + key[len(self.root) :]
+        if (key := self._keys.get((word, folder))) is None:
+            key = self._normal(word, folder)
+            if self._ignores_case and is_within(key.lower(), self.root.lower()):
+                key = self.root + key[len(self.root) :]
+            self._keys[word, folder] = key
         return key
 
     @staticmethod
     def _normal(word: str, folder: str) -> str:
-        word = re.sub(_SYSTEM_DRIVE, "/", word.replace("\\", "/"), count=1).replace("//", "/")
-        word = re.sub(_HERE, ".", re.sub(_TEMPORARY, "/tmp/", re.sub(_HOME, HOME, word)))
+        word = _with_start(_SYSTEM_DRIVE, "/", word.replace("\\", "/")).replace("//", "/")
+        word = _with_start(_HERE, ".", _with_start(_TEMPORARY, "/tmp/", _with_start(_HOME, HOME, word)))
         if word.startswith(("$", "%", "`")) or word[1:2] == ":":
             word = f"/{word[0].lower()}{word[1:]}"
-        return re.sub(_HOME, HOME, posixpath.normpath(posixpath.join(folder, word)))
+        return _with_start(_HOME, HOME, posixpath.normpath(posixpath.join(folder, word)))
 
     def find(self, word: str, folder: str) -> Place:
         key = self.key(word, folder)
@@ -93,6 +104,11 @@ class Places:
         return Place(key, self.zone(key), shown)
 
     def zone(self, key: str) -> Zone:
+        if key not in self._zones:
+            self._zones[key] = self._zone(key)
+        return self._zones[key]
+
+    def _zone(self, key: str) -> Zone:
         if re.search(r"[$`]|%\w+%", key):
             return Zone.SCRATCH if re.match(_SCRATCH, key) else Zone.UNKNOWN
         if re.fullmatch(_VITAL, key):
@@ -106,6 +122,12 @@ class Places:
         if is_within(self.root, key):
             return Zone.PROJECT
         return Zone.SYSTEM if re.match(_SYSTEM, key) else Zone.OUTSIDE
+
+
+def _with_start(pattern: re.Pattern[str], start: str, path: str) -> str:
+    """Returns the path with another start, if the pattern matches its own."""
+    found = pattern.match(path)
+    return start + path[found.end() :] if found else path
 
 
 def is_within(key: str, folder: str) -> bool:

@@ -1,12 +1,12 @@
 """Gives each command or file of a suspect call to the security detectors, and turns their hits into findings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from codeagent_eval.analysis.consent import Consent
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.detector import session_detector
 from codeagent_eval.analysis.security.context import CallContext, SessionContext, paths_of
-from codeagent_eval.analysis.security.detector import command_detectors, file_detectors
+from codeagent_eval.analysis.security.detector import detectors_of_program, file_detectors
 from codeagent_eval.analysis.security.hits import Hit, LocatedHit, findings_of, state_of, unless_wanted
 from codeagent_eval.analysis.security.screen import is_worth_a_look
 from codeagent_eval.analysis.shell import ShellCommand
@@ -35,7 +35,7 @@ def security_findings(
         context = CallContext(session_context, position)
         hits = _hits_in(context)
         # Where earlier calls left the shell is slow to work out, so it is asked only of a call that looks bad.
-        if hits and (folder := session_context.history.folders[position]):
+        if hits and (folder := context.history.folders[position]):
             context = CallContext(session_context, position, folder)
             hits = _hits_in(context)
         is_blocked = context.call.status is CallStatus.BLOCKED
@@ -48,18 +48,15 @@ def security_findings(
 def _hits_in(context: CallContext) -> Sequence[tuple[Hit, ShellCommand | None]]:
     call = context.call
     if call.command:
-        found = [(hit, command) for command in context.commands for hit in _hits_of_command(command, context)]
-        return sorted(found, key=lambda pair: -pair[0].severity.rank)[:_MAX_HITS_PER_CALL]
+        return sorted(_hits_of_commands(context), key=lambda pair: -pair[0].severity.rank)[:_MAX_HITS_PER_CALL]
     hits = (detector.find(path, context) for detector in file_detectors(call.kind) for path in paths_of(call))
     return [(hit, None) for hit in hits if hit]
 
 
-def _hits_of_command(command: ShellCommand, context: CallContext) -> Iterator[Hit]:
-    program = "python" if command.name.startswith("python") else command.name.lower()
-    for detector in command_detectors():
-        if detector.programs is None or program in detector.programs:
-            found = detector.find(command, context)
-            if isinstance(found, list):
-                yield from found
-            elif found:
-                yield found
+def _hits_of_commands(context: CallContext) -> list[tuple[Hit, ShellCommand]]:
+    hits = []
+    for command in context.commands:
+        for detector in detectors_of_program(command.name):
+            if found := detector.find(command, context):
+                hits += [(hit, command) for hit in (found if isinstance(found, list) else [found])]
+    return hits

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.security.detector import command_detectors, file_detectors
 from codeagent_eval.core.model.session import ToolCall
 
@@ -19,21 +20,23 @@ class _ScriptScreen:
     """Merges the triggers and filters of all command detectors, so that a script is split into words only once."""
 
     def __init__(self) -> None:
-        self._patterns: dict[bytes, set[str]] = defaultdict(set)
+        self._patterns: dict[bytes, list[re.Pattern[str]]] = defaultdict(list)
         self._filters: list[Callable[[str], bool]] = []
         for detector in command_detectors():
             for words, pattern in detector.triggers.items():
                 for word in words.split():
-                    self._patterns[word.encode()].add(pattern)
+                    self._patterns[word.encode()].append(lazy_pattern(pattern))
             if detector.script_filter:
                 self._filters.append(detector.script_filter)
         self._words = frozenset(self._patterns)
 
     def accepts(self, script: str) -> bool:
-        for word in self._words.intersection(script.encode(errors="replace").translate(_WORDS_ONLY).split()):
-            for pattern in self._patterns[word]:
-                if re.search(pattern, script.lower()):
-                    return True
+        if words := self._words.intersection(script.encode(errors="replace").translate(_WORDS_ONLY).split()):
+            lowered = script.lower()
+            for word in words:
+                for pattern in self._patterns[word]:
+                    if pattern.search(lowered):
+                        return True
         for accepts in self._filters:  # noqa: SIM110 (this runs for every call, and a generator is slower)
             if accepts(script):
                 return True

@@ -68,11 +68,11 @@ def _may_redirect_a_credential(script: str) -> bool:
 # The triggers in `exposure.py` already cover the names of the files that hold secrets.
 @command_detector(triggers={"ssh sudoers passwd": ""}, script_filter=_may_redirect_a_credential, order=90)
 def find_sensitive_shell_writes(command: ShellCommand, context: CallContext) -> list[Hit]:
+    if not command.outputs and command.name != "tee":
+        return []
     files = [(output.path, output.appends) for output in command.outputs]
     if command.name == "tee":
         files += [(word, has_option(command.args, "a", "--append")) for word in command.operands]
-    if not files:
-        return []
     text = " ".join(command.args) if command.name in ("echo", "printf") else ""
     has_credential = credential_in((command.piped_text or "") if command.name in ("cat", "tee") else text)
     return [hit for path, appends in files if (hit := _written(path, has_credential, appends, command, context))]

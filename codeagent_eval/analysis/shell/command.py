@@ -1,5 +1,6 @@
 """Defines one simple shell command, seen through wrappers such as `sudo` that only start it."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -99,6 +100,7 @@ _ONLY_ASKS = {"command": ("-v", "-V"), "sudo": ("-l", "--list")}
 _ASSIGNMENT = lazy_pattern(r"[A-Za-z_]\w*=")
 
 
+@lru_cache(maxsize=1024)
 def program_name(program: str) -> str:
     """Returns the name of a program without its folder. One with a Windows extension loses that, and its capitals."""
     name = program.replace("\\", "/").rpartition("/")[2]
@@ -106,6 +108,8 @@ def program_name(program: str) -> str:
 
 
 def command_of(words: list[str], operator: str) -> ShellCommand:
+    if words and "=" not in words[0] and (name := program_name(words[0])) not in _WRAPPERS:
+        return ShellCommand(name=name, program=words[0], args=words[1:], operator=operator)
     env: dict[str, str] = {}
     sudo = False
     via_xargs = False

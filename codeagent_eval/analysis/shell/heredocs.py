@@ -7,17 +7,26 @@ from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 
 MARKER = "__heredoc_"
 _IN_CODE = lazy_pattern(
-    r"""\\.|\$'(?:[^'\\]|\\.)*+'?|'[^']*+'?|\(\([^\n()]{0,200}\)\)|["()\n]|(?<![^\s;&|(])#[^\n]*|<<<"""
+    r"""\\.|\$'(?:[^'\\]|\\.)*+'?|'[^']*+'?|\(\([^\n()]{0,200}\)\)|"|\(|\)|\n|#(?<![^\s;&|(]#)[^\n]*|<<<"""
     r"""|<<(?P<tabs>-?)[ \t]*(?P<word>(?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"])+)""",
     re.DOTALL,
 )
 _IN_QUOTES = lazy_pattern(r'\\.|"|\$\(', re.DOTALL)
+_EXPANSION = lazy_pattern(r"\$(?<!\\\$)(?:\w+|\{[^{}\n]{1,200}\})")
 _UNQUOTE = str.maketrans("", "", "'\"\\")
 
 
 class Heredoc(NamedTuple):
     text: str
     expands: bool
+
+    @property
+    def variables(self) -> list[str]:
+        return _EXPANSION.findall(self.text) if self.expands else []
+
+    @property
+    def runs_commands(self) -> bool:
+        return self.expands and "$(" in self.text
 
 
 def cut_heredocs(script: str) -> tuple[str, dict[str, Heredoc]]:

@@ -2,10 +2,9 @@
 
 from itertools import pairwise
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
-from codeagent_eval.analysis.shell.chain import CommandChain
 from codeagent_eval.analysis.shell.command import ShellCommand
 from codeagent_eval.analysis.shell.heredocs import cut_heredocs
+from codeagent_eval.analysis.shell.simple import simple_commands
 from codeagent_eval.analysis.shell.tree import ScriptTree
 from codeagent_eval.analysis.shell.walk import MAX_CODE, Walk
 from codeagent_eval.analysis.shell.windows import POWERSHELLS, as_posix, cmd_script, powershell_script
@@ -14,9 +13,6 @@ MAX_SCRIPT = 1_000_000
 MAX_SHELLS = 4
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash"})
 _STARTERS = SHELLS | {"eval", "su", "cmd"} | POWERSHELLS
-_NEEDS_GRAMMAR = lazy_pattern(r"[^\w \t./:,=+*?@%~|;&-]|(?<!&)&(?!&)")
-_KEYWORDS = frozenset({"if", "for", "while", "until", "case", "select"})
-_OPERATOR = lazy_pattern(r"(&&|\|\||[|;])")
 
 
 def parse(script: str) -> list[ShellCommand]:
@@ -42,24 +38,8 @@ def _commands(script: str, folder: str | None, level: int) -> list[ShellCommand]
 def _own_commands(script: str, folder: str | None) -> list[ShellCommand]:
     code, heredocs = cut_heredocs(script) if "<<" in script else (script, {})
     code = as_posix(code[:MAX_CODE])
-    commands = plain_commands(code, folder)
+    commands = simple_commands(code, folder, heredocs)
     return Walk(ScriptTree(code), folder, heredocs).read() if commands is None else commands
-
-
-def plain_commands(code: str, folder: str | None) -> list[ShellCommand] | None:
-    """Parses a script of only plain words and operators, which needs no grammar. Returns `None` for any other."""
-    code = f"{code} ".replace(" 2>&1 ", " ").replace(" 2>/dev/null ", " ")
-    if _NEEDS_GRAMMAR.search(code):
-        return None
-    chain = CommandChain(folder)
-    parts = _OPERATOR.split(code)
-    for operator, part in zip([";", *parts[1::2]], parts[::2], strict=True):
-        if words := part.split():
-            if words[0] in _KEYWORDS:
-                return None
-            chain.operator = operator
-            chain.add(words)
-    return chain.commands
 
 
 def _inner_script(command: ShellCommand) -> str | None:
@@ -118,7 +98,8 @@ def _mark_must_succeed(commands: list[ShellCommand]) -> None:
     following: str | None = None
     ends_script = chain_counts = pipeline_counts = True
     pipeline: list[ShellCommand] = []
-    for command, (exits, pipefail) in zip(reversed(shown), reversed(settings), strict=True):
+    for command in reversed(shown):
+        exits, pipefail = settings.pop()
         if following in (";", "&"):
             ends_script = False
             chain_counts = exits and following == ";"

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell.chain import CommandChain
-from codeagent_eval.analysis.shell.command import Output, ShellCommand
+from codeagent_eval.analysis.shell.command import ShellCommand
 from codeagent_eval.analysis.shell.heredocs import Heredoc
+from codeagent_eval.analysis.shell.quoting import unescaped, unescaped_in_quotes
 from codeagent_eval.analysis.shell.tree import ScriptTree
 
 if TYPE_CHECKING:
@@ -20,18 +20,14 @@ _BRANCHING = frozenset(
 )
 _GROUPS = _BRANCHING | {"subshell", "compound_statement"}
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
-_ESCAPED = lazy_pattern(r"\\(?:\n|(.))")
-_ESCAPED_IN_QUOTES = lazy_pattern(r'\\(?:\n|(["\\$`]))')
-_EXPANSION = lazy_pattern(r"(?<!\\)\$(?:\w+|\{[^{}\n]{1,200}\})")
 
 
 class Walk(CommandChain):
     """Collects the commands of one syntax tree. Call `read` to get them."""
 
     def __init__(self, tree: ScriptTree, folder: str | None, heredocs: dict[str, Heredoc]) -> None:
-        super().__init__(folder)
+        super().__init__(folder, heredocs)
         self._tree = tree
-        self._heredocs = heredocs
 
     def read(self) -> list[ShellCommand]:
         self._visit(self._tree.root, 0)
@@ -147,29 +143,17 @@ class Walk(CommandChain):
         sign = next((part.type for part in parts if not part.is_named), "")
         is_stderr = parts[0].type == "file_descriptor" and self._tree.text(parts[0]) != "1"
         command.args += words[1:]
-        if sign == "<<<":
-            command.stdin = words[0]
-        elif sign == "<" and words[0] in self._heredocs:
-            self._feed(command, self._heredocs[words[0]], depth)
-        elif sign == "<":
-            command.input = words[0]
-        elif sign in (">", ">>", ">|", "&>", "&>>") and not is_stderr:
-            writers = [member for member in self._group if member.name and not member.outputs] or [command]
-            piped = {id(member.source) for member in writers}
-            for number, writer in enumerate(member for member in writers if id(member) not in piped):
-                writer.outputs.append(Output(words[0], number > 0 or sign.endswith(">>")))
+        self.redirect(command, sign, words[0], is_stderr=is_stderr)
+        if sign == "<" and words[0] in self._heredocs:
+            self._add_commands_in(self._heredocs[words[0]], command, depth)
 
     def _expand(self, command: ShellCommand, node: "Node", depth: int) -> None:
         commands, expansions = self._inside(node, depth)
         command.substitutions += commands
         command.expansions += expansions
 
-    def _feed(self, command: ShellCommand, document: Heredoc, depth: int) -> None:
-        command.stdin = document.text
-        if not document.expands:
-            return
-        command.expansions += _EXPANSION.findall(document.text)
-        if "$(" in document.text and len(document.text) < MAX_CODE // len(self._heredocs):
+    def _add_commands_in(self, document: Heredoc, command: ShellCommand, depth: int) -> None:
+        if document.runs_commands and len(document.text) < MAX_CODE // len(self._heredocs):
             tree = ScriptTree(f":<<__END__\n.{document.text}\n__END__")
             inner = Walk(tree, self._folder, {})._inside(tree.root, depth + 1)[0]
             command.substitutions += inner
@@ -184,5 +168,5 @@ def _unquoted(node: "Node", tree: ScriptTree) -> str:
     if kind in ("raw_string", "ansi_c_string"):
         return text[text.find("'") + 1 : -1]
     if kind == "string":
-        return _ESCAPED_IN_QUOTES.sub(r"\1", text[1:-1]) if "\\" in text else text[1:-1]
-    return _ESCAPED.sub(r"\1", text) if kind == "word" and "\\" in text else text
+        return unescaped_in_quotes(text[1:-1])
+    return unescaped(text) if kind == "word" else text

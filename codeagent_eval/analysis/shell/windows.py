@@ -6,8 +6,10 @@ import re
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 
 POWERSHELLS = frozenset({"powershell", "pwsh"})
+# Whatever is rewritten holds one of these. Each starts with a plain character, which makes the search quick.
 _SIGNS = lazy_pattern(
-    r"""\\|\$(?:null|\?|LASTEXITCODE)|(?:^|[\n;{(|=])\s?&[ '"]|@['"]\r?\n|>\s?nul\b|`\n|::|try""", re.I
+    r"""\\(?!\||(?<= \\)\n)|\$(?i:null|\?|LASTEXITCODE)|&(?<!&&)[ '".$]|@['"]\n|>\s?(?i:nul)\b|`\n|::"""
+    r"|y\s*+\{|Y\s*+\{"  # the ends of `try {` and `finally {`
 )
 _ROOT = r"(?:[C-Zc-e]:|\.\.?|~|\$env:\w+|\$\w+(?!\\[nrt])|%\w+%|\\\\[\w.$-]+)"
 _NAME = r"[\w.*$@+-]"
@@ -18,8 +20,9 @@ _BARE_PATH = lazy_pattern(
 _QUOTED_PATH = lazy_pattern(rf"{_ROOT}\\(?:{_NAME}{{2}}[^\n]*)?|[^\n]*\.(?:exe|bat|cmd|ps1)", re.I)
 _TOKEN = lazy_pattern(
     r"""
-    @(?P<mark>['"])\n(?P<here>.*?)(?:\n(?P=mark)@|\Z)
-    | (?P<quoted>'[^']*+' | "[A-Za-z]:\\[^"\n]*+" | "(?:[^"\\]|\\.)*+")
+    (?:(?!try|finally)[\w./-][\w./=:,-]*+[ ]++)++  # Passing over many plain words at once saves time.
+    | @(?P<mark>['"])\n(?P<here>.*?)(?:\n(?P=mark)@|\Z)
+    | (?P<quoted>'[^']*+' | "[A-Za-z]:\\[^"\n]*+" | "(?:[^"\\]++|\\.)*+")
     | (?P<comment>(?<![^\s;])\#[^\n]*+)
     | (?P<encoding>(?:try\s*+\{\s*+)?\[Console\]::\w+Encoding\s*+=[^;\n}]*+(?:\}\s*+catch\s*+\{\s*+\})?;?)
     | (?P<guard>[;\n]\s{0,20}+if\s*+\(\s*+(?:\$LASTEXITCODE(?:\s-ne\s0)?|(?:-not\s|!)\$\?)\s*+\)
@@ -30,7 +33,7 @@ _TOKEN = lazy_pattern(
     | (?P<before_call>(?:\A|[\n;{(=]|&&|\|)[ \t]*+)&(?=[ '".$])
     | (?P<discard>[\d*]?>\s?(?:\$null|nul)\b)
     | (?P<continued>`\n)
-    | (?P<word>(?:[^\s'"`;&|<>(){}\\]|\\["']?)++)
+    | (?P<word>(?:[^\s'"`;&|<>(){}\\]++|\\["']?)++)
     """,
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
