@@ -105,6 +105,14 @@ class Damage:
         return messages
 
 
+class Bookmark(msgspec.Struct):
+    """Says how far a file has been read. `records` starts there, and moves it when it reaches the end."""
+
+    offset: int | None = 0
+    """It becomes `None` if the file is compressed or in UTF-16, so that it cannot be read from the middle."""
+    line_breaks: int = 0
+
+
 def skipped_records(places: Sequence[str]) -> list[Words]:
     """Returns the warning about the damaged records at these places, if there are any."""
     if not places:
@@ -138,6 +146,7 @@ def records(
     ignored: Collection[str] | None = None,
     is_sample: bool = False,
     may_share_lines: bool = False,
+    bookmark: Bookmark | None = None,
 ) -> Iterator[tuple[int, T]]:
     """Yields each line that decodes, with its number. The others go in `damage`, unless they are not of our `types`.
 
@@ -145,7 +154,8 @@ def records(
     With `may_share_lines`, whole records that lack a line break between them are read too.
     A sample, which every scan may take again, gives up on a file that is mostly junk. Raises `InputError`.
     """
-    for number, line in _object_lines(path, damage, is_sample):
+    damage.unfinished_line = None
+    for number, line in _object_lines(path, damage, is_sample, bookmark or Bookmark()):
         try:
             record = decoder.decode(line)
         except (ValueError, RecursionError) as error:
@@ -191,13 +201,16 @@ def _joined_records(line: bytes, decoder: msgspec.json.Decoder[T]) -> list[T]:
         return []
 
 
-def _object_lines(path: Path, damage: Damage, is_sample: bool) -> Iterator[tuple[int, bytes]]:
+def _object_lines(path: Path, damage: Damage, is_sample: bool, bookmark: Bookmark) -> Iterator[tuple[int, bytes]]:
     """Yields the lines that may hold an object. Runs of other lines are skipped in bulk, as there can be millions."""
-    number = reads = skipped_bytes = 0
+    number = bookmark.line_breaks
+    reads = skipped_bytes = unfinished_bytes = 0
     is_checked = False
     # A real record takes a byte at least, however well it is compressed.
     max_reads = _SAMPLED_LINES if is_sample else ORDINARY_LINES + path.stat().st_size
     with open_log(path) as file:
+        if bookmark.offset:
+            file.seek(bookmark.offset)
         while line := file.readline(MAX_LINE_BYTES + 1):
             number += 1
             reads += 1
@@ -218,13 +231,23 @@ def _object_lines(path: Path, damage: Damage, is_sample: bool) -> Iterator[tuple
                 while line and not line.endswith(b"\n") and not (is_sample and skipped_bytes > _SAMPLED_BYTES):
                     line = file.readline(MB)
                     skipped_bytes += len(line)
-            elif line.endswith(b"}\n") or not line.endswith(b"\n") or _MAY_BE_RECORD.match(line):
+                if not line:  # The file ends within it.
+                    number -= 1
+                    break
+            elif line.endswith(b"}\n") or _MAY_BE_RECORD.match(line):
                 yield number, line
+            elif not line.endswith(b"\n"):
+                yield number, line
+                unfinished_bytes = len(line) if damage.unfinished_line else 0
+                number -= 1
+                break  # What is written from now on is the rest of this line.
             else:
                 junk = line + _following_junk(file)
                 _count_junk(junk, number, damage)
                 number += junk.count(b"\n") - 1
                 skipped_bytes += len(junk)
+        bookmark.offset = file.tell() - unfinished_bytes if file.seekable() else None
+        bookmark.line_breaks = number
 
 
 def _following_junk(file: io.BufferedReader) -> bytes:

@@ -4,6 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -51,6 +52,23 @@ class Reading(Struct, kw_only=True):
     repository_hints: RepositoryHints = RepositoryHints()
     is_export: bool = False
     """An export may be outdated or sanitized, so the agent's own copy is preferred if it is as long."""
+
+
+class StartOver(Exception):
+    """The new lines of a log cannot simply be added to what was read before them."""
+
+
+class GrowingSession(Protocol):
+    """Holds what a reader has built from the lines so far. `sources/following.py` keeps it between readings."""
+
+    def add_new_lines(self, entry: SourceEntry, grown: Sequence[str]) -> None:
+        """Reads on in those of the entry's files that have `grown` or are new. Raises `StartOver` if it cannot."""
+
+    def offset_in(self, path: str) -> int | None:
+        """Returns how many bytes of a file have been read, or `None` if it cannot be read on from there."""
+
+    def reading(self) -> Reading:
+        """Returns the session so far. It must leave the builder able to take more lines."""
 
 
 class AgentTraits(Struct, frozen=True, kw_only=True):
@@ -150,6 +168,14 @@ class Reader(ABC):
     def count(self, entry: SourceEntry) -> Reading | None:
         """Reads only a session's id, project and usage, if that is much quicker. `None` has the entry read whole."""
         return None
+
+    def can_follow(self, path: str) -> bool:
+        """Tells whether `follow` works for the session at `path`."""
+        return False
+
+    def follow(self, entry: SourceEntry) -> GrowingSession:
+        """Reads an entry as `read` does without `detail`, and returns the builder, so that it can take more lines."""
+        raise NotImplementedError
 
 
 def file_entry(

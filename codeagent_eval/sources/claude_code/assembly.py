@@ -1,5 +1,8 @@
 """Assembles a session from its main file and its sub-agents' files."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from codeagent_eval.core.base.errors import InputError
@@ -9,6 +12,7 @@ from codeagent_eval.core.text.phrases import Words, phrase, sentences, words_of
 from codeagent_eval.sources import jsonl, values
 from codeagent_eval.sources.claude_code.changes import ChangeDetails
 from codeagent_eval.sources.claude_code.conversation import Conversation
+from codeagent_eval.sources.claude_code.file_order import FileOrder
 from codeagent_eval.sources.claude_code.ledger import MAIN, Ledger
 from codeagent_eval.sources.claude_code.record_types import KNOWN_TYPES
 from codeagent_eval.sources.claude_code.records import (
@@ -21,7 +25,7 @@ from codeagent_eval.sources.claude_code.records import (
     read_records,
     text_of,
 )
-from codeagent_eval.sources.reader import Reading, SourceEntry
+from codeagent_eval.sources.reader import GrowingSession, Reading, SourceEntry, StartOver
 from codeagent_eval.sources.requests import step_before, time_by_steps
 
 _TYPED = (StepKind.PROMPT, StepKind.COMMAND)
@@ -29,52 +33,96 @@ _TYPED = (StepKind.PROMPT, StepKind.COMMAND)
 
 def read_entry(entry: SourceEntry, *, detail: bool) -> Reading:
     """Reads a session's main file and its sub-agents' files. An unreadable sub-agent file costs only a warning."""
-    builder = _SessionBuilder(entry, detail=detail)
-    builder.add_file(Path(entry.path))
-    for companion in entry.companions:
-        try:
-            builder.add_file(Path(companion), is_companion=True)
-        except InputError as error:
-            builder.warnings.append(words_of(error))
-        except OSError as error:
-            message = mark("Skipped the sub-agent log {path}: {reason}.")
-            builder.warnings.append(phrase(message, path=companion, reason=error.strerror))
-    return builder.reading()
+    return _SessionBuilder(entry, ChangeDetails() if detail else None, None).reading()
+
+
+def follow_entry(entry: SourceEntry) -> GrowingSession:
+    return _SessionBuilder(entry, None, FileOrder())
 
 
 class _SessionBuilder:
     """Takes a session's files one by one, and passes each record to the conversation of the agent that wrote it."""
 
-    def __init__(self, entry: SourceEntry, *, detail: bool) -> None:
-        self._details = ChangeDetails() if detail else None
+    def __init__(self, entry: SourceEntry, details: ChangeDetails | None, order: FileOrder | None) -> None:
+        """Reads the entry. Only a builder that will be given more lines needs an `order`."""
+        self._details = details
+        self._order = order
         self._entry = entry
         self._ledger = Ledger(entry.path)
         self._conversations = {MAIN: Conversation()}
+        self._first_companions: dict[str, str] = {}
+        """It maps each agent to the file in which it first wrote, which is "" for the main file."""
         self._spawning_calls: dict[str, str] = {}
         self._titles: dict[str, str] = {}
         self._summaries: dict[str, str] = {}
         self._anchors: list[str] = []
         self._last_uuid: str | None = None
         self._is_turn_open: bool | None = None
-        self.warnings: list[Words] = []
+        self._damage: dict[str, jsonl.Damage] = {}
+        self._bookmarks: dict[str, jsonl.Bookmark] = defaultdict(jsonl.Bookmark)
+        self._unreadable: dict[str, Words] = {}
+        self.add_new_lines(entry, (entry.path, *entry.companions))
 
-    def add_file(self, path: Path, *, is_companion: bool = False) -> None:
-        damage = jsonl.Damage(path)
+    def add_new_lines(self, entry: SourceEntry, grown: Sequence[str]) -> None:
+        if self._unreadable or entry.path != self._entry.path:
+            raise StartOver
+        self._entry = entry
+        for path in grown:
+            if path == entry.path:
+                self._ledger.begin_main_file()
+                self._add_file(path, "")
+            else:
+                self._add_companion(path)
+
+    def offset_in(self, path: str) -> int | None:
+        return None if path in self._unreadable else self._bookmarks[path].offset
+
+    def _add_companion(self, path: str) -> None:
+        self._ledger.begin_companion(path)
+        if self._order and not self._ledger.project:
+            self._order.depends_on_earlier_files(path)
+        try:
+            self._add_file(path, path)
+        except InputError as error:
+            self._unreadable[path] = words_of(error)
+        except OSError as error:
+            message = mark("Skipped the sub-agent log {path}: {reason}.")
+            self._unreadable[path] = phrase(message, path=path, reason=error.strerror)
+
+    def _add_file(self, path: str, companion: str) -> None:
+        file = Path(path)
+        damage = self._damage.setdefault(path, jsonl.Damage(file))
         read = read_detailed_records if self._details else read_records
-        if is_companion:
-            self._ledger.begin_companion(str(path))
         admit = self._ledger.admit
-        for number, record in read(path, damage):
-            if (name := admit(record)) is not None:
+        order = self._order
+        known_agents = len(self._conversations)
+        for number, record in read(file, damage, self._bookmarks[path]):
+            name = admit(record)
+            if order:
+                order.check(companion, record, name)
+            if name is not None:
                 if record.type not in KNOWN_TYPES:
                     damage.unknown(record.type or "")
                 try:
                     self._add(record, name)
                 except ValueError:
                     damage.skip(number)
-        self.warnings += damage.warnings()
+        self._first_companions |= dict.fromkeys(islice(self._conversations, known_agents, None), companion)
+
+    def _warnings(self) -> list[Words]:
+        warnings: list[Words] = []
+        for path in (self._entry.path, *self._entry.companions):
+            warnings += [self._unreadable[path]] if path in self._unreadable else self._damage[path].warnings()
+        return warnings
+
+    def _sort_conversations(self) -> None:
+        """Puts the agents in the order of their files, in whatever order those grew."""
+        by_file = sorted(self._conversations.items(), key=lambda item: self._first_companions.get(item[0], ""))
+        self._conversations = dict(by_file)
 
     def reading(self) -> Reading:
+        self._sort_conversations()
+        warnings = self._warnings()
         seen = self._ledger.agent_by_uuid
         own = [title for leaf, title in self._summaries.items() if leaf in seen]
         offers = {leaf: values.title(title) for leaf, title in self._summaries.items() if leaf not in seen}
@@ -86,9 +134,7 @@ class _SessionBuilder:
         ]
         usage = self._ledger.usage(replies)
         if not main.steps and not usage:
-            return Reading(
-                entry=self._entry, title_offers=offers, problem=sentences(*self.warnings) if self.warnings else None
-            )
+            return Reading(entry=self._entry, title_offers=offers, problem=sentences(*warnings) if warnings else None)
         title = self._titles.get("custom") or self._titles.get("ai") or (own[-1] if own else "")
         session = Session(
             agent=self._entry.agent,
@@ -103,7 +149,7 @@ class _SessionBuilder:
             subagents=self._subagents(),
             usage=usage,
             failures=self._failures(),
-            warnings=self.warnings,
+            warnings=warnings,
         )
         if self._details:
             self._details.finish(session)

@@ -32,8 +32,9 @@ class Costs:
         self._totals: dict[str, dict[str, _Total]] = defaultdict(dict)
         self._last_reply: SpendRecord | None = None
 
-    def add_reply(self, record: SpendRecord, message: SpendMessage, request: str) -> None:
-        self._last_reply = record
+    def add_reply(self, record: SpendRecord, message: SpendMessage, request: str, *, is_in_main_file: bool) -> None:
+        if is_in_main_file:  # That is where the totals are logged.
+            self._last_reply = record
         for block in message.content if type(message.content) is list else ():
             if type(block) is not str and block.name == "WebSearch" and block.id:
                 self._request_by_search_call[block.id] = request

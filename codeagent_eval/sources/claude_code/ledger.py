@@ -34,6 +34,10 @@ class Ledger:
         self.project: str | None = None
         self.hints = RepositoryHints()
 
+    def begin_main_file(self) -> None:
+        """Goes back to the main file, which has grown since a companion was read."""
+        self._companion = None
+
     def begin_companion(self, path: str) -> None:
         self._companion = path
         self._companion_agent = Path(path).stem.removeprefix("agent-")
@@ -75,7 +79,7 @@ class Ledger:
             return None
         request = self.responses.key_of(record, message, agent or None, inputs)
         self._usage_counter.add(request, record, message, self._companion, agent or None)
-        self._costs.add_reply(record, message, request)
+        self._costs.add_reply(record, message, request, is_in_main_file=not self._companion)
         return request
 
     @property

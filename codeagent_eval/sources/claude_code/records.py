@@ -157,12 +157,18 @@ _PROGRESS_DECODER = msgspec.json.Decoder(_AgentProgress)
 _CONVERSATION_TYPES = ("user", "assistant", "system")
 
 
-def read_records(path: Path, damage: jsonl.Damage, *, is_sample: bool = False) -> Iterator[tuple[int, Record]]:
-    return jsonl.records(path, _DECODER, _CONVERSATION_TYPES, damage, ignored=KNOWN_TYPES, is_sample=is_sample)
+def read_records(
+    path: Path, damage: jsonl.Damage, bookmark: jsonl.Bookmark | None = None, *, is_sample: bool = False
+) -> Iterator[tuple[int, Record]]:
+    return jsonl.records(
+        path, _DECODER, _CONVERSATION_TYPES, damage, ignored=KNOWN_TYPES, is_sample=is_sample, bookmark=bookmark
+    )
 
 
-def read_detailed_records(path: Path, damage: jsonl.Damage) -> Iterator[tuple[int, DetailedRecord]]:
-    return jsonl.records(path, _DETAILED_DECODER, _CONVERSATION_TYPES, damage, ignored=KNOWN_TYPES)
+def read_detailed_records(
+    path: Path, damage: jsonl.Damage, bookmark: jsonl.Bookmark
+) -> Iterator[tuple[int, DetailedRecord]]:
+    return jsonl.records(path, _DETAILED_DECODER, _CONVERSATION_TYPES, damage, ignored=KNOWN_TYPES, bookmark=bookmark)
 
 
 def relayed_record(progress: DetailedRecord) -> tuple[str, DetailedRecord] | None:

@@ -23,6 +23,7 @@ class UsageCounter:
 
     def __init__(self) -> None:
         self._best: dict[str, _Line] = {}
+        self._first_companions: dict[str, str] = {}
 
     def add(
         self, request: str, record: SpendRecord, message: SpendMessage, companion: str | None, subagent: str | None
@@ -32,12 +33,18 @@ class UsageCounter:
             # Early lines hold a placeholder for the output, and a side question replays its parent's.
             rank = (not record.is_sidechain, count(message.usage.output_tokens))
             best = self._best.get(request)
+            if best is None and companion:
+                self._first_companions[request] = companion
             if best is None or rank >= best.rank:
                 self._best[request] = _Line(rank, record, message, companion, subagent)
 
     def usage(self) -> list[Usage]:
+        """Returns the requests file by file, in whatever order the files grew."""
         found = []
-        for request, line in self._best.items():
+        lines = list(self._best.items())
+        if companions := self._first_companions:
+            lines.sort(key=lambda item: companions.get(item[0], ""))
+        for request, line in lines:
             counts = line.message.usage
             assert counts
             usage = _usage(request, counts, line.message.model, line)

@@ -1,5 +1,6 @@
 """Assembles a session from a thread's rollouts."""
 
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from codeagent_eval.sources.codex.limits import PlanLimitLog
 from codeagent_eval.sources.codex.records import CALLS, OUTPUTS, Payload, Record, read_records, text_of
 from codeagent_eval.sources.codex.usage import SEARCHES, UsageCounter
 from codeagent_eval.sources.log_files import OverLimitError
-from codeagent_eval.sources.reader import Reading, SourceEntry
+from codeagent_eval.sources.reader import Reading, SourceEntry, StartOver
 from codeagent_eval.sources.requests import Failures, time_by_steps
 
 _REPORTS = (*tools.COMMAND_REPORTS, *tools.PATCH_REPORTS, "McpToolCall")
@@ -48,23 +49,6 @@ _TO_MODEL = {
 }
 
 
-def read_entry(entry: SourceEntry, *, detail: bool) -> Reading:
-    header = _header(Path(entry.path))
-    builder = _SessionBuilder(entry, header, detail=detail)
-    for earlier in entry.companions:
-        try:
-            builder.add_file(Path(earlier), _header(Path(earlier)), earlier)
-        except OverLimitError as error:
-            builder.warnings.append(words_of(error))
-        except (OSError, InputError) as error:
-            reason = error.strerror if isinstance(error, OSError) else phrase(mark("it is damaged"))
-            builder.warnings.append(
-                phrase(mark("Skipped the earlier log {path}: {reason}."), path=earlier, reason=reason)
-            )
-    builder.add_file(Path(entry.path), header, None)
-    return builder.reading()
-
-
 def _header(path: Path) -> Payload:
     """Returns a file's header.
 
@@ -78,12 +62,13 @@ def _header(path: Path) -> Payload:
     return Payload(id=ids[0] if ids else path.name.removesuffix(".zst").removesuffix(".jsonl"))
 
 
-class _SessionBuilder:
+class ThreadBuilder:
     """Takes a thread's rollouts, oldest first, and passes each record to the part that handles its type."""
 
-    def __init__(self, entry: SourceEntry, header: Payload, *, detail: bool) -> None:
+    def __init__(self, entry: SourceEntry, *, detail: bool) -> None:
+        """Reads the entry. An earlier rollout that is unreadable costs only a warning."""
         self._entry = entry
-        self._header = header
+        self._header = header = _header(Path(entry.path))
         self._id = header.id or ""
         self._usage_counter = UsageCounter(self._id)
         self._conversation = Conversation()
@@ -97,42 +82,81 @@ class _SessionBuilder:
         """It is false if a model reviews the requests for permission."""
         self._is_importing = False
         """It is true if the current turn was imported from another agent's session."""
-        self.warnings: list[Words] = []
+        self._earlier_warnings: list[Words] = []
+        self._has_ended_copy_early = False
+        """It is true if the log ended in copied history, which further lines might go on with."""
+        for earlier in entry.companions:
+            self._add_earlier_file(earlier)
+        self._add_file(Path(entry.path), header, None)
 
-    def add_file(self, path: Path, header: Payload, companion: str | None) -> None:
-        copy = forks.find_copy(path, header)
-        damage = jsonl.Damage(path)
+    def add_new_lines(self, entry: SourceEntry, grown: Sequence[str]) -> None:
+        path = Path(entry.path)
+        is_same_thread = entry.path == self._entry.path and set(grown) <= {entry.path} and _header(path) == self._header
+        if not is_same_thread or self._has_ended_copy_early or forks.find_copy(path, self._header) != self._copy:
+            raise StartOver
+        self._entry = entry
+        self._add_lines(path)
+
+    def offset_in(self, path: str) -> int | None:
+        return self._bookmark.offset if path == self._entry.path else None
+
+    def _add_earlier_file(self, path: str) -> None:
+        try:
+            self._add_file(Path(path), _header(Path(path)), path)
+            self._earlier_warnings += self._file_warnings(Path(path))
+        except OverLimitError as error:
+            self._earlier_warnings.append(words_of(error))
+        except (OSError, InputError) as error:
+            reason = error.strerror if isinstance(error, OSError) else phrase(mark("it is damaged"))
+            message = mark("Skipped the earlier log {path}: {reason}.")
+            self._earlier_warnings.append(phrase(message, path=path, reason=reason))
+
+    def _add_file(self, path: Path, header: Payload, companion: str | None) -> None:
+        self._copy = forks.find_copy(path, header)
+        self._damage = jsonl.Damage(path)
+        self._bookmark = jsonl.Bookmark()
         self._conversation.revert_to((header.history_base and header.history_base.end_ordinal_exclusive) or 0)
         self._conversation.has_replied = False
         self._usage_counter.start_file(header, companion)
-        self._usage_counter.is_copy = copy.end > 0
-        for record in read_records(path, damage):
-            if self._usage_counter.is_copy and record.line >= copy.end:
+        self._usage_counter.is_copy = self._copy.end > 0
+        self._add_lines(path)
+
+    def _add_lines(self, path: Path) -> None:
+        for record in read_records(path, self._damage, self._bookmark):
+            if self._usage_counter.is_copy and record.line >= self._copy.end:
                 self._end_copy()
             try:
                 self._add(record)
             except ValueError:
-                damage.skip(record.line)
+                self._damage.skip(record.line)
+        self._has_ended_copy_early = self._usage_counter.is_copy
         if self._usage_counter.is_copy:
             self._end_copy()
-        self.warnings += damage.warnings()
-        if copy.is_estimate:
+
+    def _file_warnings(self, path: Path) -> list[Words]:
+        """Returns the warnings about the file that was read last."""
+        warnings = self._damage.warnings()
+        if self._copy.is_estimate:
             message = phrase(
                 mark("The totals of {name} are an estimate: the log that it was forked from is gone."), name=path.name
             )
-            self.warnings.append(message)
+            warnings.append(message)
+        return warnings
 
     def reading(self) -> Reading:
-        self._calls.finish()
         if self._is_importing:
             self._conversation.end_copy()
+            self._has_ended_copy_early = True
         entry = self._entry
         header = self._header
         conversation = self._conversation
         usage = self._usage_counter.usage()
-        if not conversation.steps and not usage:
-            return Reading(entry=entry, problem=sentences(*self.warnings) if self.warnings else None)
-        visible = {call.id for step in conversation.steps for call in step.calls} if entry.companions else set()
+        steps = self._calls.with_scripts_unfolded(conversation.steps)
+        rewound = self._calls.with_scripts_unfolded(conversation.rewound)
+        warnings = self._earlier_warnings + self._file_warnings(Path(entry.path))
+        if not steps and not usage:
+            return Reading(entry=entry, problem=sentences(*warnings) if warnings else None)
+        visible = {call.id for step in steps for call in step.calls} if entry.companions else set()
         indexed = indexes.of_home(files.home_of(str(Path(entry.path).parent)))
         git = values.mapping(header.git)
         session = Session(
@@ -147,14 +171,14 @@ class _SessionBuilder:
             copy_of=indexed.originals.get(self._id) if self._is_importing else None,
             is_turn_open=self._is_turn_open,
             awaits_permission_at=self._calls.awaits_permission_at() if self._user_approves else None,
-            steps=conversation.steps,
+            steps=steps,
             copied_steps=conversation.copied_steps,
-            hidden_calls=[call for step in conversation.rewound for call in step.calls if call.id not in visible],
+            hidden_calls=[call for step in rewound for call in step.calls if call.id not in visible],
             usage=usage,
             instructions=conversation.instructions,
             failures=self._failures.records,
             plan_limits=self._limits.readings(),
-            warnings=self.warnings,
+            warnings=warnings,
             branch=values.text(git.get("branch")) or None,
             start_commit=values.text(git.get("commit_hash")) or None,
         )

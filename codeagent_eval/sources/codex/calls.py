@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from msgspec import structs
+
 from codeagent_eval.core.model.session import CallStatus, Step, ToolCall
 from codeagent_eval.sources.codex import changes, results, tools
 from codeagent_eval.sources.codex.records import Payload, Record
@@ -14,7 +16,7 @@ _LONGEST_EXEC_MS = 35_000
 
 
 class Calls:
-    """Tracks a thread's tool calls from request to result. Call `finish` after the last record."""
+    """Tracks a thread's tool calls from request to result."""
 
     def __init__(self, reply: Callable[[Record], Step], *, detail: bool) -> None:
         """`reply` gives the step that a new call belongs to."""
@@ -41,7 +43,7 @@ class Calls:
         if record.type != "web_search_call":
             self._unanswered[call_id] = call
         if call.name == "exec" and record.type == "custom_tool_call":
-            self._scripts.append(CodeModeScript(call, step))
+            self._scripts.append(CodeModeScript(call, step.id))
 
     def add_output(self, record: Record) -> None:
         if (call := self._calls.get(record.payload.call_id or "")) is None:
@@ -105,10 +107,18 @@ class Calls:
             return None
         return max(call.started_at or 0 for call in calls) + _LONGEST_EXEC_MS * len(calls)
 
-    def finish(self) -> None:
-        """Replaces each script with its commands. This comes last, since they can report long after the script ends."""
-        for script in self._scripts:
-            script.unfold()
+    def with_scripts_unfolded(self, steps: list[Step]) -> list[Step]:
+        """Returns the steps with each script replaced by its commands, which can report long after it has ended."""
+        scripts = {id(script.call): script for script in self._scripts}
+        with_scripts = {script.step_id for script in self._scripts}
+
+        def unfolded(step: Step) -> Step:
+            calls: list[ToolCall] = []
+            for call in step.calls:
+                calls += scripts[id(call)].unfolded() if id(call) in scripts else [call]
+            return structs.replace(step, calls=calls)
+
+        return [unfolded(step) if step.id in with_scripts else step for step in steps]
 
     def _apply_poll(self, poll: ToolCall, result: results.CallResult, record: Record) -> None:
         """Gives what a poll saw to the call that began the process. The poll itself has not failed."""

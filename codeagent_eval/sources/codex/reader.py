@@ -15,7 +15,15 @@ from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.codex import files as rollouts
 from codeagent_eval.sources.codex import indexes
 from codeagent_eval.sources.log_files import OverLimitError, open_log
-from codeagent_eval.sources.reader import GROUP_STAMP, AgentTraits, Reader, Reading, SourceEntry, file_entry
+from codeagent_eval.sources.reader import (
+    GROUP_STAMP,
+    AgentTraits,
+    GrowingSession,
+    Reader,
+    Reading,
+    SourceEntry,
+    file_entry,
+)
 
 _LINES_SAMPLED = 5
 _LONGEST_HEADER = 4 * 2**20
@@ -83,9 +91,17 @@ class CodexReader(Reader):
         return found
 
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
-        from codeagent_eval.sources.codex.assembly import read_entry
+        from codeagent_eval.sources.codex.assembly import ThreadBuilder
 
-        return (read_entry(entry, detail=detail) for entry in entries)
+        return (ThreadBuilder(entry, detail=detail).reading() for entry in entries)
+
+    def can_follow(self, path: str) -> bool:
+        return not path.endswith(".zst")
+
+    def follow(self, entry: SourceEntry) -> GrowingSession:
+        from codeagent_eval.sources.codex.assembly import ThreadBuilder
+
+        return ThreadBuilder(entry, detail=False)
 
 
 def _add_earlier_rollouts(threads: dict[tuple[str, str], list[str]], reverted: dict[tuple[str, str], str]) -> None:

@@ -129,8 +129,8 @@ _ESSENTIAL = {*CALLS, *OUTPUTS, "message", "user_message", "agent_message", "tok
 _ESSENTIAL |= {"UserMessage", "AgentMessage", "CommandExecution", "FileChange"}
 
 
-def read_records(path: Path, damage: jsonl.Damage) -> Iterator[Record]:
-    for number, line in jsonl.records(path, _LINE, _TYPES | _ESSENTIAL, damage, ignored=KNOWN_TYPES):
+def read_records(path: Path, damage: jsonl.Damage, bookmark: jsonl.Bookmark | None = None) -> Iterator[Record]:
+    for number, line in jsonl.records(path, _LINE, _TYPES | _ESSENTIAL, damage, ignored=KNOWN_TYPES, bookmark=bookmark):
         if not line.payload:
             if kind := line.type or ("session_meta" if line.id else None):
                 _count_if_unknown(kind, damage)

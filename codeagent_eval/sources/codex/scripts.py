@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from codeagent_eval.core.model.session import CallStatus, Step, ToolCall
+from codeagent_eval.core.model.session import CallStatus, ToolCall
 from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.sources.codex.results import by_exit_code
 from codeagent_eval.sources.tools import make_call
@@ -25,18 +25,15 @@ class CodeModeScript(Struct):
     """Holds a script's call, and the commands that will replace it in its step."""
 
     call: ToolCall
-    step: Step
+    step_id: str
     reported: list[ToolCall] = []
     """These are the commands that Codex says the script ran."""
 
-    def unfold(self) -> None:
-        """Puts the script's commands in its place. It stays only if it ended badly and none of them did."""
-        if inner := self.reported or self._literal_commands():
-            is_unexplained = self.call.status in _UNSUCCESSFUL and all(
-                call.status not in _UNSUCCESSFUL for call in inner
-            )
-            index = next(n for n, call in enumerate(self.step.calls) if call is self.call)
-            self.step.calls[index : index + 1] = [*inner, self.call] if is_unexplained else inner
+    def unfolded(self) -> list[ToolCall]:
+        """Returns the calls to show in the script's place. It stays only if it ended badly and none of them did."""
+        inner = self.reported or self._literal_commands()
+        is_unexplained = self.call.status in _UNSUCCESSFUL and all(call.status not in _UNSUCCESSFUL for call in inner)
+        return [*inner, self.call] if is_unexplained or not inner else inner
 
     def _literal_commands(self) -> list[ToolCall]:
         """Finds the commands in the script's source. Some versions report none, and none reports a refused command."""

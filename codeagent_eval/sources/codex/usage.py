@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from msgspec import structs
+
 from codeagent_eval.core.model.session import Tokens, Usage
 from codeagent_eval.sources.codex.records import Counts, Payload, Record
 from codeagent_eval.sources.values import count, mapping, moment, pricing_option
@@ -109,9 +111,8 @@ class UsageCounter:
         return request
 
     def usage(self) -> list[Usage]:
-        for usage in self._usage.values():
-            usage.model = usage.model or self._first_model  # a compaction can come before the first context
-        return list(self._usage.values())
+        """Returns copies of the requests so far. One that came before the first context gets that context's model."""
+        return [structs.replace(usage, model=usage.model or self._first_model) for usage in self._usage.values()]
 
     def _add(self, name: str, spent: Total, record: Record) -> str | None:
         request = f"codex:{self._thread}:{name}"  # gateways reuse response ids, and totals can coincide
