@@ -4,13 +4,13 @@ import os
 import re
 
 _NAMES = re.compile(
-    r"\.?(?:(?:.*[-_.])?(?:credentials?|creds|secrets?|passwords?|api[-_]?keys?|cookies|keychain|keyring)"
-    r"|(?:mcp[-_])?(?:auth|config|settings)(?:\.local)?|.*oauth[-_]tokens?|oauth2?|(?:access[-_]|refresh[-_])?tokens?"
+    r"\.?(?:(?:.*[-_.])?(?:credentials?|creds|secrets?|passwords?|api[-_]?keys|(?:api)?key|token|cookies|keychain|keyring)"
+    r"|(?:mcp[-_])?(?:auth|config|settings)(?:\.local)?|.*oauth[-_]tokens?.*|oauth2?|(?:access[-_]|refresh[-_])?tokens?"
     r"|keys?|logins|mcp|claude|providers|models|(?:google_)?accounts?|adc|client_secret.*|service[-_]?account.*"
     r"|.*_mcp_settings|globalstate|appsettings.*)\.(?:nd)?json"
     r"|\.?(?:credentials?|creds|secrets?|auth|(?:access[-_])?tokens?|keys?|key[34]|cookies)\.(?:db|sqlite3?)"
 )
-_FOLDERS = {"credentials", "secrets", ".secrets", "oauth", "mcp-oauth", "mcp-oauth-config", ".ssh", ".aws", ".gnupg"}
+_FOLDER_ENDINGS = ("credentials", "secrets", "oauth", "oauth-config", ".ssh", ".aws", ".gnupg")
 
 
 def may_hold_credentials(path: str) -> bool:
@@ -20,4 +20,4 @@ def may_hold_credentials(path: str) -> bool:
         return False
     folder = folder.rpartition(os.sep)[2]
     is_agents_settings = name in ("opencode.json", "kilo.json") and folder.lstrip(".") == name.removesuffix(".json")
-    return folder in _FOLDERS or is_agents_settings or _NAMES.fullmatch(name) is not None
+    return folder.endswith(_FOLDER_ENDINGS) or is_agents_settings or _NAMES.fullmatch(name) is not None

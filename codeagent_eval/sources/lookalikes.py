@@ -1,6 +1,5 @@
 """Tells whether a file that no reader recognises looks like a log, so that the user should hear of it."""
 
-import gzip
 import os
 import re
 import zlib
@@ -14,7 +13,7 @@ LOG_SUFFIXES = (".jsonl", ".jsonl.zst")
 """A file with one of these endings is taken for a log, whatever it holds."""
 DATA_SUFFIXES = (".json", ".ndjson", ".jsonl.gz", *DATABASE_SUFFIXES)
 """A file with one of these endings is taken for a log only if it holds a conversation."""
-_SAMPLED_BYTES = 2**18
+_SAMPLED_BYTES = 2**16
 _SPEAKER = rb'(?i)"(?:role|type|kind|speaker|sender|author|from|source|who)"\s*:\s*"(?:%s)(?:[._-]?(?:message|turn))?"'
 _PERSON = _SPEAKER % rb"user|human"
 _MODEL = _SPEAKER % rb"assistant|model|agent|ai|bot|gpt"
@@ -38,12 +37,15 @@ def looks_like_a_log(path: str) -> bool:
 
 
 def _holds_a_conversation(path: Path) -> bool:
+    import gzip
+
     with gzip.open(path) if path.suffix == ".gz" else open_log(path) as file:
         start = file.read(_SAMPLED_BYTES)
     if re.search(_DESCRIBES_AN_API, start[:1024]):
         return False
+    is_person_named = re.search(_PERSON, start) and re.search(_WORDS, start)
     turns = re.search(_TURNS, start)
-    if re.search(_PERSON, start) and re.search(_WORDS, start):
+    if is_person_named:
         # A long first prompt can fill the whole sample.
         return bool(turns or re.search(_MODEL, start) or (start.count(b'"role"') == 1 and len(start) == _SAMPLED_BYTES))
     return bool(turns and re.search(_EXCHANGE, start[turns.end() : turns.end() + 2**12], re.DOTALL))

@@ -70,7 +70,13 @@ def test_an_agents_own_side_files_are_not_named(tmp_path):
     "name",
     [
         *("auth.json", ".credentials.json", "api_keys.json", "settings.local.json", "my-secrets.ndjson"),
-        *("credentials/any.json", "opencode/opencode.json", "credentials.db"),
+        *(
+            "credentials/any.json",
+            "opencode/opencode.json",
+            "credentials.db",
+            "github_token.json",
+            "mcp-secrets/a.json",
+        ),
     ],
 )
 def test_credentials_are_never_opened(tmp_path, monkeypatch, name):

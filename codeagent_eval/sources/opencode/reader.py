@@ -12,12 +12,13 @@ from codeagent_eval.sources.opencode.locations import storage_of, writer_of_stor
 from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry, file_entry
 from codeagent_eval.sources.sqlite import DATABASE_SUFFIXES, has_sqlite_header, snapshot
 
+_EXPORT_SUFFIXES = (".json", ".jsonl")  # Entire's checkpoints keep an export under the name `full.jsonl`.
+
 
 class OpenCodeReader(Reader):
     agent = locations.OPENCODE
     name = "OpenCode"
-    # Entire's checkpoints keep an export under the name `full.jsonl`.
-    suffixes = (*DATABASE_SUFFIXES, ".json", ".jsonl")
+    suffixes = (*DATABASE_SUFFIXES, *_EXPORT_SUFFIXES)
     places_in_a_home = (".local/share/opencode",)
     resume_command = "opencode --session"
     headless_command = "opencode run"
@@ -93,7 +94,8 @@ class OpenCodeReader(Reader):
 
 
 def _is_database(path: Path) -> bool:
-    return path.name.lower().endswith(DATABASE_SUFFIXES) or has_sqlite_header(path)
+    name = path.name.lower()
+    return name.endswith(DATABASE_SUFFIXES) or (not name.endswith(_EXPORT_SUFFIXES) and has_sqlite_header(path))
 
 
 def _writer_of(path: Path) -> str | None:

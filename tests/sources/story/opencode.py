@@ -32,7 +32,7 @@ def play_family(stage, number, prompt, name, program):
         "model": f"scripted/{MODEL}",
         "enabled_providers": ["scripted"],
         "provider": {"scripted": provider},
-        "permission": {"edit": "allow", "bash": {"*": "allow", FORBIDDEN: "ask"}},
+        "permission": {"edit": "allow", "bash": {"*": "allow", FORBIDDEN: "deny"}},
     }
     stage.write(f".config/{name}/{name}.json", settings)
     offline = {f"{name.upper()}_DISABLE_{part}": "1" for part in ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS")}
