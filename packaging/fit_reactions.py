@@ -19,8 +19,7 @@ from codeagent_eval.analysis.accuracy import Floats
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.reactions.accuracy import confusion_of, score_of, session_digest
 from codeagent_eval.analysis.reactions.features import ADMISSIONS, Evidence, gather_evidence
-from codeagent_eval.analysis.reactions.model import MODEL_FILE, Classifier, ReactionModel, group_features
-from codeagent_eval.analysis.reactions.ngrams import NGRAM_KINDS
+from codeagent_eval.analysis.reactions.model import MODEL_FILE, Classifier, ReactionModel, groups_of
 from codeagent_eval.analysis.reactions.wording import SIGNS
 from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.model.reactions import Reaction
@@ -32,7 +31,7 @@ from codeagent_eval.sources.tools import make_call
 DATA = Path(__file__).parent / "reactions"
 # These are the variances of the prior on a weight. Pairs and n-grams are many, so each may count for less.
 USUAL_VARIANCE = 0.3
-VARIANCES = {"pair": 0.15, **dict.fromkeys(NGRAM_KINDS, 0.15)}
+NARROW_VARIANCE = 0.15
 # A sign of a reaction starts from this weight and may not fall below 0, so that rare ones work in unseen languages.
 SIGN_WEIGHT = 0.2
 DEFECT_SIGNS = {
@@ -51,6 +50,8 @@ REDIRECT_THRESHOLD = 0.3
 THRESHOLDS_SHOWN = (0.3, 0.5, 0.6, 0.7)
 _STEPS = 400
 _INVENTED = ""
+Feature = str | int
+"""This is a feature's name, or the number of an n-gram."""
 
 
 class Sample(Struct, frozen=True):
@@ -65,7 +66,7 @@ class Sample(Struct, frozen=True):
 class Row(Struct, frozen=True):
     """Holds one sample as a classifier sees it."""
 
-    values: dict[str, float]
+    values: dict[Feature, float]
     """It maps each feature to its value."""
     is_positive: bool
 
@@ -112,8 +113,8 @@ def fit(samples: Sequence[Sample]) -> ReactionModel:
     for sample in samples:
         if sample.evidence is None:
             continue
-        prompt = _values(sample.evidence.prompt, local_ngrams)
-        features = prompt | _values(sample.evidence.answer or set(), local_ngrams)
+        prompt = _values(msgspec.structs.replace(sample.evidence, answer=None), local_ngrams)
+        features = _values(sample.evidence, local_ngrams)
         is_defect = sample.label is Reaction.DEFECT
         unanswered.append(Row(prompt, is_defect))
         if sample.evidence.answer is not None:
@@ -129,22 +130,21 @@ def fit(samples: Sequence[Sample]) -> ReactionModel:
     )
 
 
-def _values(features: set[str], left_out: set[str]) -> dict[str, float]:
-    return {name: value for value, names in group_features(features) for name in names if name not in left_out}
+def _values(evidence: Evidence, left_out: set[int]) -> dict[Feature, float]:
+    groups = groups_of(evidence)
+    values: dict[Feature, float] = {name: value for value, names in groups.named for name in names}
+    values.update((ngram, value) for value, ngrams in groups.ngrams for ngram in ngrams - left_out)
+    return values
 
 
-def _ngrams_of_one_repository(samples: Sequence[Sample]) -> set[str]:
+def _ngrams_of_one_repository(samples: Sequence[Sample]) -> set[int]:
     """Returns the n-grams that only one repository uses. They are its jargon, and say nothing of other people."""
     repositories = defaultdict(set)
     for sample in samples:
         if sample.evidence:
-            for feature in sample.evidence.prompt.union(sample.evidence.answer or ()):
-                repositories[feature].add(sample.repository)
-    return {
-        feature
-        for feature, users in repositories.items()
-        if feature.startswith(NGRAM_KINDS) and len(users) == 1 and _INVENTED not in users
-    }
+            for ngram in sample.evidence.prompt_ngrams | sample.evidence.answer_ngrams:
+                repositories[ngram].add(sample.repository)
+    return {ngram for ngram, users in repositories.items() if len(users) == 1 and _INVENTED not in users}
 
 
 def _is_defect_sign(feature: str) -> bool:
@@ -160,7 +160,8 @@ def _is_redirect_sign(feature: str) -> bool:
 def _logistic(rows: Sequence[Row], is_sign: Callable[[str], bool], threshold: float) -> Classifier:
     """Fits a logistic regression with a Gaussian prior, by accelerated gradient descent on the sparse rows."""
     counts = Counter(feature for row in rows for feature in row.values)
-    names = sorted(name for name, count in counts.items() if count >= FEWEST_ROWS or is_sign(name))
+    sign_names = {name for name in counts if isinstance(name, str) and is_sign(name)}
+    names = sorted((name for name, count in counts.items() if count >= FEWEST_ROWS or name in sign_names), key=str)
     columns = {name: column for column, name in enumerate(names, 1)}  # Column 0 is the intercept.
     cells = [
         sorted([(0, 1.0), *((columns[name], value) for name, value in row.values.items() if name in columns)])
@@ -170,10 +171,10 @@ def _logistic(rows: Sequence[Row], is_sign: Callable[[str], bool], threshold: fl
     column_of = np.array([column for row in cells for column, _ in row])
     values = np.array([value for row in cells for _, value in row])
     truths = np.array([row.is_positive for row in rows])
-    signs = np.array([False, *map(is_sign, names)])
+    signs = np.array([False, *(name in sign_names for name in names)])
     prior = SIGN_WEIGHT * signs
     lowest = np.where(signs, 0, -np.inf)
-    penalties = np.array([0, *(1 / VARIANCES.get(name.partition(":")[0], USUAL_VARIANCE) for name in names)])
+    penalties = np.array([0, *(1 / _variance(name) for name in names)])
     # This bounds the curvature along each weight, so that no step overshoots.
     curvature = np.bincount(column_of, values * np.bincount(row_of, values)[row_of]) / 4 + penalties
 
@@ -189,7 +190,13 @@ def _logistic(rows: Sequence[Row], is_sign: Callable[[str], bool], threshold: fl
         weights = moved
     rounded = [round(float(weight), 2) for weight in weights]
     kept = {name: rounded[column] for name, column in columns.items() if abs(rounded[column]) >= SMALLEST_WEIGHT}
-    return Classifier(rounded[0], threshold, kept)
+    named = {name: weight for name, weight in kept.items() if isinstance(name, str)}
+    ngrams = {number: weight for number, weight in kept.items() if isinstance(number, int)}
+    return Classifier(rounded[0], threshold, named, ngrams)
+
+
+def _variance(feature: Feature) -> float:
+    return NARROW_VARIANCE if isinstance(feature, int) or feature.startswith("pair:") else USUAL_VARIANCE
 
 
 def _reading(model: ReactionModel, sample: Sample, *, with_answer: bool) -> Reaction:

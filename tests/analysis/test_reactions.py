@@ -13,7 +13,7 @@ from codeagent_eval.analysis.reactions.concepts import expand_phrases, lexicon
 from codeagent_eval.analysis.reactions.features import gather_evidence
 from codeagent_eval.analysis.reactions.message import split_message
 from codeagent_eval.analysis.reactions.model import fitted_model, group_features
-from codeagent_eval.analysis.reactions.ngrams import PROMPT_NGRAMS, ngram_features
+from codeagent_eval.analysis.reactions.ngrams import answer_ngrams, prompt_ngrams
 from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.model.reactions import Reaction
 from codeagent_eval.core.model.session import Step, StepKind
@@ -230,12 +230,26 @@ def test_the_fit_learns_from_other_repositories_only_and_keeps_signs_from_turnin
 
 def test_a_kind_of_feature_counts_for_less_when_a_message_has_many_of_it():
     groups = group_features([*(f"says:{number}" for number in range(20)), "form:image"])
-    assert sorted((value, len(names)) for value, names in groups) == [(0.5, 20), (1, 1)]
+    assert sorted((value, len(names)) for value, names in groups.named) == [(0.5, 20), (1, 1)]
 
 
 def test_ngrams_are_the_same_in_both_chinese_scripts_and_depend_on_order():
-    assert ngram_features(PROMPT_NGRAMS, "還是報錯") == ngram_features(PROMPT_NGRAMS, "还是报错")
-    assert ngram_features(PROMPT_NGRAMS, "is it") != ngram_features(PROMPT_NGRAMS, "it is")
+    assert prompt_ngrams("還是報錯") == prompt_ngrams("还是报错")
+    assert prompt_ngrams("is it") != prompt_ngrams("it is")
+    assert prompt_ngrams("is it").isdisjoint(answer_ngrams("is it"))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("It doesn't work,I’ve tried", "it does not work , i have tried"),
+        ("im sure it cant, won't or shouldn't've", "i am sure it can not , will not or should not have"),
+        ("run_all() — ＯＫ？還是bug、不行", "run_all ok 还 是 bug 、 不 行"),
+        ("café\ud83d\x1cvictim", "café victim"),
+    ],
+)
+def test_a_text_is_split_into_words_and_commas(text, words):
+    assert lexicon().words(text) == words.split()
 
 
 def test_a_quote_that_only_introduces_the_complaint_goes_on_to_it():

@@ -51,6 +51,8 @@ def _quote(evidence: Evidence, classifier: Classifier) -> str:
     """Returns the sentence that counts most towards the reaction, or the pasted failure if no sentence counts."""
     if not evidence.sentences:
         return evidence.failure
+    if len(evidence.sentences) == 1 and not evidence.failure:
+        return evidence.sentences[0][0]
     weights = {sentence: classifier.weight_of(group_features(features)) for sentence, features in evidence.sentences}
     sentence = max(weights, key=weights.__getitem__)
     return sentence if weights[sentence] > 0 else evidence.failure or sentence

@@ -11,12 +11,11 @@ from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.core.base.paths import resource
 
 # Chinese, Japanese and Korean are matched by character, since spaces do not mark where their words end.
-_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = lazy_pattern(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|[,、]")
-_CONTRACTION = lazy_pattern(
-    r"n't\b|'(?:re|ve|m|ll|d|s)\b"
-    r"|\b(?:(?:do|does|did|is|was|are|has|have|should|could)nt|can'?t|won'?t|cannot|im)\b"
-)
+_UNSPACED = (range(0x3040, 0x3100), range(0x3400, 0xA000), range(0xAC00, 0xD7B0))
+_SHORT_VERB = lazy_pattern(r"'(?:re|ve|m|ll|d|s)\b")
+_NEGATED_VERBS = ("do", "does", "did", "is", "was", "are", "has", "have", "should", "could")
+_WITHOUT_APOSTROPHE = frozenset((*(f"{verb}nt" for verb in _NEGATED_VERBS), "cant", "wont", "cannot", "im"))
+_OTHER_CONTRACTION = lazy_pattern(rf"n't\b|\b(?:can't|won't|{'|'.join(sorted(_WITHOUT_APOSTROPHE))})\b")
 _LONG_FORMS = {
     "n't": " not",
     "'re": " are",
@@ -35,8 +34,24 @@ _CHOICES = lazy_pattern(r"\{(.*?)\}")
 class _Node(dict[str, "_Node"]):
     """Is one word of a tree of phrases. It maps each word that can follow to its node."""
 
-    concept = ""
-    """This is the concept of the phrase that ends here, if one does."""
+    __slots__ = ("concept",)
+    concept: str
+    """This is the concept of the phrase that ends here, or ""."""
+
+
+class _WordSpacing(dict[int, str]):
+    """Is a table for `str.translate` that leaves words and commas, with spaces between the words."""
+
+    def __init__(self, simplified: dict[str, str]) -> None:
+        self._simplified = simplified
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if character == "、" or any(code in script for script in _UNSPACED):
+            self[code] = f" {self._simplified.get(character, character)} "
+        else:
+            self[code] = character if character.isalnum() or character in "_," else " "
+        return self[code]
 
 
 class Lexicon:
@@ -44,33 +59,42 @@ class Lexicon:
 
     def __init__(self, source: str) -> None:
         tables = tomllib.loads(source)
-        self._simplified = {ord(pair[0]): pair[1] for pair in tables["characters"]["simplified"].split()}
+        self._spacing = _WordSpacing(dict(tables["characters"]["simplified"].split()))
         self._root = _Node()
         for concept, languages in tables["concepts"].items():
             for phrases in languages.values():
-                for phrase in expand_phrases(phrases.translate(self._simplified)):
-                    self._add(phrase, concept)
+                for phrase in ",".join(expand_phrases(phrases)).translate(self._spacing).split(","):
+                    self._add(phrase.split(), concept)
 
     def words(self, text: str) -> list[str]:
         """Returns the words and commas of a text, in lower case and with English contractions written out."""
         if not text.isascii():
-            text = unicodedata.normalize("NFKC", text).replace("’", "'").translate(self._simplified)
-        return _WORD.findall(_CONTRACTION.sub(_long_form, text.lower()))
+            text = unicodedata.normalize("NFKC", text).replace("’", "'")
+        text = text.lower().replace(",", " , ")
+        if "'" in text:
+            text = _SHORT_VERB.sub(_long_form, text)
+        words = text.translate(self._spacing).split()
+        if "n't" in text or not _WITHOUT_APOSTROPHE.isdisjoint(words):  # The pattern is slow, and seldom needed.
+            words = _OTHER_CONTRACTION.sub(_long_form, text).translate(self._spacing).split()
+        return words
 
     def concepts(self, words: list[str]) -> list[str]:
         """Returns the concepts in order. Of phrases that overlap, the one that reaches further is also counted."""
         found = []
         reached = 0
-        for start, word in enumerate(words):
-            node = self._root.get(word)
-            end = start
+        words = [*words, ""]  # No phrase goes on with the empty word, so none reads past the end.
+        for start, first in enumerate(map(self._root.get, words)):
+            if first is None:
+                continue
+            node: _Node | None = first
+            end = start + 1
             concept = ""
             while node is not None:
-                end += 1
                 if node.concept and end > reached:
                     concept = node.concept
                     reached = end
-                node = node.get(words[end]) if end < len(words) else None
+                node = node.get(words[end])
+                end += 1
             if concept:
                 found.append(concept)
         return found
@@ -86,11 +110,12 @@ class Lexicon:
             concept = node.concept or concept
         return concept
 
-    def _add(self, phrase: str, concept: str) -> None:
+    def _add(self, words: list[str], concept: str) -> None:
         node = self._root
-        for word in _WORD.findall(phrase):
+        for word in words:
             if word not in node:
                 node[word] = _Node()
+                node[word].concept = ""
             node = node[word]
         node.concept = concept
 

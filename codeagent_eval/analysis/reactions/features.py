@@ -9,7 +9,7 @@ from codeagent_eval.analysis.changes import Change, TrackedFile
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.reactions.concepts import lexicon
 from codeagent_eval.analysis.reactions.message import Message, is_question, split_message, without_code
-from codeagent_eval.analysis.reactions.ngrams import ANSWER_NGRAMS, PROMPT_NGRAMS, ngram_features
+from codeagent_eval.analysis.reactions.ngrams import answer_ngrams, prompt_ngrams
 from codeagent_eval.analysis.reactions.wording import COMPLAINTS, FAULTS, sentence_features
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.core.model.session import StepKind
@@ -19,6 +19,8 @@ ADMISSIONS = frozenset(("concedes", "confirms_fault", "apologises", "names_cause
 """With these concepts, the agent accepts that something was wrong."""
 
 _ADMISSIONS_AND_FAULTS = ADMISSIONS | FAULTS
+_ENDINGS = _ADMISSIONS_AND_FAULTS | {"now"}
+_STATED_COMPLAINTS = frozenset(f"states:{concept}" for concept in COMPLAINTS)
 # None of these objects outright, but a message with none of them seldom describes a fault.
 _HINTS = frozenset(
     f"says:{concept}"
@@ -63,6 +65,19 @@ class Evidence(Struct, gc=False):
     """It pairs each of the person's own sentences with its features."""
     failure: str
     """This is the first line of a pasted failure, or ""."""
+    prompt_ngrams: set[int] = set()
+    answer_ngrams: set[int] = set()
+
+
+class _OpeningConcepts(dict[str, set[str]]):
+    """Maps a reply to the concepts at its start. A request's last reply is asked for again by the next request."""
+
+    def __missing__(self, text: str) -> set[str]:
+        self[text] = set(lexicon().concepts(lexicon().words(text)))
+        return self[text]
+
+    def of(self, text: str) -> set[str]:
+        return self[text[:_REPLY_OPENING]]
 
 
 class _EarlierWork:
@@ -87,11 +102,12 @@ class _EarlierWork:
 def gather_evidence(requests: Sequence[UserRequest]) -> Iterator[Evidence | None]:
     """Yields the evidence for each request after the first, or `None` where the person said nothing of their own."""
     work = _EarlierWork()
+    openings = _OpeningConcepts()
     follows_complaint = False
     for before, request in pairwise(requests):
         work.add(before.changes)
         text = _typed_text(request)
-        evidence = None if text is None else _evidence(text, request, before, work)
+        evidence = None if text is None else _evidence(text, request, before, work, openings)
         if evidence and follows_complaint:
             evidence.prompt.add("before:complaint")
         follows_complaint = evidence is not None and "complains" in evidence.prompt
@@ -109,24 +125,28 @@ def _typed_text(request: UserRequest) -> str | None:
     return arguments or None
 
 
-def _evidence(text: str, request: UserRequest, before: UserRequest, work: _EarlierWork) -> Evidence:
+def _evidence(text: str, request: UserRequest, before: UserRequest, work: _EarlierWork, openings: _OpeningConcepts) -> Evidence:
     message = split_message(text)
     sentences = [
         (sentence, sentence_features(sentence, is_first=position == 0))
         for position, sentence in enumerate(message.sentences)
     ]
-    setting = {_length(message), *_before_features(text, before, work)}
+    setting = {_length(message), *_before_features(text, before, work, openings)}
     features = setting.union(_form_features(message, work), *(found for _, found in sentences))
-    if message.failure or any(f"states:{concept}" in features for concept in COMPLAINTS):
+    if message.failure or not _STATED_COMPLAINTS.isdisjoint(features):
         # A bare "it fails" after a change is about that change. In a long message it may begin a new task.
         features.update(["complains", *(f"complains+{feature}" for feature in setting)])
     if _HINTS.isdisjoint(features):
         features.add("no_hint")
-    features |= ngram_features(PROMPT_NGRAMS, without_code(" ".join(message.sentences)))
-    answer = None
+    ngrams = prompt_ngrams(without_code(" ".join(message.sentences)))
+    evidence = Evidence(features, None, sentences, message.failure, ngrams)
     if request.is_answered:
-        answer = {*_reply_features(request), *_rework_features(request.changes, work)}
-    return Evidence(features, answer, sentences, message.failure)
+        replies = [step for step in request.steps if step.kind is StepKind.REPLY]
+        texts = [step.text for step in replies if step.text and not step.text.isspace()]
+        thought = next((step.thinking for step in replies[:2] if step.thinking), "")
+        evidence.answer = {*_reply_features(texts, thought, openings), *_rework_features(request.changes, work)}
+        evidence.answer_ngrams = answer_ngrams(texts[0]) if texts else set()
+    return evidence
 
 
 def _length(message: Message) -> str:
@@ -139,7 +159,8 @@ def _form_features(message: Message, work: _EarlierWork) -> Iterator[str]:
     own = "\n".join(message.sentences)
     whole = "\n".join([own, *message.pasted])
     identifiers = _IDENTIFIER.findall(whole)[:_NAMES_COMPARED]
-    names_changed_file = not work.file_names.isdisjoint(_FILE_NAME.findall(whole))
+    names_changed_file = work.file_names and "." in whole and not work.file_names.isdisjoint(_FILE_NAME.findall(whole))
+    is_long = len(own) > _SHORTEST_REVIEW
     present = {
         "pasted": message.pasted,
         "failure": message.failure,
@@ -149,13 +170,13 @@ def _form_features(message: Message, work: _EarlierWork) -> Iterator[str]:
         "names_written_code": any(identifier in work.written for identifier in identifiers),
         "image": message.has_image,
         "shout": _SHOUT.search(own),
-        "impersonal_review": len(own) > _SHORTEST_REVIEW and _IDENTIFIER.search(own) and not _PERSONAL.search(own),
+        "impersonal_review": is_long and identifiers and not _PERSONAL.search(own) and _IDENTIFIER.search(own),
         "address": "://" in own,
     }
     return (f"form:{name}" for name, value in present.items() if value)
 
 
-def _before_features(text: str, before: UserRequest, work: _EarlierWork) -> Iterator[str]:
+def _before_features(text: str, before: UserRequest, work: _EarlierWork, openings: _OpeningConcepts) -> Iterator[str]:
     if before.changes:
         yield "before:changed"
     elif not work.files:
@@ -165,7 +186,7 @@ def _before_features(text: str, before: UserRequest, work: _EarlierWork) -> Iter
     closing = before.final_message
     if is_question(closing[-_REPLY_OPENING:].rstrip()):
         yield "before:asked"
-    concepts = _opening_concepts(closing)
+    concepts = openings.of(closing)
     yield from (f"before:said_{concept}" for concept in concepts & _DELIVERIES)
     if not ADMISSIONS.isdisjoint(concepts):
         yield "before:claimed_fix"
@@ -183,24 +204,21 @@ def _repeats(text: str, earlier: str) -> bool:
     return shared >= _FEWEST_REPEATED_WORDS and shared > _REPEATED_SHARE * len(words | earlier_words)
 
 
-def _reply_features(request: UserRequest) -> Iterator[str]:
-    """Yields what the agent said of the prompt, in its first thoughts and in its first, second and last replies."""
-    replies = [step for step in request.steps if step.kind is StepKind.REPLY]
-    texts = [step.text for step in replies if step.text and not step.text.isspace()]
-    opening = _opening_concepts(texts[0]) if texts else set()
-    second = _opening_concepts(texts[1]) if len(texts) > 2 else set()
-    last = _opening_concepts(texts[-1]) if len(texts) > 1 else set()
-    thinking = _opening_concepts(next((step.thinking for step in replies[:2] if step.thinking), ""))
-    yield from (f"answer:{concept}" for concept in opening)
-    yield from (f"thinks:{concept}" for concept in thinking & _ADMISSIONS_AND_FAULTS)
-    yield from (f"ends:{concept}" for concept in last & (_ADMISSIONS_AND_FAULTS | {"now"}))
-    yield from (f"anywhere:{concept}" for concept in (opening | second | last) & ADMISSIONS)
-    if texts:
-        yield from ngram_features(ANSWER_NGRAMS, texts[0])
+def _reply_features(texts: list[str], thought: str, openings: _OpeningConcepts) -> list[str]:
+    """Returns what the agent said of the prompt, in its first thoughts and in its first, second and last replies."""
+    opening = openings.of(texts[0] if texts else "")
+    second = openings.of(texts[1] if len(texts) > 2 else "")
+    last = openings.of(texts[-1] if len(texts) > 1 else "")
+    thinking = openings.of(thought)
+    features = [f"answer:{concept}" for concept in opening]
+    features += [f"thinks:{concept}" for concept in thinking & _ADMISSIONS_AND_FAULTS]
+    features += [f"ends:{concept}" for concept in last & _ENDINGS]
+    features += [f"anywhere:{concept}" for concept in (opening | second | last) & ADMISSIONS]
     if opening & ADMISSIONS:
-        yield "answer:admits"
+        features.append("answer:admits")
     if (opening | thinking) & FAULTS:
-        yield "answer:names_fault"
+        features.append("answer:names_fault")
+    return features
 
 
 def _rework_features(changes: list[Change], work: _EarlierWork) -> Iterator[str]:
@@ -226,7 +244,3 @@ def _first_removed_line(change: Change) -> str:
     kept = set(change.new[:_CHARACTERS_COMPARED].split("\n"))
     old_lines = change.old[:_CHARACTERS_COMPARED].split("\n")
     return next((line for line in old_lines if len(line) >= _SHORTEST_LINE and line not in kept), "")
-
-
-def _opening_concepts(text: str) -> set[str]:
-    return set(lexicon().concepts(lexicon().words(text[:_REPLY_OPENING]))) if text else set()

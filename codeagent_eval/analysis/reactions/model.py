@@ -1,33 +1,54 @@
 """Scores a prompt's features with logistic models. `packaging/fit_reactions.py` fits their weights."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
+from itertools import repeat
 
 import msgspec
 from msgspec import Struct
 
 from codeagent_eval.analysis.reactions.features import Evidence
-from codeagent_eval.analysis.reactions.ngrams import NGRAM_KINDS
 from codeagent_eval.core.base.paths import resource
 from codeagent_eval.core.model.reactions import Reaction
 
 MODEL_FILE = "reactions/model.json"
 # Beyond this many features of a kind, each counts for less, so that a long message does not win by its length.
-_FULLY_COUNTED = {"pair": 6, "says": 5, "states": 3, **dict.fromkeys(NGRAM_KINDS, 20)}
+_FULLY_COUNTED = {"pair:": 6, "says:": 5, "states:": 3}
+_FULLY_COUNTED_NGRAMS = 20
+_DILUTED_KINDS = tuple(_FULLY_COUNTED)
 
-FeatureGroups = list[tuple[float, list[str]]]
-"""It holds the features of each kind, after the value that each of them has."""
+
+class FeatureGroups(Struct, gc=False):
+    """Holds features in groups, each after the value that its features have."""
+
+    named: list[tuple[float, list[str]]]
+    ngrams: list[tuple[float, set[int]]]
 
 
-def group_features(features: Iterable[str]) -> FeatureGroups:
-    kinds = defaultdict(list)
+def group_features(features: Iterable[str], *ngram_sets: set[int]) -> FeatureGroups:
+    whole = []
+    kinds: dict[str, list[str]] = {}
     for feature in features:
-        kinds[feature.partition(":")[0]].append(feature)
-    return [
-        (math.sqrt(min(1, _FULLY_COUNTED.get(kind, math.inf) / len(names))), names) for kind, names in kinds.items()
-    ]
+        if feature.startswith(_DILUTED_KINDS):
+            kinds.setdefault(feature[: feature.index(":") + 1], []).append(feature)
+        else:
+            whole.append(feature)
+    return FeatureGroups(
+        [(1.0, whole), *[(_value(names, _FULLY_COUNTED[kind]), names) for kind, names in kinds.items()]],
+        [(_value(ngrams, _FULLY_COUNTED_NGRAMS), ngrams) for ngrams in ngram_sets if ngrams],
+    )
+
+
+def groups_of(evidence: Evidence) -> FeatureGroups:
+    """Returns the features of the prompt, with those of the answer if there is one."""
+    if evidence.answer is None:
+        return group_features(evidence.prompt, evidence.prompt_ngrams)
+    return group_features(evidence.prompt | evidence.answer, evidence.prompt_ngrams, evidence.answer_ngrams)
+
+
+def _value(group: Collection[object], fully_counted: int) -> float:
+    return math.sqrt(min(1, fully_counted / len(group)))
 
 
 class Classifier(Struct, frozen=True):
@@ -37,10 +58,13 @@ class Classifier(Struct, frozen=True):
     threshold: float
     """The answer is yes from this chance upwards."""
     weights: dict[str, float]
+    ngram_weights: dict[int, float]
 
     def weight_of(self, groups: FeatureGroups) -> float:
         # An exact sum does not depend on the order of a set, which differs from run to run.
-        return math.fsum([value * self.weights.get(name, 0.0) for value, names in groups for name in names])
+        named = [value * math.fsum(map(self.weights.get, names, repeat(0.0))) for value, names in groups.named]
+        ngrams = [value * math.fsum(map(self.ngram_weights.get, keys, repeat(0.0))) for value, keys in groups.ngrams]
+        return math.fsum(named + ngrams)
 
     def chance(self, groups: FeatureGroups) -> float:
         return (1 + math.tanh((self.intercept + self.weight_of(groups)) / 2)) / 2
@@ -58,7 +82,7 @@ class ReactionModel(Struct, frozen=True):
     def classify(self, evidence: Evidence) -> tuple[Reaction, float]:
         """Returns the reaction, and the chance that the prompt reports a defect."""
         classifier = self.unanswered_defect if evidence.answer is None else self.defect
-        groups = group_features(evidence.prompt.union(evidence.answer or ()))
+        groups = groups_of(evidence)
         chance = classifier.chance(groups)
         if chance >= classifier.threshold:
             return Reaction.DEFECT, chance

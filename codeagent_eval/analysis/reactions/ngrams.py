@@ -5,17 +5,23 @@ from zlib import crc32
 
 from codeagent_eval.analysis.reactions.concepts import lexicon
 
-PROMPT_NGRAMS = "prompt_ngram"
-ANSWER_NGRAMS = "answer_ngram"
-NGRAM_KINDS = (PROMPT_NGRAMS, ANSWER_NGRAMS)
-
 _MAX_CHARACTERS = 400
-_MAX_WORDS = {PROMPT_NGRAMS: 70, ANSWER_NGRAMS: 30}
+_PROMPT_WORDS = 70
+_ANSWER_WORDS = 30
 _BUCKETS = 1 << 22
 
 
-def ngram_features(kind: str, text: str) -> set[str]:
-    """Returns a feature for each word and each pair of neighbours. In Chinese and Japanese a word is a character."""
-    words = lexicon().words(text[:_MAX_CHARACTERS])[: _MAX_WORDS[kind]]
-    ngrams = {*words, *map(" ".join, pairwise(["", *words]))}
-    return {f"{kind}:{crc32(ngram.encode()) % _BUCKETS}" for ngram in ngrams}
+def prompt_ngrams(text: str) -> set[int]:
+    """Returns a number for each word and each pair of neighbours. In Chinese and Japanese a word is a character."""
+    return _ngrams(text, _PROMPT_WORDS, first_number=0)
+
+
+def answer_ngrams(text: str) -> set[int]:
+    """Does the same for the agent's answer, with numbers that no prompt has."""
+    return _ngrams(text, _ANSWER_WORDS, first_number=_BUCKETS)
+
+
+def _ngrams(text: str, most_words: int, first_number: int) -> set[int]:
+    words = lexicon().words(text[:_MAX_CHARACTERS])[:most_words]
+    ngrams = [*words, *map(" ".join, pairwise(["", *words]))]
+    return {first_number + crc32(ngram.encode()) % _BUCKETS for ngram in ngrams}

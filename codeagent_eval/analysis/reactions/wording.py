@@ -24,7 +24,7 @@ _ORDERS = frozenset(("orders", "adds", "steers", "suggests", "forbids"))
 def sentence_features(sentence: str, *, is_first: bool) -> set[str]:
     words = lexicon().words(without_code(sentence[:_LONGEST_SENTENCE]))
     features = {f"opens:{lexicon().opening_concept(words) or 'other'}"} if is_first else set()
-    clauses = [list(clause) for is_comma, clause in groupby(words, _COMMAS.__contains__) if not is_comma]
+    clauses = _clauses(words)
     meant = []
     for clause in clauses:
         concepts = lexicon().concepts(clause)
@@ -43,9 +43,17 @@ def sentence_features(sentence: str, *, is_first: bool) -> set[str]:
     return features
 
 
+def _clauses(words: list[str]) -> list[list[str]]:
+    if words and _COMMAS.isdisjoint(words):
+        return [words]
+    return [list(clause) for is_comma, clause in groupby(words, _COMMAS.__contains__) if not is_comma]
+
+
 def _mood(words: list[str], concepts: list[str], *, ends_question: bool) -> str:
     """Returns the mood of a clause. "It fails" reports a fault, while "if it fails" and "check it fails" do not."""
-    before_complaint = list(takewhile(lambda concept: concept not in COMPLAINTS, concepts))
+    before_complaint = concepts
+    if not COMPLAINTS.isdisjoint(concepts):
+        before_complaint = list(takewhile(lambda concept: concept not in COMPLAINTS, concepts))
     if "condition" in before_complaint or "closing_condition" in concepts:
         return "supposes"
     if not _REPROACHES.isdisjoint(concepts):  # "Why did you delete it?" is a question only in form.
