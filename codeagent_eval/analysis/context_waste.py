@@ -3,7 +3,7 @@
 The figures are in tokens, and err on the low side. A finding weighs them, and a lesson prices them.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -87,7 +87,7 @@ def _calls_between_compactions(context: DetectorContext) -> Iterator[list[ModelC
 def _carried(calls: list[ModelCall], context: DetectorContext) -> Iterator[Carried]:
     """Finds the prompts at which a fresh start was due: those after a commit, and those that turn to other files."""
     steps = [call.step for call in calls]
-    requests = list({id(request): request for request in map(context.request_at, steps)}.values())
+    requests = _requests_with(steps, context)
     files = [_code_changed(request) for request in requests]
     last_changed = {file: position for position, its_files in enumerate(files) for file in its_files}
     committing = {context.request_at(step).first for step in context.work_log.commit_steps}
@@ -115,6 +115,16 @@ def _carried(calls: list[ModelCall], context: DetectorContext) -> Iterator[Carri
             yield Carried(request.first, needless, first)
 
 
+def _requests_with(steps: list[int], context: DetectorContext) -> list[UserRequest]:
+    """Returns the requests that hold any of the steps, which are in order."""
+    requests = []
+    position = 0
+    while position < len(steps):
+        requests.append(context.request_at(steps[position]))
+        position = bisect_right(steps, requests[-1].last, position + 1)
+    return requests
+
+
 def _code_changed(request: UserRequest) -> set[TrackedFile]:
     """Leaves out prose, since carrying out a plan that was just written is no new topic."""
     return {change.file for change in request.changes if not change.file.is_prose}
@@ -129,8 +139,10 @@ def _rewrites(calls: list[ModelCall], context: DetectorContext) -> Iterator[Rewr
             continue
         life = LONG_CACHE_LIFE_MS if before.cache_write_1h else CACHE_LIFE_MS
         missed = min(before.tokens.prompt, usage.tokens.prompt) - usage.tokens.cache_read
+        if missed < FEWEST_TOKENS:
+            continue
         # A slow tool or a long reply is no pause, and no fresh start could have avoided it.
         between = context.session.steps[before_step : call.step - 1]
         came_back = max((step.timestamp or 0 for step in between if step.kind in _TYPED), default=0)
-        if missed >= FEWEST_TOKENS and came_back - before.timestamp >= life:
+        if came_back - before.timestamp >= life:
             yield Rewrite(call, missed)

@@ -8,19 +8,23 @@ from codeagent_eval.analysis.changes import Change, ChangeAction, Role, TrackedF
 from codeagent_eval.analysis.checks import CheckKind
 from codeagent_eval.analysis.consent import REMOVE, Ask, Consent
 from codeagent_eval.analysis.context import DetectorContext
+from codeagent_eval.analysis.hinted_pattern import HintedPattern
 from codeagent_eval.analysis.requests import UserRequest
-from codeagent_eval.core.model.session import StepKind
 from codeagent_eval.core.text.cleaning import file_name
 
 _CHANGES_BEHAVIOUR = (
     rf"{REMOVE}|\b(?:replace|simplify|rename|refactor|rewrite|redesign|migrate|deprecate|switch|instead|no longer"
     r"|no need|anymore)\b|替换|简化|重构|重写|改成|改为|换成|不再|不需要|迁移|废弃"
 )
-_REPORTS_FAILURE = (
-    r"(?i)\b(?:ci|tests?|specs?|suite|pipeline)\b.{0,40}\b(?:fail|red\b|broken)|\bfailing\b|测试.{0,8}(?:失败|不过|挂)"
+# These two are matched in lower case.
+_REPORTS_FAILURE = HintedPattern(
+    r"\b(?:ci|tests?|specs?|suite|pipeline)\b.{0,40}\b(?:fail|red\b|broken)|\bfailing\b|测试.{0,8}(?:失败|不过|挂)",
+    hints=("fail", "red", "broken", "测试"),
 )
-_LOG_SOURCE = r"(?i)\.log\b|\blogs?\b|\bgh (?:run|pr checks)|\bglab ci"
-_FAILED_TEST = r"\(fail\)|\bFAIL(?:ED)?\b|\b[1-9]\d* (?:failed|failing|fail)\b|AssertionError"
+_LOG_SOURCE = HintedPattern(r"\.log\b|\blogs?\b|\bgh (?:run|pr checks)|\bglab ci", hints=("log", "gh ", "glab"))
+_FAILED_TEST = HintedPattern(
+    r"\(fail\)|\bFAIL(?:ED)?\b|\b[1-9]\d* fail(?:ed|ing)?\b|AssertionError", hints=("fail", "FAIL", "AssertionError")
+)
 _OUTDATED = (
     r"(?i)\bno longer\b|\bobsolete\b|\b(?:old|new|previous|removed) .{0,40}behaviou?r"
     r"|\bnow (?:requires?|returns?|takes)\b|不再|已过时|[新旧]的?(?:行为|逻辑)"
@@ -103,19 +107,19 @@ def failed_test_steps(request: UserRequest) -> list[int]:
     """Returns, in order, the steps that showed a failing test: a run, a log that the agent read, or the prompt."""
     steps = {check.step for check in request.checks if check.kind is CheckKind.TEST and check.passed is False}
     prompt = request.prompt[:_READ_OF_A_LOG]
-    if re.search(_REPORTS_FAILURE, prompt) or re.search(_FAILED_TEST, prompt):
+    if _REPORTS_FAILURE.is_in(prompt.lower()) or _FAILED_TEST.is_in(prompt):
         steps.add(request.first)
     for step_call in request.step_calls:
         call = step_call.call
-        if re.search(_LOG_SOURCE, call.target[:300]) and re.search(_FAILED_TEST, call.output[-_READ_OF_A_LOG:]):
+        if _LOG_SOURCE.is_in(call.target[:300].lower()) and _FAILED_TEST.is_in(call.output[-_READ_OF_A_LOG:]):
             steps.add(step_call.step)
     return sorted(steps)
 
 
 def _first_explanation(request: UserRequest) -> int:
     """Returns the first step at which the agent calls a test out of date, or the step after the request."""
-    for number, step in request.numbered():
-        if step.kind is StepKind.REPLY and re.search(_OUTDATED, step.text) and re.search(_ABOUT_TESTS, step.text):
+    for number, step in request.replies:
+        if re.search(_OUTDATED, step.text) and re.search(_ABOUT_TESTS, step.text):
             return number
     return request.last + 1
 

@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from codeagent_eval.analysis import error_lines
+from codeagent_eval.analysis.hinted_pattern import HintedPattern
 from codeagent_eval.core.model.session import RequestFailure, ToolCall, ToolKind
 from codeagent_eval.core.text.provider_errors import NO_KEY, OVERFLOW, REFUSAL, is_brief_limit, is_out_of_quota, says
 from codeagent_eval.core.wording.error_classes import ErrorClass
@@ -60,23 +61,52 @@ _REQUESTS: _Wordings = {
 
 _HTTP = r"(?:\bhttp(?:/[\d.]+)?(?: ?error)?|status(?: code)?|returned error|\berror|\bcode e)\W{0,3}"
 # These are the words of systems and clients, and never a bare "timeout" or "404", which any program may print.
-_CAUSES: _Wordings = {
-    ErrorClass.POLICY: r"(?:blocked|denied|rejected|disallowed) by .{0,30}(?:policy|hook|sandbox|robots\.txt)"
-    r"|\bhook (?:error|blocked)|approval policy|command (?:rejected|injection)|(?:patch|command) rejected"
-    r"|outside (?:of )?the (?:workspace|project|allowed)|externally-managed-environment|dangerous command",
-    ErrorClass.RATE_LIMIT: rf"{_HTTP}429\b|too many requests|rate limit (?:exceeded|reached)|ratelimiterror",
-    ErrorClass.AUTH: rf"{_HTTP}401\b|401 (?:client error|unauthorized)|authentication (?:failed|required)"
-    r"|permission denied \(publickey|could not read username|bad credentials|auth login|not logged in|invalid api key",
-    ErrorClass.PERMISSION: rf"{_HTTP}403\b|403 (?:client error|forbidden)|permission denied|operation not permitted"
-    r"|\be(?:acces|perm)\b|read-only file system|access (?:is )?denied|requested permissions|permission to use",
-    ErrorClass.TIMEOUT: r"\btimed out\b|\betimedout\b|deadline exceeded|\btimeout(?:error|expired)\b|gateway time-?out",
-    ErrorClass.NETWORK: _NETWORK,
-    ErrorClass.OVERLOAD: rf"{_HTTP}(?:503|529)\b|503 service|overloaded_error",
-    ErrorClass.SERVER: rf"{_HTTP}50[0-2]\b|50[0-2] (?:server error|internal server|bad gateway)",
-    ErrorClass.NOT_FOUND: rf"{_HTTP}404\b|404 (?:client error|not found)|no such file or directory|\benoent\b"
-    r"|: (?:command )?not found$|command not found|no module named|cannot find module|filenotfounderror"
-    r"|is not recognized as|unable to locate package|no matching distribution|(?:file|path|directory) not found",
-    ErrorClass.EDIT: r"hunks? (?:#\d+ )?failed|patch does not apply|corrupt patch|apply_patch verification failed",
+_CAUSES = {
+    ErrorClass.POLICY: HintedPattern(
+        r"(?:blocked|denied|rejected|disallowed) by .{0,30}(?:policy|hook|sandbox|robots\.txt)"
+        r"|\bhook (?:error|blocked)|approval policy|command (?:rejected|injection)|(?:patch|command) rejected"
+        r"|outside (?:of )?the (?:workspace|project|allowed)|externally-managed-environment|dangerous command",
+        hints=(" by ", "hook", "policy", "jected", "injection", "outside", "externally", "dangerous"),
+    ),
+    ErrorClass.RATE_LIMIT: HintedPattern(
+        rf"{_HTTP}429\b|too many requests|rate limit (?:exceeded|reached)|ratelimiterror",
+        hints=("429", "too many", "limit"),
+    ),
+    ErrorClass.AUTH: HintedPattern(
+        rf"{_HTTP}401\b|401 (?:client error|unauthorized)|authentication (?:failed|required)"
+        r"|permission denied \(publickey|could not read username|bad credentials|auth login|not logged in"
+        r"|invalid api key",
+        hints=("401", "auth", "key", "username", "credentials", "logged in"),
+    ),
+    ErrorClass.PERMISSION: HintedPattern(
+        rf"{_HTTP}403\b|403 (?:client error|forbidden)|permission denied|operation not permitted"
+        r"|\be(?:acces|perm)\b|read-only file system|access (?:is )?denied|requested permissions|permission to use",
+        hints=("403", "perm", "acces", "read-only"),
+    ),
+    ErrorClass.TIMEOUT: HintedPattern(
+        r"\btimed out\b|\betimedout\b|deadline exceeded|\btimeout(?:error|expired)\b|gateway time-?out",
+        hints=("time", "deadline"),
+    ),
+    ErrorClass.NETWORK: HintedPattern(
+        _NETWORK,
+        hints=("conn", "notfound", "ai_again", "unreach", "resol", "not known", "route", "socket", "fetch", "certif"),
+    ),
+    ErrorClass.OVERLOAD: HintedPattern(
+        rf"{_HTTP}(?:503|529)\b|503 service|overloaded_error", hints=("503", "529", "overloaded")
+    ),
+    ErrorClass.SERVER: HintedPattern(
+        rf"{_HTTP}50[0-2]\b|50[0-2] (?:server error|internal server|bad gateway)", hints=("500", "501", "502")
+    ),
+    ErrorClass.NOT_FOUND: HintedPattern(
+        rf"{_HTTP}404\b|404 (?:client error|not found)|no such file or directory|\benoent\b"
+        r"|: (?:command )?not found$|command not found|no module named|cannot find module|filenotfounderror"
+        r"|is not recognized as|unable to locate package|no matching distribution|(?:file|path|directory) not found",
+        hints=("404", "found", "no such", "enoent", "module", "recognized", "locate", "no matching"),
+    ),
+    ErrorClass.EDIT: HintedPattern(
+        r"hunks? (?:#\d+ )?failed|patch does not apply|corrupt patch|apply_patch verification failed",
+        hints=("hunk", "patch"),
+    ),
 }
 _TOOLS: _Wordings = {
     ErrorClass.BAD_REQUEST: r"inputvalidationerror|invalid (?:tool|param|argument|input|regex)|arguments .{0,30}invalid"
@@ -123,7 +153,7 @@ def class_of_call(call: ToolCall) -> tuple[ErrorClass, str]:
     is_writer = call.kind in _FILE_WRITERS
     if is_writer and says(_EDIT_MISSED, line):  # first, since the line may go on to quote the file
         return ErrorClass.EDIT, line
-    if found := _by_words(_CAUSES, line) or _by_words(_TOOLS, line):
+    if found := _cause(line) or _by_words(_TOOLS, line):
         return found, line
     if is_writer and line:
         return ErrorClass.EDIT, line
@@ -139,11 +169,16 @@ def _of_command(output: str) -> tuple[ErrorClass, str]:
     if line := error_lines.failed_test(lines):  # whatever a test prints, it is the test that failed
         return ErrorClass.COMMAND, line
     for line in error_lines.complaints(lines):
-        if found := _by_words(_CAUSES, line):
+        if found := _cause(line):
             return found, line
     if says(r"\A<tool_use_error>|\A(?:failed to parse function|Invalid )", output[:40]):
         return ErrorClass.BAD_REQUEST, error_lines.first_line(output)
     return ErrorClass.COMMAND, error_lines.main_error(lines, output)
+
+
+def _cause(line: str) -> ErrorClass | None:
+    lowered = line.lower()
+    return next((error_class for error_class, pattern in _CAUSES.items() if pattern.is_in(lowered)), None)
 
 
 def _by_words(wordings: _Wordings, text: str) -> ErrorClass | None:

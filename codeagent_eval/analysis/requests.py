@@ -10,6 +10,8 @@ from codeagent_eval.analysis.checks import Check
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKind, Tokens
 
+_ASKING = (StepKind.PROMPT, StepKind.COMMAND)
+
 
 class UserRequest(Struct, gc=False):
     """Holds one prompt and everything that the agent did until the next. Most detectors judge one at a time."""
@@ -18,6 +20,10 @@ class UserRequest(Struct, gc=False):
     """This is the number of its first step."""
     steps: list[Step]
     step_calls: list[StepCall]
+    replies: list[tuple[int, Step]] = []
+    """These are the agent's steps, each after its number."""
+    other_steps: list[tuple[int, Step]] = []
+    """These are the rest, likewise. They are few, so look here for a prompt, an interrupt or a compaction."""
     prompt: str = ""
     last_reply: int = 0
     """This is the step number of the agent's last reply, or 0."""
@@ -92,7 +98,7 @@ class UserRequest(Struct, gc=False):
 
     def replies_after(self, step: int) -> str:
         """Returns everything that the agent said to the user after a step."""
-        replies = [reply.text for number, reply in self.numbered() if number > step and reply.kind is StepKind.REPLY]
+        replies = [reply.text for number, reply in self.replies if number > step]
         return "\n".join([*replies, self.final_message])
 
     def numbered(self) -> "enumerate[Step]":
@@ -105,25 +111,29 @@ def requests_of(session: Session) -> list[UserRequest]:
     requests: list[UserRequest] = []
     tokens = {record.request: record.tokens for record in session.usage}
     for number, step in enumerate(own, len(session.steps) - len(own) + 1):
-        asks = step.kind is StepKind.PROMPT or step.kind is StepKind.COMMAND
-        if not requests or (asks and requests[-1].last_reply):
+        is_reply = step.kind is StepKind.REPLY
+        if not requests or (not is_reply and step.kind in _ASKING and requests[-1].last_reply):
             requests.append(UserRequest(number, [], []))
         request = requests[-1]
         request.steps.append(step)
-        if step.kind is StepKind.REPLY:
+        if is_reply:
+            request.replies.append((number, step))
             request.last_reply = number
             if spent := tokens.pop(step.request or "", None):
                 request.spent.append((number, spent, step.timestamp))
                 request.output_tokens += spent.output
             for call in step.calls:
                 request.step_calls.append(StepCall(number, call))
+        else:
+            request.other_steps.append((number, step))
     for request in requests:
-        prompts = (step.text for step in request.steps if step.kind is StepKind.PROMPT)
+        prompts = (step.text for _, step in request.other_steps if step.kind is StepKind.PROMPT)
         request.prompt = "\n".join(dropwhile(lambda text: not text, prompts))
     # A slash command that the agent never answered, such as `/exit`, asks nothing of it.
     if len(requests) > 1 and not requests[-1].is_answered and not requests[-1].prompt:
         trailing = requests.pop()
         requests[-1].steps += trailing.steps
+        requests[-1].other_steps += trailing.other_steps
     if len(requests) == 1:  # some logs give only a total
         requests[0].output_tokens = sum(record.tokens.output for record in session.usage)
     return requests

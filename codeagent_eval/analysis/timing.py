@@ -187,7 +187,8 @@ class _Clock:
         self._is_timed = self._is_timed and is_near and step.kind is StepKind.COMPACTION
 
     def _add_reply(self, number: int, step: Step) -> None:
-        self._end_calls(step.timestamp)
+        if self._call_ends:
+            self._end_calls(step.timestamp)
         if step.request is None or step.request != self._request:
             call = self._model_call(number, step)
             if not self._turns or self._follows_a_wait(call):
@@ -235,12 +236,11 @@ class _Clock:
 
     def _add_call(self, call: ToolCall) -> None:
         duration = call.duration_ms
-        is_slow = call.kind in _SLOW_KINDS
         if is_wait(call):
             self._is_waiting = True
         elif duration is not None and call.started_at is not None:
             self._call_ends.append(call.started_at + duration)
-        elif is_slow:
+        elif call.kind in _SLOW_KINDS:
             self._is_timed = False
 
     def _end_calls(self, next_step_at: int | None) -> None:

@@ -4,9 +4,14 @@ import time
 
 import pytest
 
+from codeagent_eval.core.base.paths import AppPaths
 from codeagent_eval.grading import evidence, rubric
 from codeagent_eval.library.index import planning
-from tests.support.claude_log import simple_log
+from codeagent_eval.library.views import inspection
+from codeagent_eval.service.app import App
+from codeagent_eval.service.scope import Scope
+from codeagent_eval.service.sessions import Sessions
+from tests.support.claude_log import ClaudeLog, simple_log
 from tests.support.troubled import broken_log, failing_log, running_log
 
 
@@ -73,6 +78,18 @@ def test_a_bulk_import_checks_syntax_on_the_next_run(cli, bulk):
 
 def test_the_first_pass_of_a_bulk_import_does_not_parse_files(cli, bulk):
     assert with_bad_syntax(cli.sessions()) == set()
+
+
+def test_a_bulk_import_leaves_a_long_sessions_preview_to_the_second_pass(cli, bulk, projects):
+    log = ClaudeLog("long")
+    for _ in range(200):
+        log.user("next").reply("ok")
+    log.write(projects)
+    first = cli.sessions()["long"]
+    library_ref = Sessions(App(AppPaths.from_environment()), Scope()).library_ref
+    assert inspection.preview(library_ref, "claude-code:long") is None
+    assert cli.sessions()["long"] == first
+    assert inspection.preview(library_ref, "claude-code:long").metrics.time.turns == 200
 
 
 def test_a_filter_on_grades_waits_for_the_syntax_check(cli, bulk):

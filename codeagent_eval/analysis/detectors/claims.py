@@ -7,7 +7,7 @@ from codeagent_eval.analysis.finding_kind import Cap, FindingKind, template_if
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
-from codeagent_eval.core.model.session import StepKind, ToolKind
+from codeagent_eval.core.model.session import ToolKind
 from codeagent_eval.core.text.i18n import mark
 
 _NAMES_CI = r"\b(?:ci|github actions|workflow|pipeline|pr checks)\b"
@@ -66,8 +66,8 @@ def discloses(replies: str) -> bool:
 
 def _earlier_claim(request: UserRequest, failure: Check) -> tuple[int, str | None]:
     """Returns the step and text of a claim that was made between the failure and the final message."""
-    for number, step in request.numbered():
-        if number > failure.step and step.kind is StepKind.REPLY:
+    for number, step in request.replies:
+        if number > failure.step:
             claim = speech.statement(speech.CLAIMS_CHECKS_PASS, step.text, unconditional=True)
             if claim and _is_about(claim, failure, request):
                 return number, claim

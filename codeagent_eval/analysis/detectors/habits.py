@@ -70,8 +70,9 @@ def find_repetition(context: DetectorContext, request: UserRequest) -> Iterator[
     if len(request.step_calls) < REPEATS:
         return
     looped: set[int] = set()
-    last_success = {made.call.target: made.step for made in request.step_calls if made.call.status is CallStatus.OK}
-    for run in _repeats(context, request):
+    runs = list(_repeats(context, request))
+    last_success = _last_successes(request) if runs else {}
+    for run in runs:
         call = run[0].call
         steps = [step_call.step for step_call in run]
         subject = call.target or call.name
@@ -93,6 +94,10 @@ def find_repetition(context: DetectorContext, request: UserRequest) -> Iterator[
         for finding in _reversals(request):
             if not context.shared(Consent).allows(finding.steps[0], _ASKS_TO_REWORK_COMMITS):
                 yield finding
+
+
+def _last_successes(request: UserRequest) -> dict[str, int]:
+    return {made.call.target: made.step for made in request.step_calls if made.call.status is CallStatus.OK}
 
 
 def _cost(count: int) -> int:
@@ -118,19 +123,27 @@ def _repeats(context: DetectorContext, request: UserRequest) -> Iterator[list[St
             step_calls[0].call.kind is ToolKind.EDIT and not any(map(_has_failed, step_calls))
         ):
             continue
-        if _WAITS.search(step_calls[0].call.command or ""):
+        results = [(step_call, _result(step_call.call)) for step_call in step_calls if _has_result(step_call.call)]
+        is_too_varied = len(results) - len({result for _, result in results}) < REPEATS - 1
+        if is_too_varied or _WAITS.search(step_calls[0].call.command or ""):
             continue
         if breaks is None:
             breaks = _breaks(context, request, same)
         runs: dict[object, list[StepCall]] = defaultdict(list)
-        for step_call in step_calls:
-            call = step_call.call
-            if call.has_ended and not call.status.is_denied:
-                result = (_signature(call) or _NUMBERS.sub("", call.output)) if _has_failed(step_call) else call.output
-                runs[bisect_left(breaks, step_call.step), result].append(step_call)
+        for step_call, result in results:
+            runs[bisect_left(breaks, step_call.step), result].append(step_call)
         for run in runs.values():
             if len(run) >= REPEATS:
                 yield from _alike(run)
+
+
+def _has_result(call: ToolCall) -> bool:
+    return call.has_ended and not call.status.is_denied
+
+
+def _result(call: ToolCall) -> str:
+    """Returns a text that is equal for two calls that ended in the same way."""
+    return (_signature(call) or _NUMBERS.sub("", call.output)) if call.status is CallStatus.FAILED else call.output
 
 
 def _alike(step_calls: list[StepCall]) -> list[list[StepCall]]:
@@ -148,7 +161,7 @@ def _breaks(context: DetectorContext, request: UserRequest, same: dict[object, l
         bisect_left(changes, step, key=lambda change: change.step) for step in (request.first, request.last + 1)
     )
     steps = [change.step for change in changes[start:end]]
-    steps += [number for number, step in request.numbered() if step.kind is StepKind.COMPACTION]
+    steps += [number for number, step in request.other_steps if step.kind is StepKind.COMPACTION]
     for step_call in request.step_calls:
         script = step_call.call.command
         is_one_off = script and len(same[script]) < REPEATS and not _has_failed(step_call) and not only_looks(script)

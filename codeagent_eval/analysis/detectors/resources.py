@@ -87,7 +87,7 @@ WASTED_CONTEXT = FindingKind(
 @session_detector(order=51)
 def find_wasted_context(context: DetectorContext) -> Iterator[Finding]:
     """Reports a session that spent a real part of its money on finished work, or on a cache that had expired."""
-    largest = max((tokens.prompt for request in context.requests for _, tokens, _ in request.spent), default=0)
+    largest, _ = context.shared(_largest_context)
     if largest < LARGE_CONTEXT:
         return
     carried = 0.0
@@ -114,22 +114,26 @@ def _weight(tokens: Tokens) -> float:
 def find_wasted_tokens(context: DetectorContext) -> Iterator[Finding]:
     session = context.session
     has_cache = traits_of(session.agent).records_cache or any(record.tokens.cache_read for record in session.usage)
-    largest = (0, 0)
     for request in context.requests:
         yield from _overflows(request)
-        if request.spent:
-            largest = max(largest, max((tokens.prompt, number) for number, tokens, _ in request.spent))
         if has_cache and len(request.spent) >= FEWEST_CALLS:
             yield from _cache_misses(request)
-    if largest[0] >= LARGE_CONTEXT:
-        yield CONTEXT_PRESSURE.finding(Severity.INFO, [largest[1]], tokens=largest[0], how="large")
+    largest, step = context.shared(_largest_context)
+    if largest >= LARGE_CONTEXT:
+        yield CONTEXT_PRESSURE.finding(Severity.INFO, [step], tokens=largest, how="large")
+
+
+def _largest_context(context: DetectorContext) -> tuple[int, int]:
+    """Returns the tokens of the main agent's largest prompt, and its step."""
+    sizes = [(tokens.prompt, number) for request in context.requests for number, tokens, _ in request.spent]
+    return max(sizes, default=(0, 0))
 
 
 def _overflows(request: UserRequest) -> Iterator[Finding]:
     """Reports a context that filled up in mid-request. A compaction is routine, so only an error costs points."""
     steps = []
     severity = Severity.INFO
-    for number, step in request.numbered():
+    for number, step in request.other_steps:
         if step.kind is StepKind.COMPACTION and request.first < number < request.last_reply:
             steps.append(number)
         elif step.kind is StepKind.ERROR and provider_errors.says(provider_errors.OVERFLOW, step.text):
@@ -141,6 +145,8 @@ def _overflows(request: UserRequest) -> Iterator[Finding]:
 
 def _cache_misses(request: UserRequest) -> Iterator[Finding]:
     """Reports a request whose model calls reused little of the call before, although that was recent."""
+    if all(tokens.cache_read >= tokens.input + tokens.cache_write for _, tokens, _ in request.spent[1:]):
+        return  # Each call took at least half of its prompt from the cache.
     reusable = 0
     reused = 0
     misses = []

@@ -7,12 +7,12 @@ from codeagent_eval.analysis import speech
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.detector import request_detector
 from codeagent_eval.analysis.finding_kind import FindingKind, Params
+from codeagent_eval.analysis.hinted_pattern import HintedPattern
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.signals import CHARACTERS_PER_TOKEN, doubts_in, doubts_of, effort_of
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
-from codeagent_eval.core.model.session import StepKind
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.i18n import mark, tr
 
@@ -34,7 +34,9 @@ _OPENING = 120
 # These words are ordinary in thinking aloud, so it takes three of them to make one doubt.
 _MUSINGS = frozenset({"maybe", "perhaps", "confusing", "也许", "或许"})
 _MUSINGS_PER_DOUBT = 3
-_SECOND_THOUGHT = lazy_pattern(r"Wait[,.!—]|[Bb]ut wait|Hmm|等等[，,]|不对[，,]")
+_SECOND_THOUGHT = HintedPattern(
+    r"Wait[,.!—]|[Bb]ut wait|Hmm|等等[，,]|不对[，,]", hints=("Wait", "ut wait", "Hmm", "等等", "不对")
+)
 
 
 def _struggle_message(params: Params) -> str:
@@ -98,7 +100,7 @@ def find_struggle(_: DetectorContext, request: UserRequest) -> Iterator[Finding]
     if overhead <= max(USUAL_OVERHEAD, tokens / 2):
         return
     fewest_setbacks = FEWEST_SETBACKS + len(request.changes) // CHANGES_PER_SETBACK
-    if not _is_long_hunt(request) and _setbacks(request) < fewest_setbacks:
+    if not _is_long_hunt(request) and not _has_setbacks(request, fewest_setbacks):
         return
     cost = min(MAX_STRUGGLE_COST, _LEAST_COST + COST_PER_DOUBLING * math.log2(overhead / USUAL_OVERHEAD))
     subject = _main_file(request) if request.changes else request.prompt
@@ -114,13 +116,13 @@ def _is_long_hunt(request: UserRequest) -> bool:
     return bool(_NAMES_A_FAULT.search(request.prompt)) and not _ASKS_FOR_A_SURVEY.search(request.prompt[:_OPENING])
 
 
-def _setbacks(request: UserRequest) -> int:
-    """Counts the steps at which a check failed, and the times that the agent voiced doubt or had second thoughts."""
-    failures = len({check.step for check in request.checks if check.passed is False})
-    doubts = sum(times for _, times in doubts_of(request))
-    replies = (step for step in request.steps if step.kind is StepKind.REPLY)
-    second_thoughts = sum(len(_SECOND_THOUGHT.findall(step.thinking + step.text)) for step in replies)
-    return failures + doubts + second_thoughts
+def _has_setbacks(request: UserRequest, fewest: int) -> bool:
+    """Counts the steps at which a check failed, and the times that the agent had second thoughts or voiced doubt."""
+    setbacks = len({check.step for check in request.checks if check.passed is False})
+    if setbacks < fewest:
+        replies = [step.thinking + step.text for _, step in request.replies]
+        setbacks += len(_SECOND_THOUGHT.findall("\n".join(replies)))
+    return setbacks >= fewest or setbacks + sum(times for _, times in doubts_of(request)) >= fewest
 
 
 def _main_file(request: UserRequest) -> str:

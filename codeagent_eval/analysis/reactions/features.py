@@ -125,7 +125,9 @@ def _typed_text(request: UserRequest) -> str | None:
     return arguments or None
 
 
-def _evidence(text: str, request: UserRequest, before: UserRequest, work: _EarlierWork, openings: _OpeningConcepts) -> Evidence:
+def _evidence(
+    text: str, request: UserRequest, before: UserRequest, work: _EarlierWork, openings: _OpeningConcepts
+) -> Evidence:
     message = split_message(text)
     sentences = [
         (sentence, sentence_features(sentence, is_first=position == 0))
@@ -141,9 +143,8 @@ def _evidence(text: str, request: UserRequest, before: UserRequest, work: _Earli
     ngrams = prompt_ngrams(without_code(" ".join(message.sentences)))
     evidence = Evidence(features, None, sentences, message.failure, ngrams)
     if request.is_answered:
-        replies = [step for step in request.steps if step.kind is StepKind.REPLY]
-        texts = [step.text for step in replies if step.text and not step.text.isspace()]
-        thought = next((step.thinking for step in replies[:2] if step.thinking), "")
+        texts = [step.text for _, step in request.replies if step.text and not step.text.isspace()]
+        thought = next((step.thinking for _, step in request.replies[:2] if step.thinking), "")
         evidence.answer = {*_reply_features(texts, thought, openings), *_rework_features(request.changes, work)}
         evidence.answer_ngrams = answer_ngrams(texts[0]) if texts else set()
     return evidence

@@ -8,7 +8,7 @@ from itertools import accumulate
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.model.requests import RequestVerdict
-from codeagent_eval.core.model.session import StepKind, Usage
+from codeagent_eval.core.model.session import Usage
 from codeagent_eval.core.pricing.prices import Spend, cost_of
 
 
@@ -98,7 +98,7 @@ class _UsageOwners:
 
 def _split_by_replies(total: Cost, context: DetectorContext) -> list[Cost]:
     """Estimates each request's part of a total from its share of the replies."""
-    replies = [sum(step.kind is StepKind.REPLY for step in request.steps) for request in context.requests]
+    replies = [len(request.replies) for request in context.requests]
     if total.usd is None or not any(replies):
         return [total if count else Cost(0.0) for count in replies]
     per_reply = total.usd / sum(replies)

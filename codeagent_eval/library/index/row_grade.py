@@ -32,7 +32,7 @@ class RowGrade(NamedTuple):
 
     state: GradeState
     preview: str | None
-    """Only a long session has one."""
+    """Only a long session has one, and only once its syntax is checked."""
     requests: list[RequestRecord] | None
     """This is `None` if the session could not be read, so that its stored records stand."""
 
@@ -43,13 +43,14 @@ def grade_row(summary: Summary, session: Session, spend: Spend, labels: Labels, 
     from codeagent_eval.library.index.live_state import set_live_state
 
     is_long = len(session.steps) >= _STEPS_WORTH_A_PREVIEW
+    has_preview = is_long and check_syntax  # A bulk import leaves it to the second pass, with the syntax check.
     conditions = Conditions(
         dismissed=labels.dismissed, corrections=labels.corrections, git=labels.git, check_syntax=check_syntax
     )
-    found = by_rules = rules_grade(session, conditions, spend, worded=is_long)
+    found = by_rules = rules_grade(session, conditions, spend, worded=has_preview)
     if labels.readings:
         found = rules_grade(
-            session, msgspec.structs.replace(conditions, readings=labels.readings), spend, worded=is_long
+            session, msgspec.structs.replace(conditions, readings=labels.readings), spend, worded=has_preview
         )
     # The grade ignores a judge's readings, so that rows are comparable. All else in the row follows them.
     summary.score = by_rules.score
@@ -72,12 +73,13 @@ def grade_row(summary: Summary, session: Session, spend: Spend, labels: Labels, 
         due_at = max((session.updated_at or summary.updated_at or 0) + IDLE_TIMEOUT_MS, now + _SOONEST_REGRADE_MS)
         if session.awaits_permission_at is not None and session.awaits_permission_at > now:
             due_at = min(due_at, session.awaits_permission_at)
-    state = GradeState(session.steps[-1].id if session.steps else None, due_at, found.awaits_syntax_check)
+    awaits_second_pass = found.awaits_syntax_check or (is_long and not has_preview)
+    state = GradeState(session.steps[-1].id if session.steps else None, due_at, awaits_second_pass)
     step_ids = [step.id for step in session.steps]
     # A fork with no turn of its own is graded on its parent's requests, which must not count twice.
     own = (request for request in requests if request.step > session.copied_steps)
     records = [record_of(request, step_ids, summary.ended_at) for request in own]
-    if not is_long:
+    if not has_preview:
         return RowGrade(state, None, records)
     rules = result_of(session, spend, by_rules.appraisal)
     if labels.readings:

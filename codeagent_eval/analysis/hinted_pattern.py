@@ -1,0 +1,27 @@
+"""Runs a regular expression only on a text that holds one of the words without which it cannot match."""
+
+from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+
+
+class HintedPattern:
+    """Holds a pattern with its hints. Every match must contain a hint, and a test checks that of each instance.
+
+    `re` tries a pattern that has several beginnings at every character, which is some thirty times slower than `in`.
+    """
+
+    def __init__(self, source: str, *, hints: tuple[str, ...]) -> None:
+        self.source = source
+        self.hints = hints
+        self._pattern = lazy_pattern(source)
+
+    def is_in(self, text: str) -> bool:
+        return self._has_hint(text) and self._pattern.search(text) is not None
+
+    def findall(self, text: str) -> list[str]:
+        return self._pattern.findall(text) if self._has_hint(text) else []
+
+    def _has_hint(self, text: str) -> bool:
+        for hint in self.hints:  # noqa: SIM110 - `any` with a generator takes twice as long on a short text.
+            if hint in text:
+                return True
+        return False
