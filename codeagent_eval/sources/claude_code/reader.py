@@ -16,7 +16,7 @@ from codeagent_eval.core.model.instructions import SHARED_FILE, InstructionFiles
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.claude_code import cowork
 from codeagent_eval.sources.claude_code.records import Message, Record, read_records
-from codeagent_eval.sources.reader import GROUP_STAMP, AgentTraits, Reader, Reading, SourceEntry, file_entry
+from codeagent_eval.sources.reader import GROUP_STAMP, AgentTraits, GrowingSession, Reader, Reading, SourceEntry, file_entry
 
 _PROJECTS = (".claude/projects", ".config/claude/projects")
 _RECORDS_SAMPLED = 200
@@ -99,6 +99,14 @@ class ClaudeCodeReader(Reader):
                 yield read_task(entry, detail=detail)
             else:
                 yield read_entry(entry, detail=detail)
+
+    def can_follow(self, path: str) -> bool:
+        return cowork.task_folder(path) is None
+
+    def follow(self, entry: SourceEntry) -> GrowingSession:
+        from codeagent_eval.sources.claude_code.assembly import follow_entry
+
+        return follow_entry(entry)
 
     def count(self, entry: SourceEntry) -> Reading | None:
         from codeagent_eval.sources.claude_code.counting import count_entry
