@@ -1,5 +1,8 @@
 """Defines the `doctor` command."""
 
+from collections.abc import Sequence
+from itertools import groupby
+
 import click
 
 from codeagent_eval.cli.context import CommandContext, with_context
@@ -33,15 +36,23 @@ def _name(source: SourceStatus) -> str:
     return "WSL" if source.path.startswith(wsl.SHARE) else tr("Added")
 
 
+def _source_rows(sources: Sequence[SourceStatus]) -> list[list[str]]:
+    """Returns a row for each place that exists or was added, and one for each agent that has none."""
+    rows = []
+    for agent, group in groupby(sources, lambda source: source.agent):
+        places = list(group)
+        shown = [place for place in places if place.found or not agent]
+        for place in shown or places[:1]:
+            path = abbreviate(place.path)
+            if not shown and len(places) > 1:
+                path = trn("{path}, and {n} other place", "{path}, and {n} other places", len(places) - 1, path=path)
+            found = trn("{n} session", "{n} sessions", place.sessions) if place.found else tr("not found")
+            rows.append([_name(place), found, path])
+    return rows
+
+
 def _view(diagnosis: Diagnosis) -> str:
-    sources = [
-        [
-            _name(source),
-            trn("{n} session", "{n} sessions", source.sessions) if source.found else tr("not found"),
-            abbreviate(source.path),
-        ]
-        for source in diagnosis.sources
-    ]
+    sources = _source_rows(diagnosis.sources)
     judge = tr("not set up, so the rules answer")
     if diagnosis.judge.configured:
         where = " ".join(filter(None, [diagnosis.judge.model, diagnosis.judge.api_base]))
