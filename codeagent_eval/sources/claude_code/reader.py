@@ -16,7 +16,15 @@ from codeagent_eval.core.model.instructions import SHARED_FILE, InstructionFiles
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.claude_code import cowork
 from codeagent_eval.sources.claude_code.records import Message, Record, read_records
-from codeagent_eval.sources.reader import GROUP_STAMP, AgentTraits, GrowingSession, Reader, Reading, SourceEntry, file_entry
+from codeagent_eval.sources.reader import (
+    GROUP_STAMP,
+    AgentTraits,
+    GrowingSession,
+    Reader,
+    Reading,
+    SourceEntry,
+    file_entry,
+)
 
 _PROJECTS = (".claude/projects", ".config/claude/projects")
 _RECORDS_SAMPLED = 200
