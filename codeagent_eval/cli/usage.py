@@ -31,7 +31,8 @@ def _view(report: UsageReport) -> str:
     def line(name: str, totals: Totals) -> list[str]:
         tokens = totals.tokens
         counts = (totals.sessions, tokens.input, tokens.output, tokens.cache_read, tokens.cache_write)
-        return [name, *(UNKNOWN if totals.is_unknown else number(count) for count in counts), totals.cost_text]
+        shown = [UNKNOWN if totals.sessions_lacking_tokens and not count else number(count) for count in counts]
+        return [name, *shown, totals.cost_text]
 
     header = [
         tr(_HEADINGS[report.by]),

@@ -11,7 +11,6 @@ from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import (
     UNKNOWN,
-    compact,
     duration,
     join_clauses,
     labelled,
@@ -68,7 +67,7 @@ def _session_row(summary: Summary, short_id: str, depth: int) -> list[str]:
     if summary.transcript_lost:
         title = f"[{tr('no transcript')}] {title}"
     outcome = (kinds.shown_outcome(summary) or UNKNOWN) + (" !" if summary.needs_attention else "")
-    tokens = compact(summary.tokens.total if summary.tokens else None)
+    tokens = summary.tokens_text
     last_active = local_time(summary.ended_at)
     grade = _graded(summary.score)
     fate = change_words.listed_fate(summary.fate)

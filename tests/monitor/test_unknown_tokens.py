@@ -42,3 +42,4 @@ def test_a_session_that_logs_some_tokens_has_only_a_known_part():
     session.lacks_tokens = True
     summary = summarise(*priced_share(session, (), PriceBook()))
     assert (summary.cost_usd, summary.known_cost_usd, summary.cost_text) == (None, 1.5, "$1.50+")
+    assert summary.tokens_text == "100.0k+"

@@ -18,6 +18,7 @@ def test_the_story_reads_the_same_on_every_agent(program, home, cli):
     (session,) = cli.json("sessions")
     assert (session["agent"], session["project"]) == (story.player(program).AGENT, str(home / "shop"))
     assert (session["warnings"], session["midTurn"], session["failedToolCalls"]) == ([], False, 1)
+    assert session["outcome"]["status"] == "verified"
     assert cli("sessions").err == ""
 
     # An agent may leave its requests for a title out of the log.

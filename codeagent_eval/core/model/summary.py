@@ -137,6 +137,11 @@ class Summary(Struct, kw_only=True, rename="camel", gc=False):
         return Cost.of(self.cost_usd, self.known_cost_usd, self.cost_is_estimate)
 
     @property
+    def tokens_text(self) -> str:
+        """Returns the total, with `+` after one that the log gives only in part."""
+        return formatting.compact(self.tokens.total) + "+" * self.lacks_tokens if self.tokens else formatting.UNKNOWN
+
+    @property
     def cost_text(self) -> str:
         return formatting.UNKNOWN if self.tokens is None and self.cost_usd is None else self.cost.text
 

@@ -58,7 +58,7 @@ class StatCards(QWidget):
             self.time.show_value(duration(summary.ended_at - summary.started_at))
         self.turns.show_value(number(summary.user_messages))
         self.tools.show_value(number(summary.tool_calls))
-        self.tokens.show_value(compact(summary.tokens.total if summary.tokens else None))
+        self.tokens.show_value(summary.tokens_text)
         self.cost.show_value(summary.cost_text)
 
     def _show_time_and_turns(self, metrics: Metrics) -> None:
