@@ -48,7 +48,8 @@ def signals_of(request: UserRequest, tests: int, *, is_unfinished: bool) -> Sign
     targets = [step_call.call.target[:_COMMAND_READ] for step_call in request.step_calls]
     changed = Names(file_name(change.file.path) for change in request.code_changes)
     search = next((n for n, target in enumerate(targets) if changed.found_in(target)), 0)
-    named = {found[0] for found in _FILE.finditer(" ".join(targets)) if found[1] in CODE_ENDINGS}
+    dotted = [word for word in set(" ".join(targets).replace("/", " ").split()) if "." in word]
+    named = {found[0] for found in _FILE.finditer(" ".join(dotted)) if found[1] in CODE_ENDINGS}
     return Signals(
         effort=math.log1p(effort_of(request)),
         search=math.log1p(search),

@@ -32,9 +32,10 @@ _PLUMBERS = (
 _PLUMBING = _LOOKS | frozenset(_PLUMBERS.split())
 # Unless their output goes to a file, there is nothing to record of these. They are half of all commands.
 _HARMLESS = TEXT_TOOLS - {"sed"}
+_NEVER_CHECK = (_PLUMBING | {""}) - {"curl", "."}
 _COMMAND_START = lazy_pattern(r"[;&|\n(`][^\S\n]*([^\s;&|()]+)")
-_QUOTED = lazy_pattern(r"""'[^']*+'|"[^"$`]*+["]""")
-_DISCARDED = lazy_pattern(r"\d?>\s*/dev/null|\d>&\d")
+_QUOTED = lazy_pattern(r"""'[^']*+'|"[^"$`]*+\"""")
+_DISCARDED = lazy_pattern(r">(?:\s*/dev/null|&(?<=\d>&)\d)")
 _GIT_CHANGES = lazy_pattern(
     r"\b(?:apply|rm|checkout|restore|stash|pull|reset|merge|rebase|switch|add|config|commit|push)\b"
 )
@@ -333,6 +334,8 @@ def only_looks(script: str) -> bool:
 
 
 def _kind_of(command: ShellCommand, program: str, args: list[str], script: TrackedFile | None) -> CheckKind | None:
+    if program in _NEVER_CHECK and program == command.program:
+        return None
     kind = runners.kind_of_runner(program, args)
     if script and script.is_own and script.role is not Role.OTHER and program_name(program) not in runners.NAMES:
         return CheckKind.SCRIPT

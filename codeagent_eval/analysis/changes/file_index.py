@@ -41,10 +41,13 @@ class FileIndex:
         self._count += 1
         entry = (self._count, file)
         ending = self._endings
+        may_extend = self._may_extend(file.path)
         for part in reversed(file.path.split("/")):
-            if self._may_extend(file.path):
+            if may_extend:
                 ending.within_longer = ending.within_longer or entry
-            ending = ending.longer.setdefault(part, _Ending())
+            if part not in ending.longer:
+                ending.longer[part] = _Ending()
+            ending = ending.longer[part]
         ending.exact = ending.exact or entry
         if file.is_own:
             self._own.append(file)

@@ -1,6 +1,7 @@
 """Recognises changes whose files the log does not list: those of formatters, generators, scripts and unknown tools."""
 
 from enum import Enum, auto
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -72,11 +73,16 @@ def command_effect(command: ShellCommand, program: str, args: list[str]) -> Effe
 def tool_effect(call: ToolCall) -> Effect | None:
     """Returns what a sub-agent with no log of its own, or a tool that is not known here, does to files."""
     if call.kind is ToolKind.OTHER:
-        return Effect.EDIT if _EDITING_TOOL.search(call.name.lower()) else None
+        return Effect.EDIT if _is_editing_tool(call.name) else None
     if call.kind is not ToolKind.DELEGATE or _READING_AGENT.search(str(call.arguments.get("subagent_type")).lower()):
         return None
     task = str(call.arguments.get("description") or call.target)[:80].lower()
     return Effect.EDIT if _EDITING_TASK.search(task) else Effect.REPAIR
+
+
+@lru_cache(maxsize=256)
+def _is_editing_tool(name: str) -> bool:
+    return _EDITING_TOOL.search(name.lower()) is not None
 
 
 def _writes_remotely(script: str) -> bool:

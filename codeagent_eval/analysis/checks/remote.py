@@ -2,16 +2,18 @@
 
 import re
 
+from codeagent_eval.analysis.checks.line_patterns import LinePatterns
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand
 
 _STATUS_COMMANDS = ("pr checks", "pr view", "run watch", "run view", "run list", "ci status", "ci view")
-_PASSED = lazy_pattern(
-    r"\tpass\t|All checks were successful|completed with 'success'|^completed\tsuccess|^✓ .* · \d+"
-    r'|"(?:conclusion|state|bucket)": ?"(?:success|SUCCESS|pass)"|Pipeline state: success',
-    re.MULTILINE,
+_PASSED = LinePatterns(
+    r"completed\tsuccess|✓ .* · \d+",
+    r".*(?:\tpass\t|All checks were successful|completed with 'success'|Pipeline state: success)",
+    r'.*"(?:conclusion|state|bucket)": ?"(?:success|SUCCESS|pass)"',
+    words="pass|success|SUCCESS|·",
 )
-_RUN_PASSED = lazy_pattern(r"(?m)^✓ .* · \d+")
+_RUN_PASSED = LinePatterns(r"✓ .* · \d+", words="·")
 _NOT_PASSED = lazy_pattern(
     r"\t(?:fail|failure|pending)\t|^(?:[X*] |in_progress|queued)"
     r'|": ?"(?i:fail|failure|pending|in_progress|queued)"',
@@ -28,9 +30,9 @@ def shows_passing_ci(command: ShellCommand, output: str) -> bool:
     if command.args[0] == "run" and _DELIVERY.search(output):  # Such a workflow may test nothing.
         return False
     latest = output.rpartition(_REFRESH)[2]
-    if ending := list(_RUN_PASSED.finditer(latest)):
-        latest = latest[ending[-1].start() :]
+    if ending := _RUN_PASSED.last_in(latest):
+        latest = latest[ending.start() :]
     elif "\tpending\t" in latest:  # A watch prints each job again as it changes.
         rows = {line.partition("\t")[0]: line for line in latest.split("\n")}
         latest = "\n".join(rows.values())
-    return _PASSED.search(latest) is not None and _NOT_PASSED.search(latest) is None
+    return _PASSED.last_in(latest) is not None and _NOT_PASSED.search(latest) is None

@@ -38,6 +38,7 @@ _TASKS = _table(
 _BROAD_TASKS = frozenset({"check", "checks", "ci", "verify", "validate", "precommit", "pre-commit", "check-all"})
 # A task named only with these words, such as `test:ci`, is not narrowed to a part of the project.
 _WHOLE_PROJECT_WORDS = frozenset({"run", "check", "clean", "fix", "cov", "coverage", *_TASKS}) - {"e2e", "unit"}
+_KINDS_IN_ORDER = tuple(CheckKind)
 _TASK_SEPARATOR = lazy_pattern("[:_-]")
 _CHECK_MEANS = {"cargo": CheckKind.BUILD, "ty": CheckKind.BUILD, "ruff": CheckKind.LINT, "biome": CheckKind.LINT}
 _CHECK_MEANS |= {"hk": CheckKind.LINT, "deno": CheckKind.BUILD, "astro": CheckKind.BUILD}
@@ -120,7 +121,7 @@ def kind_of_runner(program: str, args: list[str]) -> CheckKind | None:
         return CheckKind.TEST
     if (name, *args[:1]) in (("node", "--check"), ("bash", "-n"), ("sh", "-n")):
         return CheckKind.BUILD
-    return CheckKind.TEST if program != "test" and _TEST_SCRIPT.fullmatch(name) else None
+    return CheckKind.TEST if "test" in name and program != "test" and _TEST_SCRIPT.fullmatch(name) else None
 
 
 def targets_of(program: str, args: list[str]) -> frozenset[str]:
@@ -158,16 +159,16 @@ def _kind_of_task(name: str, args: list[str]) -> CheckKind | None:
         words = words[1:]
     if name == "nx" and words[:1] in (["run-many"], ["affected"]):
         words = words[1:]
-    found = set()
+    found: set[CheckKind | None] = set()
     goals = words if name in _MANY_GOALS else words[:1]
     for word in goals:
         if word in ("check", "checks") or (word == "install" and name in ("mvn", "mvnw")):
             found.add(_CHECK_MEANS.get(name, CheckKind.TEST))
         if "/" not in word and "." not in word:  # `bun scripts/seed-test-data.ts` names a file, and not a task.
-            found.update(_TASKS[part] for part in (word, *_TASK_SEPARATOR.split(word)) if part in _TASKS)
+            found.update(map(_TASKS.get, (word, *_TASK_SEPARATOR.split(word))))
     if CheckKind.TEST in found and not {"-DskipTests", "--no-run"}.isdisjoint(args):
         return CheckKind.BUILD
-    return min(found, key=lambda kind: kind.value, default=None)
+    return next((kind for kind in _KINDS_IN_ORDER if kind in found), None)
 
 
 def _inside_container(args: list[str]) -> str | None:

@@ -20,7 +20,8 @@ _BARE_PATH = lazy_pattern(
 _QUOTED_PATH = lazy_pattern(rf"{_ROOT}\\(?:{_NAME}{{2}}[^\n]*)?|[^\n]*\.(?:exe|bat|cmd|ps1)", re.I)
 _TOKEN = lazy_pattern(
     r"""
-    (?:(?!try|finally)[\w./-][\w./=:,-]*+[ ]++)++  # Passing over many plain words at once saves time.
+    # Passing over many plain words at once saves time.
+    (?:(?:(?!try|finally)[\w./$-][\w./=:,$-]*+ | '[^'\\]*+' | "[^"\\]*+" | [|=](?![ \t]*+&))[ ]++)++
     | @(?P<mark>['"])\n(?P<here>.*?)(?:\n(?P=mark)@|\Z)
     | (?P<quoted>'[^']*+' | "[A-Za-z]:\\[^"\n]*+" | "(?:[^"\\]++|\\.)*+")
     | (?P<comment>(?<![^\s;])\#[^\n]*+)
