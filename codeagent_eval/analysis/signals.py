@@ -84,7 +84,7 @@ def doubts_of(request: UserRequest) -> list[tuple[int, int]]:
 
 def _doubts(request: UserRequest) -> list[tuple[int, int]]:
     texts = [(n, f"{step.thinking}\n{step.text}") for n, step in request.numbered() if step.kind is StepKind.REPLY]
-    # Bytes are lower-cased and searched several times quicker than a text that is not all ASCII.
+    # Bytes are lower-cased and searched more quickly than a text that is not all ASCII.
     everything = b"".join([text.encode(errors="replace") for _, text in texts]).lower()
     words = [word for word in speech.DOUBTS if word.encode() in everything]
     counts = [(n, len(doubts_in(text, words))) for n, text in texts] if words else []

@@ -30,7 +30,7 @@ _PLUMBERS = (
     "[ set export source . kill pkill lsof tmux journalctl sqlite3 psql pip brew where type man"
 )
 _PLUMBING = _LOOKS | frozenset(_PLUMBERS.split())
-# Unless their output goes to a file, there is nothing to record of these. They are half of all commands.
+# Unless their output goes to a file, there is nothing to record of these.
 _HARMLESS = TEXT_TOOLS - {"sed"}
 _NEVER_CHECK = (_PLUMBING | {""}) - {"curl", "."}
 _COMMAND_START = lazy_pattern(r"[;&|\n(`][^\S\n]*([^\s;&|()]+)")

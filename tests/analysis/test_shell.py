@@ -47,6 +47,8 @@ def named(script, name):
         ("a | b | c # note\n\n# note\nd x && e > f", ["a", "b", "c", "d x", "e"]),
         ("a\n\\b c", ["a", "b c"]),
         ("a=1 b=2\nc d", ["c d"]),
+        ("a 'b' - 2>&1", ["a b -"]),
+        ("a b/$c.$d.e", ["a b/$c.$d.e"]),
         ("echo 汉字 {\U0010fffd}; é", ["echo 汉字 {\U0010fffd}", "é"]),
     ],
 )

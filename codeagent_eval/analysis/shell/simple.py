@@ -53,7 +53,7 @@ class _SimpleScript(CommandChain):
     _pieces: Iterator[str]
 
     def read(self, code: str) -> list[ShellCommand]:
-        # Half of all scripts have only plain words, once these two redirects that change no file are dropped.
+        # Many scripts have only plain words, once these two redirects that change no file are dropped.
         bare = f"{code} ".replace(" 2>&1 ", " ").replace(" 2>/dev/null ", " ")
         if _MORE_THAN_WORDS.search(bare) or "&" in bare.replace("&&", ""):
             bare = self._without_pieces(code)

@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from codeagent_eval.analysis.security.scan import security_findings
 from codeagent_eval.analysis.security.screen import is_worth_a_look
+from codeagent_eval.analysis.step_calls import StepCall
 from tests.support.risky_scripts import HARMLESS, RISKY
 from tests.support.security import SECURITY_KINDS, bash, hits
 from tests.support.sessions import call
@@ -83,3 +85,11 @@ def test_garbage_never_raises(texts, project):
 )
 def test_everyday_scripts_are_not_parsed(script):
     assert not is_worth_a_look(bash(script))
+
+
+def test_the_history_is_read_only_as_far_as_a_hit():
+    scripts = ["git checkout -b mine", "ls", "git branch -D mine theirs", "ls", "git checkout -q main", "ls"]
+    calls = [StepCall(step, bash(script)) for step, script in enumerate(scripts, 1)]
+    (finding,) = security_findings(calls, "/home/dev/shop")
+    assert finding.params["subject"] == "git branch -D theirs"
+    assert [each.step for each in calls if each.parsed is None] == [4, 6]
