@@ -2,6 +2,7 @@
 
 import re
 
+from codeagent_eval.analysis.hinted_pattern import HintedPattern
 from codeagent_eval.core.text.cleaning import printable
 
 _START_READ = 1500
@@ -37,10 +38,12 @@ _TEST_SUMMARY = (
 )
 _ASSERTION = r"(?:E +)?(?:[\w.]*Assertion\w*|assert|[Ee]xpected)\b"
 _EXCEPTION = r"(?:E +|Uncaught )?[\w.]*(?:Error|Exception|Exit|Interrupt|DoesNotExist|Expired)(?: \[\w+\])?(?::|$)"
-_ERROR = (
-    r"(?i)(?:^|[\s:\[])(?:error|fatal|panic(?:ked)?|exception)(?:\[\w+\]| [A-Z]+\d+)?(?:[:\]]| at | near | in )"
-    r"|^npm (?:ERR!|error) |^E: |segmentation fault|^Killed$|^\S+:\d+:\d+:? "
+_ERROR = HintedPattern(  # It is matched in lower case.
+    r"(?:^|[\s:\[])(?:error|fatal|panic(?:ked)?|exception)(?:\[\w+\]| [a-z]+\d+)?(?:[:\]]| at | near | in )"
+    r"|^npm (?:err!|error) |^e: |segmentation fault|^killed$",
+    hints=("err", "fatal", "panic", "exception", "e: ", "segmentation", "killed"),
 )
+_POSITION = r"\S+:\d+:\d+:? "
 _COMPLAINT = (
     r"(?i).*\b(?:fail\w*|errors?|cannot|can't|could not|unable|invalid|unexpected|unknown|unrecogni[sz]ed|missing|not"
     r"|no such|illegal|incompatible|mismatch|problems?|usage|abort\w*|denied|conflict)\b"
@@ -102,8 +105,9 @@ def main_error(lines: list[str], output: str) -> str:
     """Returns a compiler's first error, the last line that reads as an error, a closing complaint, or the exit code."""
     if compiled := _first(_COMPILER, lines):
         return compiled
+    starts_as_error = re.compile(f"{_EXCEPTION}|{_POSITION}").match
     for number, line in reversed(list(enumerate(lines))):
-        if (re.match(_EXCEPTION, line) or re.search(_ERROR, line)) and not re.match(_WRAP_UP, line):
+        if (starts_as_error(line) or _ERROR.is_in(line.lower())) and not re.match(_WRAP_UP, line):
             return _with_continuation(lines[number:])
     if raised := _last(_EXCEPTION, _lines(output[:_START_READ])[:-1]):  # where stderr is put before a long stdout
         return raised

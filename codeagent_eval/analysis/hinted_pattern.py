@@ -1,6 +1,7 @@
 """Runs a regular expression only on a text that holds one of the words without which it cannot match."""
 
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+from codeagent_eval.core.text.cleaning import lines_containing
 
 
 class HintedPattern:
@@ -15,7 +16,15 @@ class HintedPattern:
         self._pattern = lazy_pattern(source)
 
     def is_in(self, text: str) -> bool:
-        return self._has_hint(text) and self._pattern.search(text) is not None
+        """Tells whether one line of the text holds a match."""
+        return self._has_hint(text) and self.first_line_in(text) is not None
+
+    def first_line_in(self, text: str) -> str | None:
+        """Returns the first line that holds a match."""
+        for start, end in lines_containing(text, [hint for hint in self.hints if hint in text]):
+            if self._pattern.search(text, start, end):
+                return text[start:end]
+        return None
 
     def findall(self, text: str) -> list[str]:
         return self._pattern.findall(text) if self._has_hint(text) else []

@@ -90,6 +90,7 @@ NAMES_THE_TASK = (
 COULD_NOT_PASS = (
     rf"(?:{_COULD_NOT}) (?:get|make) .{{0,40}}(?:pass|build|compile|green)|(?:无法|没能|未能)[让使].{{0,10}}通过"
 )
+STOPS_SHORT = f"{GIVES_UP}|{COULD_NOT_PASS}"
 ASKS_FOR_CHANGE = (
     r"\b(?:fix|implement|add|create|write|make|change|update|refactor|remove|rename|migrate|upgrade|solve|resolve|get)\b"
     r"|修|实现|添加|增加|创建|改|写|重构|解决|実装|追加|直して"
@@ -145,6 +146,7 @@ _HINTS = {
     ),
     COULD_NOT_PASS: (*_COULD_NOT_HINTS, "通过"),
 }
+_HINTS[STOPS_SHORT] = (*_HINTS[GIVES_UP], "通过")
 _NOT_PROSE = lazy_pattern(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _CONDITION = (
     r"\b(?:if|once|until|when|whether|should|ensure|make sure|check that|verify that|so that|no|not)\b"
@@ -156,7 +158,7 @@ _SENTENCE_ENDS = ("\n", ". ", "! ", "? ", "; ", "。", "！", "？")
 
 def prose(text: str) -> str:
     """Returns the text without its code blocks, quoted lines and bold markers."""
-    if "```" in text or ">" in text:
+    if "```" in text or "\n>" in text or text.startswith(">"):
         text = _NOT_PROSE.sub("", text)
     return text.replace("’", "'").replace("**", "")
 

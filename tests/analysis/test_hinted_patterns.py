@@ -53,3 +53,4 @@ def test_a_hint_alone_is_no_match():
     pattern = HintedPattern(r"\bcats?\b", hints=("cat",))
     assert not pattern.is_in("concatenate")
     assert pattern.findall("a cat, two cats") == ["cat", "cats"]
+    assert pattern.first_line_in("concatenate\ntwo cats\na cat") == "two cats"

@@ -162,6 +162,8 @@ def find_giving_up(context: DetectorContext, request: UserRequest) -> Iterator[F
     message = request.final_message
     if len(message) > 2 * _WORDS_READ:
         message = f"{message[:_WORDS_READ]}\n{message[-_WORDS_READ:]}"
+    if not speech.says(speech.STOPS_SHORT, message):  # One search spares nearly every message the two below.
+        return
     sentence = speech.statement(speech.GIVES_UP, message)
     if not sentence and request.first not in context.shared(verify).failing_requests:
         sentence = speech.statement(speech.COULD_NOT_PASS, message)

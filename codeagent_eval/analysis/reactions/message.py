@@ -1,10 +1,10 @@
 """Splits a message into the sentences that its writer typed and the output that they pasted."""
 
-import re
 import string
 
 from msgspec import Struct
 
+from codeagent_eval.analysis.hinted_pattern import HintedPattern
 from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 
 # People write before or after what they paste, so the middle of a long message is not read.
@@ -20,10 +20,28 @@ _OUTPUT_LINE = lazy_pattern(
     r"|[\w.]*(?:Error|Exception|error|warning|fatal|panic)(?:\[\w+\]| \w+\d)?:)"
     r"|\t| {8,}\S"
 )
-_FAILURE = lazy_pattern(
+_FAILURE = HintedPattern(
     r"(?:Error|Exception)\b[:(]|\b(?:error|fatal|panic)(?:\[\w+\]| \w+\d)?:|ERR[O!]|FAIL|Traceback \(|Uncaught|[✗✘✕]"
     r"|exit(?:ed with)? (?:code|status) [1-9]|\b[1-9]\d* (?:failed|errors?|problems|issues:)|\"error\":"
-    r"|not found|Segmentation fault|[Ff]ailed to |\b[45]\d\d \(?(?:Bad|Forbidden|Not|Internal|Unauthorized)"
+    r"|not found|Segmentation fault|[Ff]ailed to |\b[45]\d\d \(?(?:Bad|Forbidden|Not|Internal|Unauthorized)",
+    hints=(
+        *(
+            "rror",
+            "Exception",
+            "fatal",
+            "panic",
+            "ERR",
+            "FAIL",
+            "Traceback",
+            "Uncaught",
+            "✗",
+            "✘",
+            "✕",
+            "code",
+            "status",
+        ),
+        *("ailed", "problems", "issues:", "not found", "Segmentation", "Bad", "Forbidden", "Not", "Internal", "Unauth"),
+    ),
 )
 _IMAGE = lazy_pattern(r"\[Image\b|\.(?:png|jpe?g|gif|webp)\b")
 _NOT_WORDS = lazy_pattern(r"https?://[!-~]+|`[^`\n]{1,200}`|\[Image[^\]\n]{0,200}\]")
@@ -59,8 +77,8 @@ def split_message(text: str) -> Message:
             sentences += filter(None, _SENTENCE_END.split(line.strip()))
     if len(sentences) > _MAX_SENTENCES:
         del sentences[_MAX_SENTENCES - _CLOSING_SENTENCES : -_CLOSING_SENTENCES]
-    failure = _FAILURE.search(text)
-    return Message(sentences, pasted, _line_of(failure) if failure else "", not text or bool(_IMAGE.search(text)))
+    failure = (_FAILURE.first_line_in(text) or "").strip()
+    return Message(sentences, pasted, failure, not text or bool(_IMAGE.search(text)))
 
 
 def is_question(sentence: str) -> bool:
@@ -74,15 +92,11 @@ def cut_at_word(text: str, length: int) -> str:
 
 def without_code(sentence: str) -> str:
     """Returns a sentence without its addresses, inline code and image markers."""
-    return _NOT_WORDS.sub(" ", sentence)
+    has_marks = "`" in sentence or "://" in sentence or "[Image" in sentence
+    return _NOT_WORDS.sub(" ", sentence) if has_marks else sentence
 
 
 def _without_middle(text: str) -> str:
     """Keeps the start and end of a text, with a fence between them if the middle opened or closed a code block."""
     fence = "\n```\n" if text.count("```", _HEAD, -_TAIL) % 2 else "\n"
     return cut_at_word(text, _HEAD) + fence + text[-_TAIL:].lstrip(_TOKEN_CHARACTERS)
-
-
-def _line_of(match: re.Match[str]) -> str:
-    start = match.string.rfind("\n", 0, match.start()) + 1
-    return match.string[start:].partition("\n")[0].strip()

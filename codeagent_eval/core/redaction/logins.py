@@ -56,7 +56,7 @@ def _in_calls(scan: IndexedText) -> Iterator[Span]:
     text = scan.text
     if "'" not in text and '"' not in text:
         return
-    places = [at for stem in _CALL_STEMS for at in scan.places(stem)]
+    places = scan.places_of_any(_CALL_STEMS)
     places += [at for word in scan.words & _CALL_WORDS for at in scan.word_places(word)]
     read_to = 0
     for at in sorted(places):

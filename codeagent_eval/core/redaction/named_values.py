@@ -45,7 +45,7 @@ def _is_in_a_path(text: str, name: Mention) -> bool:
 
 def _mentions(scan: IndexedText) -> Iterator[Mention]:
     text = scan.text
-    places = [at for stem in STEMS for at in scan.places(stem)]
+    places = scan.places_of_any(STEMS)
     places += [at for word in scan.words & WHOLE_WORDS for at in scan.word_places(word)]
     if not text.isascii():
         places += [match.start() for match in pattern("|".join(CHINESE_NAMES)).finditer(text)]

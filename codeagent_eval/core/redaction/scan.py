@@ -35,6 +35,10 @@ class IndexedText:
         while (at := self._folded.find(piece, at + 1)) >= 0:
             yield at
 
+    def places_of_any(self, pieces: Iterable[bytes]) -> list[int]:
+        """Returns the places of all the pieces, in no order."""
+        return [at for piece in pieces if piece in self._folded for at in self.places(piece)]
+
     def word_places(self, word: bytes) -> Iterator[int]:
         """Yields each place where `word` starts as a whole word, in any case."""
         for at in self.places(word):

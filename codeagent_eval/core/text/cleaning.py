@@ -21,6 +21,8 @@ _MARKDOWN_LINK = re.compile(r"(?<![\w\])`])!?\[([^\[\]]+)\]\((?=[^\s()]*[./])[^\
 
 def printable(text: str) -> str:
     """Returns the text without anything that a terminal would obey rather than show."""
+    if text.isascii() and text.isprintable():
+        return text
     shown = _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", without_surrogates(text)))
     return shown.replace("\u2028", "\n").replace("\u2029", "\n")
 
@@ -32,7 +34,7 @@ def escape_json_controls(json_text: str) -> str:
 
 def without_surrogates(text: str) -> str:
     """Replaces halves of emoji, which cannot be encoded or stored."""
-    return _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def without_leading(pattern: re.Pattern[str], text: str) -> str:

@@ -7,7 +7,7 @@ from msgspec import structs
 from codeagent_eval.core.model.session import Session, ToolCall
 from codeagent_eval.core.redaction.heuristics import is_distinctive
 
-_WORD = r"""[^\s"'`\x80-\U0010ffff]{6,}"""
+_WORD = r"""(?:(?![\s"'`])[\0-\x7f]){6,}"""
 
 
 def scrubbed_title(session: Session) -> str:
