@@ -24,6 +24,7 @@ RUN_PACKAGES = (
 )
 FONT_PACKAGES = "fonts-dejavu-core fonts-noto-color-emoji fonts-wqy-microhei"
 DESKTOP_TEST_PACKAGES = "xvfb xauth xdotool openbox trayer gnome-keyring dbus desktop-file-utils libglib2.0-bin"
+WINE_PACKAGES = "wine wine64 binutils-mingw-w64-x86-64"
 # The .deb takes its Depends from the libraries that are installed.
 BUNDLE_PACKAGES = "dpkg-dev binutils libwayland-client0 libwayland-cursor0 libwayland-egl1"
 
@@ -55,7 +56,11 @@ def run_app(arguments: list[str]) -> int:
 
 
 def run_tests(arguments: list[str]) -> int:
-    """run the linters and the tests, or with arguments only pytest, or those of --local-model or --story"""
+    """run the linters and the tests, or with arguments only pytest, or those of --local-model, --story or --wine"""
+    if "--wine" in arguments:
+        set_up(WINE_PACKAGES)
+        arguments.remove("--wine")
+        return subprocess.call([PYTHON, ROOT / "packaging" / "wine.py", *arguments])
     set_up(f"{RUN_PACKAGES} {FONT_PACKAGES} {DESKTOP_TEST_PACKAGES}")
     if "--local-model" in arguments:
         install_llama_server()
@@ -112,10 +117,11 @@ def build_bundle(arguments: list[str]) -> int:
 
 
 def run_smoke_tests(arguments: list[str]) -> int:
-    """install, try and remove the .deb that `bundle` built, a wheel and a git install"""
+    """try the package that `bundle` built; on Linux also install and remove it, a wheel and a git install"""
     set_up(f"{RUN_PACKAGES} {FONT_PACKAGES} {DESKTOP_TEST_PACKAGES} git")
     install_actionlint()
-    return subprocess.call([PYTHON, "-m", "pytest", "-m", "bundle", "tests/bundle", *arguments], cwd=ROOT)
+    tests = "tests/bundle" if sys.platform == "linux" else "tests/bundle/test_package.py"
+    return subprocess.call([PYTHON, "-m", "pytest", "-m", "bundle", tests, *arguments], cwd=ROOT)
 
 
 TASKS = {

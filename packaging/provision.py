@@ -63,7 +63,7 @@ def install_system_packages(wanted: list[str]) -> None:
 
 
 def way_to_root() -> list[str] | None:
-    if os.geteuid() == 0:
+    if sys.platform != "win32" and os.geteuid() == 0:
         return []
     without_password = shutil.which("sudo") and subprocess.call(["sudo", "-n", "true"], stderr=subprocess.DEVNULL) == 0
     return ["sudo", "-n"] if without_password else None
