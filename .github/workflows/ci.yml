@@ -14,7 +14,7 @@ concurrency:
 
 jobs:
   test:
-    name: Linters and tests
+    name: Linux
     runs-on: ubuntu-latest
     timeout-minutes: 30
     container:
@@ -28,3 +28,24 @@ jobs:
       - name: Let git read a checkout that the runner's user owns
         run: git config --global --add safe.directory '*'
       - run: .ci/run
+
+  others:
+    name: ${{ matrix.name }}
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - name: macOS
+            runner: macos-latest
+          - name: Windows
+            runner: windows-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: python packaging/dev.py test

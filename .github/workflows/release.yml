@@ -41,7 +41,7 @@ jobs:
           if-no-files-found: error
 
   linux:
-    name: Linux, with all tests
+    name: Linux
     needs: python
     runs-on: ubuntu-latest
     timeout-minutes: 90
@@ -69,22 +69,16 @@ jobs:
     name: ${{ matrix.name }}
     needs: python
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 60
+    timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:
         include:
           - name: macOS
             runner: macos-latest
-            unpack: hdiutil attach dist/*.dmg -nobrowse -mountpoint unpacked
-            program: unpacked/CodeAgent Eval.app/Contents/MacOS/codeagent-eval
           - name: Windows
             runner: windows-latest
-            unpack: python -m zipfile --extract dist/*.zip unpacked
-            program: unpacked/codeagent-eval/codeagent-eval.exe
     steps:
-      - name: Keep the resources' line ends
-        run: git config --global core.autocrlf false
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
@@ -92,25 +86,14 @@ jobs:
         with:
           python-version: "3.11"
       - run: python packaging/dev.py bundle
-      - name: Unpack it
-        run: ${{ matrix.unpack }}
-      - name: Grade the demo, and have the window index it
-        env:
-          PROGRAM: ${{ matrix.program }}
-        run: |
-          "$PROGRAM" sessions --demo
-          "$PROGRAM" evaluate --demo --json | grep '"overallScore"'
-          # A start that fails waits in a dialog, so only the log can tell.
-          CODEAGENT_EVAL_HOME=window-home "$PROGRAM" gui --demo &
-          sleep 40
-          kill $!
-          grep '"operation":"scan".*"status":"ok"' window-home/logs/app.jsonl
-          if grep '"level":"error"' window-home/logs/app.jsonl; then exit 1; fi
+      - run: python packaging/dev.py smoke
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.name }}
           path: dist/*
           if-no-files-found: error
+      # This comes last, so that a failing test leaves a package to try. It still stops the release.
+      - run: python packaging/dev.py test
 
   draft:
     name: Draft the release

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,8 +15,9 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def built_package():
-    package = next((ROOT / "dist").glob(f"codeagent-eval_{__version__}_*.deb"), None)
-    assert package, "There is no .deb in dist/. Run: python3 packaging/dev.py bundle"
+    suffix = {"darwin": "dmg", "win32": "zip"}.get(sys.platform, "deb")
+    package = next((ROOT / "dist").glob(f"codeagent-eval[-_]{__version__}[-_]*.{suffix}"), None)
+    assert package, f"There is no .{suffix} in dist/. Run: python3 packaging/dev.py bundle"
     return package
 
 
@@ -24,7 +26,8 @@ class Installed:
         self.command = list(map(str, command))
 
     def __call__(self, *arguments, status=0):
-        run = subprocess.run([*self.command, *map(str, arguments)], capture_output=True, text=True, cwd=Path.home())
+        command = [*self.command, *map(str, arguments)]
+        run = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=Path.home())
         assert run.returncode == status, run.stdout + run.stderr
         assert "Traceback" not in run.stderr, run.stderr
         return run.stdout
