@@ -19,8 +19,10 @@ from codeagent_eval.llm.process import ModelProcess
 from codeagent_eval.store import database, model_calls
 from tests.support.environment import SAMPLES, SAMPLES_VARIABLE, scratch_environment
 from tests.support.model_server import ModelServer
+from tests.support.platforms import HAS_QT, reread_time_zone, zone_variable
 
 SHARED = SAMPLES / "data"
+collect_ignore = [] if HAS_QT else ["ui", "desktop", "bundle/test_icons.py"]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, max_examples=100, deadline=None, suppress_health_check=list(HealthCheck)
@@ -56,6 +58,19 @@ def home(tmp_path, monkeypatch):
 def projects(home):
     """Where Claude Code keeps one project's logs."""
     return home / ".claude" / "projects" / "-home-dev-shop"
+
+
+@pytest.fixture
+def move_to_zone():
+    """Gives a function that sets this process's time zone until the test ends."""
+    with pytest.MonkeyPatch.context() as patch:
+
+        def move(zone):
+            patch.setenv("TZ", zone_variable(zone))
+            reread_time_zone()
+
+        yield move
+    reread_time_zone()
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ patches, such as `status` and `diff`, can run filters.
 """
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
+from codeagent_eval.core.base.programs import find_program, is_missing_developer_tool
 from codeagent_eval.core.model.changes import UnknownCause
 
 NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
@@ -47,11 +47,11 @@ class GitError(Exception):
 
 def git_command(folder: str | Path, *arguments: str) -> list[str]:
     """Returns the command line that runs git in a folder. Start it with `git_environment`."""
-    program = shutil.which("git")
-    if program is None:
+    program = find_program("git")
+    if program is None or is_missing_developer_tool(program):
         raise GitError(UnknownCause.NO_GIT)
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-    return [program, "--no-pager", "--no-replace-objects", *settings, "-C", str(folder), *arguments]
+    return [str(program), "--no-pager", "--no-replace-objects", *settings, "-C", str(folder), *arguments]
 
 
 def git_environment() -> dict[str, str]:

@@ -5,6 +5,7 @@ import socket
 import uuid
 
 from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.jobs.system_processes import has_ended
 from codeagent_eval.store import jobs
 from codeagent_eval.store.database import Store
 
@@ -28,13 +29,7 @@ def release_abandoned_jobs(store: Store) -> None:
 def _has_died(holder: str) -> bool:
     """Returns whether the holder's process is known to have ended. If that is unknown, its hold expires instead."""
     parts = holder.split(" ", 2)
-    if os.name != "posix" or parts[2:] != [_pid_namespace()]:
-        return False
-    try:
-        os.kill(int(parts[1]), 0)
-    except OSError as error:
-        return isinstance(error, ProcessLookupError)
-    return False
+    return parts[2:] == [_pid_namespace()] and has_ended(int(parts[1]))
 
 
 def _pid_namespace() -> str:

@@ -17,6 +17,7 @@ from codeagent_eval.core.logs import operations, redact_logs
 from codeagent_eval.core.redaction.own_keys import own_keys, remember_keys
 from codeagent_eval.core.text.i18n import language_code, tr, use_language
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.system_processes import lower_priority
 
 if TYPE_CHECKING:
     from multiprocessing.context import SpawnContext
@@ -169,13 +170,6 @@ def collect_rarely() -> None:
     """Makes garbage collection rare. Parsing makes many objects and no cycles, so the default wastes time."""
     gc.set_threshold(100_000)
     gc.enable()
-
-
-def lower_priority(pid: int | None) -> None:
-    """Lowers a child's priority. The parent calls it, so that even the child's start-up yields to the window."""
-    if pid and hasattr(os, "setpriority"):
-        with suppress(OSError):  # It has ended, or its priority is already lower.
-            os.setpriority(os.PRIO_PROCESS, pid, 10)
 
 
 def prepare_child(language: str) -> None:

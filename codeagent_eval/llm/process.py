@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING
 from codeagent_eval.core.base.errors import Cancelled
 from codeagent_eval.core.text.i18n import language_code, mark
 from codeagent_eval.core.text.phrases import phrase
-from codeagent_eval.jobs.processes import lower_priority, spawn_context
+from codeagent_eval.jobs.processes import spawn_context
+from codeagent_eval.jobs.system_processes import lower_priority
 from codeagent_eval.llm.messages import Completion, Endpoint, Fault, ModelError, Prompt, Quirks
 from codeagent_eval.llm.providers import is_on_this_machine
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from codeagent_eval.core.base.desktop import own_command
 from codeagent_eval.jobs import turns
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.jobs.processes import lower_priority
+from codeagent_eval.jobs.system_processes import lower_priority
 from codeagent_eval.library.retention import forgetting, keeping, upkeep
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.store import database, erasures, transcripts

@@ -13,6 +13,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from codeagent_eval.core.base.programs import windows_program
+
 # Every version has this name. Where the newer `wsl.localhost` is unknown, Windows looks for it on the network.
 SHARE = r"\\wsl$"
 _REGISTRY_KEY = r"Software\Microsoft\Windows\CurrentVersion\Lxss"
@@ -50,10 +52,9 @@ def running() -> set[str]:
     """Returns the running distributions in lower case, which the registry does not tell. If WSL hangs, none are."""
     import subprocess
 
-    program = Path(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "wsl.exe")
     try:
         listed = subprocess.run(
-            [program, "--list", "--running", "--quiet"],
+            [windows_program("wsl.exe"), "--list", "--running", "--quiet"],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,

@@ -15,7 +15,7 @@ import peewee
 
 from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.base.private_files import make_private, make_private_folder
-from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.core.text.i18n import mark, tr
 from codeagent_eval.store.database import checkpoint, use_wal
 
 _LAYOUT = 2
@@ -32,6 +32,7 @@ _SCHEMA = (
 _PRAGMAS = {"synchronous": "normal", "secure_delete": 0, "mmap_size": 2**30}
 # What is wrong with the machine, not the file.
 _NOT_DAMAGE = ("locked", "disk is full", "disk I/O", "unable to open", "readonly", "no such tokenizer")
+_IN_USE = mark("{path} is locked by another program. Try again when it has finished.")
 
 
 class IndexDamaged(Exception):
@@ -178,12 +179,18 @@ def opened(path: Path) -> Iterator[SearchIndex]:
         if isinstance(error, OSError) or any(words in str(error) for words in _NOT_DAMAGE):
             message = tr("Cannot use the search index {path}: {reason}. Check its permissions and the free disk space.")
             raise AppError(message.format(path=path, reason=error)) from None
-        delete(path)
+        if not delete(path):
+            raise AppError(tr(_IN_USE, path=path)) from None
         raise IndexDamaged from None
     finally:
         database.close()
 
 
-def delete(path: Path) -> None:
-    for suffix in ("", "-wal", "-shm"):
-        Path(f"{path}{suffix}").unlink(missing_ok=True)
+def delete(path: Path) -> bool:
+    """Deletes the index, and returns whether it could. Windows refuses while another connection has it open."""
+    try:
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
+    except PermissionError:
+        return False
+    return True

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from codeagent_eval.core.base import frozen
+from codeagent_eval.core.base import frozen, programs
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only there does PyInstaller set the variable")
@@ -17,11 +17,16 @@ def test_other_programs_get_the_users_own_environment(monkeypatch, users):
 
 
 def test_an_app_from_the_finder_finds_the_users_programs(monkeypatch, home):
+    names = (".local/bin", ".bun/bin", ".volta/bin", ".nvm/versions/node/v22.1.0/bin", ".nvm/versions/node/v9.0.0/bin")
+    installed = [home / name for name in names]
+    for folder in installed:
+        folder.mkdir(parents=True)
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "darwin")
-        patch.setenv("PATH", "/usr/local/bin:/usr/bin")
+        patch.setattr(programs, "SYSTEM_FOLDERS", ())
+        patch.setenv("PATH", "first")
         frozen.prepare_process()
-        assert os.environ["PATH"] == f"/usr/local/bin:/usr/bin:/opt/homebrew/bin:{home}/.local/bin"
+        assert os.get_exec_path() == ["first", *map(str, installed)]
 
 
 @pytest.mark.parametrize(("arguments", "status"), [(["--help"], 0), (["sessions", "--demo"], 0), (["show", "x"], 2)])

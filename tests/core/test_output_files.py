@@ -2,6 +2,7 @@ import os
 import stat
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,7 @@ import pytest
 from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.text.output_files import write_file
 from tests.support.claude_log import simple_log
-
-resource = pytest.importorskip("resource")
+from tests.support.platforms import needs_links, needs_modes, needs_posix_files, needs_posix_processes
 
 
 @pytest.fixture
@@ -20,7 +20,10 @@ def folder(tmp_path):
 
 
 @pytest.mark.parametrize("earlier", [None, "the earlier report"])
+@needs_posix_processes
 def test_a_write_that_fails_midway_changes_nothing(folder, earlier):
+    import resource
+
     path = folder / "report.md"
     if earlier:
         path.write_text(earlier)
@@ -34,6 +37,7 @@ def test_a_write_that_fails_midway_changes_nothing(folder, earlier):
     assert [each.read_text() for each in folder.iterdir()] == ([earlier] if earlier else [])
 
 
+@needs_modes
 def test_a_link_and_the_mode_of_its_file_are_kept(folder):
     real, link = folder / ("r" * 255), folder / "link"
     real.write_text("old")
@@ -57,12 +61,14 @@ def test_a_read_only_file_is_not_replaced(folder):
         write_file(folder / "kept", "text")
 
 
+@needs_links
 def test_a_link_to_itself_is_an_error(folder):
     (folder / "loop").symlink_to("loop")
     with pytest.raises(AppError, match="symbolic links"):
         write_file(folder / "loop", "text")
 
 
+@needs_posix_files
 def test_a_pipe_is_written_to(folder):
     os.mkfifo(folder / "pipe")
     with os.fdopen(os.open(folder / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
@@ -70,6 +76,7 @@ def test_a_pipe_is_written_to(folder):
         assert reader.read() == b"text"
 
 
+@needs_posix_files
 def test_a_file_that_the_shell_opened_is_appended_to(folder):
     with (folder / "log").open("a") as opened:
         print("before", file=opened, flush=True)
@@ -86,3 +93,12 @@ def test_output_can_name_stdout(cli, projects, name):
     printed = subprocess.run(command, capture_output=True, text=True, check=True)
     assert (printed.stdout, printed.stderr) == (cli("export", result, "--json").out, "")
     assert not Path("-").exists()
+
+
+def test_a_file_is_replaced_although_another_program_is_just_reading_it(tmp_path):
+    path = tmp_path / "settings.json"
+    path.write_text("old")
+    with path.open() as reader:
+        threading.Timer(0.05, reader.close).start()
+        write_file(path, "new")
+    assert path.read_text() == "new"

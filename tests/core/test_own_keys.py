@@ -11,6 +11,7 @@ import pytest
 import zstandard
 
 from tests.support.claude_log import ClaudeLog
+from tests.support.platforms import needs_qt
 
 KEY = "walrus9harbour"  # no telling shape
 
@@ -70,7 +71,11 @@ made.close()
         "try: fail()\nexcept ValueError: logging.getLogger('other').exception('It failed')",
         "logging.warning('It said %s', text)",
         "warnings.warn(text)",
-        "from PySide6.QtCore import QObject; o = QObject(); o.objectNameChanged.connect(fail); o.setObjectName('a')",
+        pytest.param(
+            "from PySide6.QtCore import QObject; o = QObject()\n"
+            "o.objectNameChanged.connect(fail); o.setObjectName('a')",
+            marks=needs_qt,
+        ),
     ],
 )
 def test_logs_and_tracebacks_are_redacted(statement):

@@ -8,8 +8,9 @@ import pytest
 from codeagent_eval.core.base.paths import AppPaths
 from codeagent_eval.core.config.settings import Settings, save_settings
 from tests.support.claude_log import simple_log
+from tests.support.platforms import needs_modes
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="Windows has no modes")
+pytestmark = needs_modes
 
 
 @pytest.fixture(autouse=True)

@@ -12,6 +12,7 @@ PROGRAMS = ("xvfb-run", "dbus-run-session", "openbox", "trayer", "xdotool", "gno
 
 
 @pytest.mark.desktop
+@pytest.mark.skipif(sys.platform != "linux", reason="needs X11")
 def test_on_a_real_desktop(home, tmp_path):
     environment = scratch_environment(home)
     if (missing := [name for name in PROGRAMS if not shutil.which(name)]) and "CI" not in environment:

@@ -22,8 +22,8 @@ from codeagent_eval.export.reports import render
 from codeagent_eval.grading.rules import grade_by_rules
 from codeagent_eval.library.views.quoting import MAX_STEPS, quote
 from codeagent_eval.transcript.quotes import Evidence
-from codeagent_eval.ui.widgets.theme import COLORS
 from tests.support.claude_log import ClaudeLog, simple_log
+from tests.support.platforms import needs_qt
 from tests.support.sessions import NO_SPEND, agent, call, session, user
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -152,7 +152,10 @@ def test_an_unscored_dimension_has_no_corner_on_the_radar():
     assert "Performance unscored" in " ".join(page.values("aria-label"))
 
 
+@needs_qt
 def test_the_page_has_the_windows_colours():
+    from codeagent_eval.ui.widgets.theme import COLORS
+
     found = re.findall(r"--([\w-]+): (#\w+)", resource("styles", "report.css").read_text())
     assert found
     assert all(value == COLORS[name.replace("-", "_")][n >= len(found) / 2] for n, (name, value) in enumerate(found))

@@ -9,6 +9,7 @@ import pytest
 
 from codeagent_eval.git.locating import Checkout, locate
 from tests.support.checkouts import git, new_repository, new_worktree
+from tests.support.platforms import needs_posix_files
 
 
 @pytest.fixture
@@ -78,7 +79,7 @@ def test_a_deleted_project_inside_another_repository_is_not_filed_under_it(shop:
     assert locate(str(shop / "deleted")) == checkout(shop, shop)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="It needs links and pipes.")
+@needs_posix_files
 def test_the_top_keeps_the_spelling_of_the_log_and_a_pipe_is_not_opened(shop: Path) -> None:
     link = shop.parent / "link"
     link.symlink_to(shop)

@@ -1,7 +1,6 @@
 import codecs
 import os
 import random
-import stat
 import subprocess
 
 import pytest
@@ -10,6 +9,7 @@ from codeagent_eval.core.base.errors import AppError, InputError
 from codeagent_eval.instructions import editing, writing
 from codeagent_eval.instructions.repository_files import RepositoryFiles
 from codeagent_eval.sources.registry import instruction_files_of
+from tests.support.platforms import make_link, require_git
 
 RULE = "Run the tests with `pnpm test`."
 SECTION = f"{editing.HEADING}\n\n- {RULE}\n"
@@ -25,7 +25,7 @@ def fill(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         if text.startswith("->"):
-            (folder / name).symlink_to(text[2:])
+            make_link(folder / name, text[2:])
         else:
             (folder / name).write_text(text, encoding="utf-8")
 
@@ -98,11 +98,12 @@ def test_the_format_of_the_file_is_kept(folder, mark, encoding, newline, ending)
     path = folder / "AGENTS.md"
     path.write_bytes(encoded("# Café\nHello"))
     path.chmod(0o640)
+    mode = path.stat().st_mode
     added = add(folder)
     assert path.read_bytes() == encoded(f"# Café\nHello\n\n{SECTION.rstrip()}")
     remove(folder, added)
     assert path.read_bytes() == encoded("# Café\nHello")
-    assert (stat.S_IMODE(path.stat().st_mode), list(folder.iterdir())) == (0o640, [path])
+    assert (path.stat().st_mode, list(folder.iterdir())) == (mode, [path])
 
 
 def test_undoing_gives_back_the_same_bytes_whatever_the_file(folder):
@@ -129,6 +130,7 @@ def test_undoing_gives_back_the_same_bytes_whatever_the_file(folder):
 def test_the_diff_is_exactly_what_is_written(folder, text):
     fill(folder, {} if text is None else {"AGENTS.md": text})
     edit, _ = editing.add_rule(*targets(folder), RULE)
+    require_git()
     subprocess.run(["git", "apply"], input=f"{edit.diff()}\n".encode(), cwd=folder, check=True)
     assert (folder / "AGENTS.md").read_bytes() == edit.data
 

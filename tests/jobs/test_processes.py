@@ -8,6 +8,7 @@ import pytest
 from codeagent_eval.core.base.errors import AppError, Cancelled
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import ProcessRunner
+from codeagent_eval.jobs.system_processes import has_ended
 
 
 @pytest.fixture
@@ -43,5 +44,4 @@ def test_closing_stops_running_work(runner):
     with pytest.raises(Cancelled):
         runner.call(token, time.sleep, 10_000)
     runner.close()
-    with pytest.raises(ProcessLookupError):
-        os.kill(pid, 0)
+    assert has_ended(pid)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.library.views.candidates import MAX_BYTES, from_file, from_text
+from tests.support.platforms import needs_posix_files
 
 CODE = "    # 合计\n    return a + b"
 
@@ -36,6 +37,7 @@ def test_what_cannot_be_compared_is_refused_by_name(tmp_path, data, cause):
         read(tmp_path, data)
 
 
+@needs_posix_files
 def test_a_folder_or_a_pipe_is_refused_without_being_opened(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for path in (tmp_path, tmp_path / "pipe"):

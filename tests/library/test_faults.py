@@ -9,11 +9,13 @@ import time
 import pytest
 
 from tests.support.claude_log import START, ClaudeLog, simple_log
+from tests.support.platforms import IS_WINDOWS, needs_posix_processes
 from tests.support.waiting import wait_for
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
+KILLED = 1 if IS_WINDOWS else -signal.SIGKILL
 SAVE_FOREVER = """
-from codeagent_eval.cli.entry import execute
+from codeagent_eval.cli.entry import execute, use_utf8
+use_utf8()
 while True:
     execute(["evaluate", "s0"])
 """
@@ -21,10 +23,13 @@ while True:
 
 def kill_after(command, ready, seconds):
     """Kills the process and its children, `seconds` after it is `ready`. Returns what it had printed."""
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True)
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", start_new_session=True)
     first = ready(process)
     time.sleep(seconds)
-    os.killpg(process.pid, signal.SIGKILL)
+    if IS_WINDOWS:
+        process.kill()  # Its children end with it.
+    else:
+        os.killpg(process.pid, signal.SIGKILL)
     return f"{first}{process.stdout.read()}", process.wait()
 
 
@@ -38,7 +43,7 @@ def test_kills_while_indexing_count_nothing_twice(cli, projects, home):
         delay = 0 if attempt == 0 else dice.uniform(0.1, 1.0)
         command = [*cli.command, "sessions", "--search", "nothing has this"]
         statuses.append(kill_after(command, lambda _: wait_for(library.exists), delay)[1])
-    assert -signal.SIGKILL in statuses
+    assert KILLED in statuses
     totals = cli.json("usage")["totals"]
     assert (totals["sessions"], totals["requests"], totals["tokens"]["input"]) == (800, 2000, 20_000)
     assert sum(each["tokens"]["input"] for each in cli.sessions("--search", "login").values()) == 20_000
@@ -61,6 +66,7 @@ def test_kills_while_saving_lose_no_result_that_was_reported(cli, projects):
     assert len(saved) == len(set(saved)) <= len(reported) + 5
 
 
+@needs_posix_processes
 def test_a_full_disk_is_explained_and_loses_nothing(cli, projects, home):
     import resource
 

@@ -10,6 +10,7 @@ from codeagent_eval.library.index import indexing, planning
 from codeagent_eval.sources.claude_code.reader import ClaudeCodeReader
 from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.host_db import HostDb
+from tests.support.platforms import needs_posix_files
 
 
 @pytest.fixture
@@ -106,6 +107,7 @@ def test_a_session_that_the_host_deleted_leaves_the_list(cli, home):
     assert set(cli.sessions()) == {"b"}
 
 
+@needs_posix_files
 def test_bad_files_and_a_symlink_loop_do_not_stop_a_folder(cli, projects):
     simple_log().write(projects)
     (projects / "loop").symlink_to(projects.parent)

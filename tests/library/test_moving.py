@@ -9,6 +9,7 @@ import pytest
 from tests.support.claude_log import simple_log
 from tests.support.environment import scratch_environment
 from tests.support.host_db import HostDb
+from tests.support.platforms import make_link
 
 
 def history(cli, *arguments):
@@ -27,7 +28,7 @@ def index_and_expire(cli, folder, *arguments, expired=("old",)):
 
 def move_and_link_back(folder, target):
     folder.rename(target)
-    folder.symlink_to(target)
+    make_link(folder, target)
 
 
 def use_home(monkeypatch, home):

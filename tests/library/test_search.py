@@ -1,6 +1,8 @@
 import re
 import sqlite3
 from contextlib import closing
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -10,6 +12,7 @@ from codeagent_eval.core.text.search_terms import SearchTerms
 from codeagent_eval.store import search
 from tests.support.claude_log import START, ClaudeLog, simple_log
 from tests.support.host_db import HostDb
+from tests.support.platforms import IS_WINDOWS
 from tests.support.stored import words_stored
 
 DAY = 86_400_000
@@ -78,6 +81,18 @@ def test_a_damaged_index_rebuilds_itself(cli, home, damage):
     path.write_bytes(damage(path.read_bytes()))
     outcome = cli("sessions", "--search", "乱码")
     assert ("rebuilt" in outcome.err, "乱码" in outcome.out) == (True, True)
+
+
+def test_a_damaged_index_that_cannot_be_deleted_yet_is_a_clear_error(cli, home, monkeypatch):
+    """Windows refuses to delete a file that another program has open. Elsewhere, this test stands in for that."""
+    found(cli, "--search", "乱码")
+    (path,) = (home / "app" / "search").glob("*.db")
+    path.write_bytes(b"junk" * 999)
+    with path.open("rb"), monkeypatch.context() as patch:
+        if not IS_WINDOWS:
+            patch.setattr(Path, "unlink", Mock(side_effect=PermissionError))
+        assert "is locked by another program" in cli.error("sessions", "--search", "乱码", status=1)
+    assert "乱码" in cli("sessions", "--search", "乱码").out
 
 
 def test_filters_and_orders(cli, home):

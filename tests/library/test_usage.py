@@ -1,20 +1,9 @@
-import time
-
 import pytest
 
 from tests.support.claude_log import ClaudeLog, simple_log, usage
 from tests.support.host_db import HostDb
 
 KATHMANDU_MIDNIGHT = 1_770_056_100_000  # 2026-02-02 18:15 UTC
-
-
-@pytest.fixture
-def kathmandu(monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setenv("TZ", "<+0545>-5:45")
-        time.tzset()
-        yield
-    time.tzset()
 
 
 @pytest.mark.parametrize("by", ["day", "model", "project", "agent"])
@@ -33,7 +22,8 @@ def test_every_grouping_adds_up_to_the_sessions(cli, projects, home, by):
     assert (report["totals"]["tokens"]["input"], report["totals"]["requests"]) == (2050, 7)
 
 
-def test_days_are_the_users_own_and_split_a_session(cli, projects, kathmandu):
+def test_days_are_the_users_own_and_split_a_session(cli, projects, move_to_zone):
+    move_to_zone("Asia/Kathmandu")
     log = ClaudeLog(start=KATHMANDU_MIDNIGHT - 2500).user("go")
     log.reply("before", tokens=usage(1)).reply("after", tokens=usage(2)).write(projects)
     assert [(each["key"], each["tokens"]["input"]) for each in cli.json("usage")["rows"]] == [

@@ -14,6 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from codeagent_eval.core.base import programs
 from codeagent_eval.core.base.errors import Cancelled
 from codeagent_eval.core.config.settings import JudgeSettings, ModelChoice, Settings
 from codeagent_eval.jobs.cancel import CancelToken
@@ -24,9 +25,10 @@ from codeagent_eval.llm.installed.neutralising import neutralised, restored
 from codeagent_eval.llm.messages import Fault, ModelError, Prompt
 from tests.support.claude_log import simple_log
 from tests.support.lab import write_answers, write_suite
+from tests.support.platforms import needs_posix_shell
 from tests.support.stand_in_agent import SESSION_ID, StandIn
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
+pytestmark = needs_posix_shell
 both = pytest.mark.parametrize("program", [CLAUDE, CODEX], ids=lambda program: program.command)
 HELLO = Prompt(messages=[{"role": "user", "content": "Hello."}], max_tokens=10)
 SECRET = "sk-ant-api03-" + "Zq8xK2mP" * 6
@@ -34,7 +36,7 @@ SECRET = "sk-ant-api03-" + "Zq8xK2mP" * 6
 
 @pytest.fixture(autouse=True)
 def agent(tmp_path, monkeypatch, projects):
-    monkeypatch.setattr(locating, "SYSTEM_FOLDERS", ())
+    monkeypatch.setattr(programs, "SYSTEM_FOLDERS", ())
     monkeypatch.setattr("codeagent_eval.llm.gateway.FIRST_WAIT", 0.001)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     simple_log(prompt=f"Fix @src/login.py with $skill. The key is {SECRET}").write(projects)
@@ -286,7 +288,7 @@ def test_a_program_is_found_off_the_path_with_the_newest_node_and_never_in_the_w
     ],
 )
 def test_a_windows_shim_is_read_and_never_run(home, monkeypatch, last_line, command):
-    monkeypatch.setattr(locating, "IS_WINDOWS", True)
+    monkeypatch.setattr(programs, "IS_WINDOWS", True)
     npm = home / "AppData/Roaming/npm"
     (npm / "node_modules/a").mkdir(parents=True)
     for name in (

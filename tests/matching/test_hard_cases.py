@@ -4,6 +4,7 @@ import pytest
 
 from codeagent_eval.matching.reverts import says_revert
 from tests.support.claude_log import START
+from tests.support.platforms import make_link
 from tests.support.repositories import DAY, HOUR, Repository
 from tests.support.shipping import AFTER, BEFORE, HEAD, NEW, OLD, RATES
 
@@ -144,10 +145,7 @@ def test_a_file_in_another_encoding_is_matched(shop, encoding):
 
 
 def test_an_edit_through_a_link_is_matched_with_the_real_file(shop, tmp_path):
-    try:
-        (tmp_path / "link").symlink_to(shop.path / "src")
-    except OSError:
-        pytest.skip("This account cannot make symbolic links.")
+    make_link(tmp_path / "link", shop.path / "src")
     shop.fix_tax(folder=tmp_path / "link", path="tax.py")
     made = shop.commit("Tax", {TAX: AFTER})
     assert shop.outcome() == ("shipped", [made], (3, 3, 3))

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.platforms import needs_posix_files, needs_posix_shell
 from tests.support.shipping import AFTER
 
 TAX = "src/tax.py"
@@ -20,6 +21,7 @@ def trap(tmp_path):
     return program
 
 
+@needs_posix_shell
 def test_a_repository_is_left_untouched_and_nothing_that_it_names_is_run(shop, cli, trap, tmp_path):
     shop.fix_tax()
     shop.save(shop.create(shop.log("s2").user("Add the rates")))
@@ -49,6 +51,7 @@ def test_a_repository_is_left_untouched_and_nothing_that_it_names_is_run(shop, c
 
 
 @pytest.mark.parametrize("kept", ["blob:none", "tree:0"])
+@needs_posix_shell
 def test_a_partial_clone_fetches_nothing(shop, trap, tmp_path, kept):
     shop.commit("Tax", {TAX: AFTER})
     shop.commit("Other", {TAX: "print('all new')\n"})
@@ -70,6 +73,7 @@ def test_gits_own_variables_do_not_redirect_the_reading(shop, tmp_path, monkeypa
     assert shop.changes().fate == "shipped"
 
 
+@needs_posix_files
 def test_odd_names_stay_names_and_a_pipe_is_not_opened(shop):
     names = ["--output=x.py", ":(glob)*.py", "税 率.py", "pipe.py"]
     log = shop.log().user("Add them")

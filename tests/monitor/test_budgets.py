@@ -1,6 +1,5 @@
 import json
 import random
-import time
 from datetime import datetime
 
 import pytest
@@ -40,14 +39,8 @@ def logs(home):
 
 
 @pytest.fixture(params=["Asia/Kathmandu", "America/New_York"])
-def zone(request, monkeypatch):
-    if not hasattr(time, "tzset"):
-        pytest.skip("the time zone cannot be changed here")
-    with monkeypatch.context() as patch:
-        patch.setenv("TZ", request.param)
-        time.tzset()
-        yield
-    time.tzset()
+def zone(request, move_to_zone):
+    move_to_zone(request.param)
 
 
 def test_totals_are_those_of_usage_by_local_day_and_month(cli, logs, zone):

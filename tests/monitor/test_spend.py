@@ -1,4 +1,3 @@
-import time
 from datetime import date, datetime, timedelta
 from itertools import pairwise
 
@@ -15,17 +14,6 @@ from tests.support.claude_log import ClaudeLog, simple_log, usage
 from tests.support.monitored import HOUR, OPUS, SONNET, asking, days_ago, spender
 
 WEEK = Period.ending(date.today(), 7)
-
-
-@pytest.fixture
-def zone(monkeypatch):
-    def move_to(name):
-        monkeypatch.setenv("TZ", name)
-        time.tzset()
-
-    yield move_to
-    monkeypatch.undo()
-    time.tzset()
 
 
 def assert_totals_agree(cli, *sources):
@@ -71,8 +59,8 @@ def test_a_session_that_crosses_local_midnight_is_split_by_request(cli, projects
     assert timeline.find_sessions(1, None)() == ["claude-code:late"]
 
 
-def test_a_day_on_which_the_clocks_change_has_its_own_number_of_hours(zone):
-    zone("Europe/Berlin")
+def test_a_day_on_which_the_clocks_change_has_its_own_number_of_hours(move_to_zone):
+    move_to_zone("Europe/Berlin")
     sizes = [buckets(Period.ending(day, 1)).size for day in (date(2026, 3, 29), date(2026, 6, 1), date(2026, 10, 25))]
     assert sizes == [23, 24, 25]
 
@@ -142,8 +130,8 @@ def test_small_series_are_drawn_as_one_that_still_leads_to_its_sessions(projects
     assert timeline.find_sessions(1, 5)() == [f"claude-code:s{n}" for n in range(5, 9)]
 
 
-def test_a_damaged_clock_loses_no_tokens_and_stretches_no_chart(projects, zone):
-    zone("UTC")
+def test_a_damaged_clock_loses_no_tokens_and_stretches_no_chart(projects, move_to_zone):
+    move_to_zone("UTC")
     for name, start in (("early", HOUR), ("now", days_ago(1)), ("late", 200_000_000_000_000)):
         spender(name, start, input=1, output=0).write(projects)
     assert asking()(spend_report, "model", "tokens").timeline.values.tolist() == [[1, 1, *[0] * 21, 1]]

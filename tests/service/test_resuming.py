@@ -1,4 +1,3 @@
-import os
 import subprocess
 
 import pytest
@@ -7,6 +6,7 @@ from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.model.session import Listing
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.service.resuming import project_folder, resume_command
+from tests.support.platforms import needs_posix_shell
 
 
 def summary(agent="claude-code", native_id="abc-1", **fields):
@@ -27,7 +27,7 @@ def test_each_agents_command(agent, command):
     assert resume_command(summary(agent, project="/home/dev/shop")) == f"cd /home/dev/shop && {command}"
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+@needs_posix_shell
 @pytest.mark.parametrize("name", ["my shop", "it's", "$(echo x); `echo y`", 'a\\"b\\', "商城 *"])
 def test_a_shell_arrives_in_the_folder(tmp_path, name):
     (folder := tmp_path / name).mkdir()

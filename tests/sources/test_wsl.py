@@ -20,8 +20,9 @@ from codeagent_eval.sources import wsl
 from codeagent_eval.sources.scan import scan, wsl_locations
 from tests.support.claude_log import simple_log
 from tests.support.codex_log import CodexLog
+from tests.support.platforms import needs_posix_shell
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in for wsl.exe is a shell script")
+pytestmark = needs_posix_shell
 
 
 @pytest.fixture

@@ -4,9 +4,11 @@ import subprocess
 from pathlib import Path
 
 from codeagent_eval.git.program import git_environment
+from tests.support.platforms import require_git
 
 
 def git(folder: Path, *arguments: str | Path) -> None:
+    require_git()
     settings = ["-c", "user.name=Dev", "-c", "user.email=dev@example.com", "-c", "protocol.file.allow=always"]
     environment = git_environment() | {"GIT_ALLOW_PROTOCOL": "file"}
     subprocess.run(

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from tests.support.claude_log import START
+from tests.support.platforms import require_git
 
 MINUTE = 60_000
 HOUR = 60 * MINUTE
@@ -23,6 +24,7 @@ class Repository:
             self.commit("Start", files)
 
     def git(self, *arguments, given=None):
+        require_git()
         self.clock += 1000
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}

@@ -1,23 +1,21 @@
 """An installed agent as the judge, in the window."""
 
-import sys
-
-import pytest
 from PySide6.QtWidgets import QLabel
 
-from codeagent_eval.llm.installed import locating
+from codeagent_eval.core.base import programs
 from codeagent_eval.ui.settings.dialog import SettingsDialog
 from codeagent_eval.ui.shared.consent import ConsentDialog
 from tests.support.claude_log import simple_log
+from tests.support.platforms import needs_posix_shell
 from tests.support.stand_in_agent import StandIn
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
+pytestmark = needs_posix_shell
 
 
 def test_an_installed_agent_is_offered_tested_and_explained_before_it_is_sent_a_session(
     start, home, projects, monkeypatch
 ):
-    monkeypatch.setattr(locating, "SYSTEM_FOLDERS", ())
+    monkeypatch.setattr(programs, "SYSTEM_FOLDERS", ())
     monkeypatch.setenv("PATH", str(home / "nothing"))
     agent = StandIn(home / ".local" / "bin")
     (agent.folder / "claude").unlink()

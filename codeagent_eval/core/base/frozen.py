@@ -3,7 +3,8 @@
 import io
 import os
 import sys
-from pathlib import Path
+
+from codeagent_eval.core.base.programs import usual_folders
 
 
 def prepare_process() -> None:
@@ -39,7 +40,7 @@ def _extend_finders_path() -> None:
 
     The Finder passes on only the system's, which have neither node nor any agent.
     """
-    usual = ["/opt/homebrew/bin", "/usr/local/bin", str(Path.home() / ".local" / "bin")]
+    usual = [str(folder) for folder in usual_folders() if folder.is_dir()]
     os.environ["PATH"] = os.pathsep.join(dict.fromkeys([*os.get_exec_path(), *usual]))
 
 

@@ -1,16 +1,20 @@
-"""Appends to a rotating file of JSON lines, which any number of processes can write at once without a lock."""
+"""Appends to a rotating file of JSON lines, which any number of processes can write at once."""
 
 import os
+import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
+from codeagent_eval.core.base.files_in_use import when_not_in_use
 from codeagent_eval.core.base.private_files import make_private_folder
 
 FILE_BYTES = 1_000_000
 OLD_BYTES = 4_500_000
+_LOCKED_BYTE = 2**30  # It is past the end, since nobody else can read a locked byte.
 _FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
@@ -35,12 +39,32 @@ def _write(path: Path, data: bytes) -> int:
         size = os.fstat(file).st_size
         if size >= 2 * FILE_BYTES:  # it could not be rotated
             return size
-        written = os.write(file, data)  # in one call, so that lines never interleave
-        if written < len(data):  # the disk is full, and half a line would spoil the next
-            os.ftruncate(file, os.lseek(file, 0, os.SEEK_CUR) - written)
+        with _turn_to_append(file):
+            written = os.write(file, data)  # in one call, so that lines never interleave
+            if written < len(data):  # the disk is full, and half a line would spoil the next
+                os.ftruncate(file, os.lseek(file, 0, os.SEEK_CUR) - written)
         return size + written
     finally:
         os.close(file)
+
+
+@contextmanager
+def _turn_to_append(file: int) -> Iterator[None]:
+    """Holds a lock on Windows, where appending is a seek and then a write, so lines could overwrite each other."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        def set_lock(mode: int) -> None:
+            os.lseek(file, _LOCKED_BYTE, os.SEEK_SET)
+            msvcrt.locking(file, mode, 1)
+
+        when_not_in_use(lambda: set_lock(msvcrt.LK_NBLCK))
+        try:
+            yield
+        finally:
+            set_lock(msvcrt.LK_UNLCK)
+    else:
+        yield
 
 
 def _rotate(path: Path) -> None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.base.files_in_use import when_not_in_use
 from codeagent_eval.core.base.paths import absolute
 from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.core.text.i18n import tr
@@ -68,7 +69,7 @@ def replace_file(path: Path, data: bytes, *, private: bool) -> None:
                 file.flush()
                 os.fsync(file.fileno())  # so that a power cut cannot lose both versions
                 _copy_permissions(earlier, temporary)
-        temporary.replace(target)
+        when_not_in_use(lambda: temporary.replace(target))
     except BaseException:
         with suppress(OSError):
             temporary.unlink()

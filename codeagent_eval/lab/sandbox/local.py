@@ -22,7 +22,7 @@ from codeagent_eval.lab.sandbox.interface import (
     cannot_lend,
 )
 from codeagent_eval.lab.sandbox.process_link import ProcessLink
-from codeagent_eval.lab.sandbox.runtimes import Runtimes
+from codeagent_eval.lab.sandbox.runtimes import SYSTEM_PATH, Runtimes
 from codeagent_eval.lab.sandbox.self_check import self_check
 from codeagent_eval.lab.sandbox.supervised import ENVIRONMENT, SHELLS, Supervised, new_root, python_arguments
 
@@ -66,6 +66,10 @@ class LocalBackend:
         """Returns the command that goes before Python's."""
         raise NotImplementedError
 
+    def system_path(self) -> list[str]:
+        """Returns the folders of the system's programs, in the order in which they are searched."""
+        return list(SYSTEM_PATH)
+
     def remedy(self, failure: str) -> str:
         return ""
 
@@ -100,7 +104,7 @@ class LocalBackend:
             raise SandboxError(tr("Install Python 3.8 or later, so that python3 is on the PATH."))
         root = new_root(str(absolute(self.parent_of_root or tempfile.gettempdir())))
         command = [*self.wrapper(root, mounts), str(python.executable), *python_arguments()]
-        link = ProcessLink(command, ENVIRONMENT | {"PATH": self.runtimes.search_path}, root)
+        link = ProcessLink(command, ENVIRONMENT | {"PATH": self.runtimes.search_path(self.system_path())}, root)
         commands = {Language.SHELL: SHELLS, Language.JAVASCRIPT: [str(node.executable)] if node else []}
         return Supervised(self.name, link, root, confines=self.confines, reusable=self.reusable).start(commands, cancel)
 

@@ -1,15 +1,16 @@
 """Finds the Python and the node that programs run on, and the folders that those need."""
 
 import os
-import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from codeagent_eval.core.base.paths import absolute
+from codeagent_eval.core.base.programs import executables, find_program, is_missing_developer_tool
 
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _WHERE_IS_PYTHON = """import sys
@@ -36,10 +37,9 @@ class Runtimes:
     def needs(self) -> list[Path]:
         return [runtime.needs for runtime in (self.python, self.node) if runtime]
 
-    @property
-    def search_path(self) -> str:
+    def search_path(self, system: Sequence[str]) -> str:
         folders = [str(runtime.executable.parent) for runtime in (self.python, self.node) if runtime]
-        return ":".join(dict.fromkeys([*folders, *SYSTEM_PATH]))
+        return ":".join(dict.fromkeys([*folders, *system]))
 
 
 def homes() -> set[Path]:
@@ -73,16 +73,18 @@ def _python() -> Runtime | None:
     """Returns the app's own Python, outside its virtual environment. A frozen app has none, and takes the system's."""
     if not getattr(sys, "frozen", False) and not is_personal(absolute(sys.base_prefix)):
         return Runtime(absolute(getattr(sys, "_base_executable", sys.executable)), absolute(sys.base_prefix))
-    for command in filter(None, (shutil.which("python3"), shutil.which("python3", path=":".join(SYSTEM_PATH)))):
-        found = [absolute(line) for line in output_of(command, "-IS", "-c", _WHERE_IS_PYTHON).splitlines()]
+    for command in executables("python3", map(Path, [*os.get_exec_path(), *SYSTEM_PATH])):
+        if is_missing_developer_tool(command):
+            continue
+        found = [absolute(line) for line in output_of(str(command), "-IS", "-c", _WHERE_IS_PYTHON).splitlines()]
         if len(found) == 2 and not is_personal(found[1]):
             return Runtime(*found)
     return None
 
 
 def _node() -> Runtime | None:
-    command = shutil.which("node")
-    executable = _behind_shim(command) if command else None
+    command = find_program("node")
+    executable = _behind_shim(str(command)) if command else None
     if executable is None:
         return None
     prefix = executable.parent.parent

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from codeagent_eval.core.base.programs import windows_program
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.agent_programs import Program
 from codeagent_eval.llm.installed import failures
@@ -149,9 +150,8 @@ def _kill_with_children(process: "subprocess.Popen[bytes]") -> None:
         with suppress(OSError):  # The whole group has already ended.
             os.killpg(process.pid, signal.SIGKILL)
     elif process.poll() is None:
-        taskkill = Path(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "taskkill.exe")
         with suppress(OSError):
-            command = [str(taskkill), "/F", "/T", "/PID", str(process.pid)]
+            command = [windows_program("taskkill.exe"), "/F", "/T", "/PID", str(process.pid)]
             subprocess.run(command, capture_output=True, check=False, creationflags=_NO_WINDOW)
     process.kill()
     process.wait()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from codeagent_eval.core.base.desktop import APP_NAME
+from codeagent_eval.core.base.programs import windows_program
 
 # The values travel in the environment, so that no path is read as PowerShell.
 _MAKE_SHORTCUT = (
@@ -46,8 +47,9 @@ def _login_entry() -> Path:
 def _make_shortcut(path: Path, command: Sequence[str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     values = {"LINK_PATH": str(path), "LINK_TARGET": command[0], "LINK_ARGUMENTS": subprocess.list2cmdline(command[1:])}
+    powershell = windows_program("WindowsPowerShell", "v1.0", "powershell.exe")
     result = subprocess.run(
-        ["powershell", "-NoProfile", "-NonInteractive", "-Command", _MAKE_SHORTCUT],
+        [powershell, "-NoProfile", "-NonInteractive", "-Command", _MAKE_SHORTCUT],
         env=os.environ | values,
         stdin=subprocess.DEVNULL,
         capture_output=True,

@@ -11,6 +11,7 @@ from codeagent_eval.analysis.net_changes.files import net_changes
 from codeagent_eval.analysis.net_changes.line_diff import changed_blocks
 from codeagent_eval.core.model.session import FileReport
 from codeagent_eval.core.text.patches import placed_hunks, split_lines
+from tests.support.platforms import require_git
 from tests.support.stories import PROJECT, edit, run, story, task, write
 
 
@@ -50,6 +51,7 @@ def random_call(rng, text, path, ending, *, is_whole, earlier):
 
 
 def apply(folder, changes):
+    require_git()
     if diff := "".join(change.diff for change in changes):
         subprocess.run(
             ["git", "apply", "--unidiff-zero", "--whitespace=nowarn"], input=diff.encode(), cwd=folder, check=True

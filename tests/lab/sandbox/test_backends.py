@@ -1,9 +1,11 @@
 """Choosing a backend. Seatbelt and E2B cannot run here, so their tests go as far as the edge of each."""
 
 import inspect
+import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 from unittest import mock
 
 import e2b
@@ -78,6 +80,16 @@ def test_seatbelts_profile_denies_by_default_and_holds_no_path():
     assert [line for line in profile.splitlines() if "file-write*" in line] == [
         '(allow file-read* file-write* (subpath (param "ROOT")))'
     ]
+
+
+def test_seatbelt_reads_apples_developer_tools_and_prefers_them_to_the_stubs(monkeypatch):
+    tools = Path("/Library/Developer/CommandLineTools")
+    monkeypatch.setattr("codeagent_eval.lab.sandbox.seatbelt.developer_folder", lambda: tools)
+    _, _, profile, *parameters = Seatbelt().wrapper("/tmp/root", NO_MOUNTS)
+    assert any(each.startswith("-DREAD_") and each.endswith(f"={tools}") for each in parameters)
+    assert re.findall(r'mach-lookup \(global-name "(.+?)"', profile) == ["com.apple.system.opendirectoryd.libinfo"]
+    path = Seatbelt().system_path()
+    assert path.index("/opt/homebrew/bin") < path.index(f"{tools}/usr/bin") < path.index("/usr/bin")
 
 
 @pytest.fixture

@@ -1,11 +1,11 @@
 """Lends the programs that a project's files call for, with Go's module cache and cargo's registry."""
 
 import os
-import shutil
 from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
+from codeagent_eval.core.base.programs import find_program
 from codeagent_eval.lab.cases.loan import Loan
 from codeagent_eval.lab.sandbox.runtimes import is_personal, output_of
 
@@ -30,7 +30,7 @@ def lend(loan: Loan, file_names: Collection[str]) -> None:
     """Adds the toolchains of a project that has files of these names, where they are on the user's `PATH`."""
     loan.environment |= _NO_INSTALLING | {"NO_COLOR": "1"}
     for name, signs in _PROGRAMS.items():
-        if any(sign in file_names for sign in signs) and (found := shutil.which(name)):
+        if any(sign in file_names for sign in signs) and (found := find_program(name)):
             program = Path(os.path.realpath(found))
             _lend_program(loan, program)
             loan.home_links[f"bin/{name}"] = str(program)
@@ -59,7 +59,7 @@ def _lend_program(loan: Loan, program: Path) -> None:
 
 
 def _lend_go(loan: Loan) -> None:
-    places = _answer_of(shutil.which("go"), "env", "GOROOT", "GOMODCACHE")
+    places = _answer_of(find_program("go"), "env", "GOROOT", "GOMODCACHE")
     if len(places) != 2:
         return
     root, modules = places
@@ -68,7 +68,7 @@ def _lend_go(loan: Loan) -> None:
     for name in ("go", "gofmt"):
         # Some distributions keep the programs outside GOROOT.
         program = root / "bin" / name
-        program = Path(os.path.realpath(program if program.exists() else shutil.which(name) or program))
+        program = Path(os.path.realpath(program if program.exists() else find_program(name) or program))
         loan.read_only.append(program)
         loan.home_links[f"bin/{name}"] = str(program)
     if modules.is_dir():
@@ -78,7 +78,7 @@ def _lend_go(loan: Loan) -> None:
 
 
 def _lend_rust(loan: Loan) -> None:
-    for root in _answer_of(shutil.which("rustc"), "--print", "sysroot"):
+    for root in _answer_of(find_program("rustc"), "--print", "sysroot"):
         lend_installation(loan, root / "bin" / "rustc")
         for name in ("cargo", "rustc", "rustdoc"):
             loan.read_only.append(root / "bin" / name)
@@ -92,8 +92,8 @@ def _lend_rust(loan: Loan) -> None:
 
 
 @cache
-def _answer_of(program: str | None, *arguments: str) -> list[Path]:
+def _answer_of(program: Path | None, *arguments: str) -> list[Path]:
     """Returns the folders that a program prints. It runs outside any project, whose files could make it download."""
-    lines = output_of(program, *arguments, folder=os.sep).splitlines() if program else []
+    lines = output_of(str(program), *arguments, folder=os.sep).splitlines() if program else []
     folders = [Path(os.path.realpath(line)) for line in lines if line]
     return [] if any(map(is_personal, folders)) else folders
