@@ -12,4 +12,6 @@ def main() -> None:
 
     use_utf8()
     redact_logs()
-    sys.exit(execute(sys.argv[1:]))
+    status = execute(sys.argv[1:])
+    gc.freeze()  # Python would otherwise search every object for garbage, several times, as it exits.
+    sys.exit(status)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -23,11 +23,14 @@ from codeagent_eval.export.reports import to_json
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import collect_rarely
 from codeagent_eval.library.index.refresh import Refresh
-from codeagent_eval.service import changes, copies
+from codeagent_eval.service import copies
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
-from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.service.session_index import SessionIndex
 from codeagent_eval.sources.trials import TrialReader
+
+if TYPE_CHECKING:
+    from codeagent_eval.service.sessions import Sessions
 
 _PROBLEMS_PRINTED = 10
 _SOURCE_HELP = "A database, log file or folder to use in place of the usual locations. Repeatable."
@@ -36,22 +39,30 @@ _SOURCE_HELP = "A database, log file or folder to use in place of the usual loca
 class CommandContext:
     """Gives a command its `sessions`, and prints its output as text or JSON. `with_context` passes one in."""
 
-    def __init__(self, sessions: Sessions, as_json: bool) -> None:
-        self.sessions = sessions
+    def __init__(self, index: SessionIndex, as_json: bool) -> None:
+        self.index = index
         self.as_json = as_json
         self.cancel = CancelToken()  # It is never set: Ctrl+C unwinds the command, which closes the app.
         self._scanned: Refresh | None = None
 
+    @functools.cached_property
+    def sessions(self) -> "Sessions":
+        """Returns the whole service, which takes the place of `index`. A command that only sums does without it."""
+        from codeagent_eval.service.sessions import Sessions
+
+        self.index = sessions = Sessions(self.index.app, self.index.scope)
+        return sessions
+
     def scan(self, *, only_usage: bool = False) -> Refresh:
         """Indexes the sources, and leaves it to the caller to report the unreadable ones."""
-        self._scanned = self.sessions.refresh(self.cancel, only_usage=only_usage)
+        self._scanned = self.index.refresh(self.cancel, only_usage=only_usage)
         return self._scanned
 
     def refresh(self, *, only_usage: bool = False) -> Refresh:
         """Indexes the sources. Unreadable ones give a warning, or an error if no named source could be read."""
         scanned = self.scan(only_usage=only_usage)
         problems = list(scanned.problems.values())
-        if problems and self.sessions.scope.sources:
+        if problems and self.index.scope.sources:
             summaries = self.sessions.listing(include_all=True).sessions
             if all(summary.path in scanned.problems for summary in summaries):
                 raise InputError(join_sentences(*problems[:_PROBLEMS_PRINTED]))
@@ -60,6 +71,8 @@ class CommandContext:
 
     def finish_grades(self, scanned: Refresh, at_once: bool) -> None:
         """Checks syntax and reads repositories. After a bulk import both wait for the next run, unless `at_once`."""
+        from codeagent_eval.service import changes  # Commands that show no grade do without git.
+
         if scanned.was_bulk and not at_once:
             progress.note(tr("Syntax and repositories are checked on the next run, which may change some grades."))
             return
@@ -69,6 +82,8 @@ class CommandContext:
 
     def find(self, reference: str | None) -> Summary:
         """Indexes the sources, and returns one session with its grade complete."""
+        from codeagent_eval.service import changes
+
         self.refresh()
         summary = self.sessions.find(reference)
         was_matched = changes.update_fate(self.sessions, summary.id, self.cancel)
@@ -81,7 +96,7 @@ class CommandContext:
         if scanned is None:
             return
         try:
-            copies.update_copies(self.sessions, self.cancel, scanned if may_detach else None)
+            copies.update_copies(self.index, self.cancel, scanned if may_detach else None)
         except AppError as error:
             progress.warn(str(error))
 
@@ -176,7 +191,7 @@ def _with_app(command: Command) -> Command:
         if app.settings_warning:
             progress.warn(app.settings_warning)
         with closing(app):
-            return _run(command, CommandContext(Sessions(app, scope), as_json), options)
+            return _run(command, CommandContext(SessionIndex(app, scope), as_json), options)
 
     return wrapper
 
@@ -184,7 +199,7 @@ def _with_app(command: Command) -> Command:
 def _run(command: Command, context: CommandContext, options: dict[str, Any]) -> Any:
     name = click.get_current_context().info_name or "command"
     try:
-        with operation(context.sessions.app.bus, name, expected=click.ClickException):
+        with operation(context.index.app.bus, name, expected=click.ClickException):
             result = command(context, **options)
     except (AppError, click.exceptions.Exit, BrokenPipeError):  # The scan before the failure still needs its copies.
         context.update_copies()

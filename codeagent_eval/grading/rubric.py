@@ -2,7 +2,8 @@
 
 import importlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.core.model.evaluation import Dimension, SubMetric
@@ -26,8 +27,7 @@ WEIGHTS = {
 }
 
 
-@dataclass(frozen=True)
-class Assessment:
+class Assessment(Struct, frozen=True):
     """Holds a rubric's score for one dimension, with its sub-metrics, reasons and suggestions."""
 
     score: int | None
@@ -36,16 +36,15 @@ class Assessment:
     suggestions: Sequence[Words] = ()
 
 
-@dataclass(frozen=True)
-class Appraisal:
+class Appraisal(Struct, frozen=True):
     """Holds all that a rubric says about a session. `rules.result_of` turns it into an `Evaluation`."""
 
     assessments: dict[Dimension, Assessment]
     suggestions: Sequence[Words]
     """The most important suggestion comes first."""
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Finding] = []
     outcome: Outcome | None = None
-    requests: list[RequestVerdict] = field(default_factory=list)
+    requests: list[RequestVerdict] = []
 
 
 Rubric = Callable[[Session, Spend, Conditions], Appraisal]

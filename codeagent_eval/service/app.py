@@ -13,18 +13,17 @@ from codeagent_eval.core.pricing.prices import PriceBook
 from codeagent_eval.core.redaction.own_keys import remember_keys
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import InlineRunner, ProcessRunner, Runner
-from codeagent_eval.llm.keys import KeyStore
-from codeagent_eval.llm.providers import settings_for_model
 
 if TYPE_CHECKING:
     from codeagent_eval.llm.gateway import Gateway
+    from codeagent_eval.llm.keys import KeyStore
     from codeagent_eval.service.recording import Recorder
 
 
 class App:
     """Holds the settings, event bus, keys, model gateway and process pools. A front makes one and later closes it."""
 
-    def __init__(self, paths: AppPaths, *, has_window: bool = False, keys: KeyStore | None = None) -> None:
+    def __init__(self, paths: AppPaths, *, has_window: bool = False, keys: "KeyStore | None" = None) -> None:
         """With a window, work runs in child processes. Raises `InputError` for damaged settings."""
         self.paths = paths
         protect_stored_files(paths)
@@ -36,12 +35,21 @@ class App:
         self.bus = EventBus()
         self._recorder: Recorder | None = None
         self.bus.subscribe_all(self._record)
-        self.keys = keys or KeyStore()
+        self._keys = keys
         self._gateway: Gateway | None = None
-        self._making_gateway = threading.Lock()
+        self._making = threading.Lock()
         # There are two runners, so that opening a session never waits behind a scan or a code check.
         self.foreground: Runner = ProcessRunner(1) if has_window else InlineRunner()
         self.background: Runner = ProcessRunner(2, background=True) if has_window else InlineRunner()
+
+    @property
+    def keys(self) -> "KeyStore":
+        """Returns the one store of API keys. Like the gateway, it is made on first use."""
+        from codeagent_eval.llm.keys import KeyStore
+
+        with self._making:
+            self._keys = self._keys or KeyStore()
+            return self._keys
 
     @property
     def gateway(self) -> "Gateway":
@@ -50,7 +58,7 @@ class App:
         from codeagent_eval.llm.process import ModelProcess
         from codeagent_eval.llm.quirks import QuirkStore
 
-        with self._making_gateway:
+        with self._making:
             self._gateway = self._gateway or Gateway(ModelProcess(), QuirkStore(self.paths.library))
             return self._gateway
 
@@ -69,6 +77,8 @@ class App:
         judge = self.settings.judge
         if not judge.is_set_up:
             return
+        from codeagent_eval.llm.providers import settings_for_model
+
         others = filter(None, [*judge.reviewers.values(), judge.fallback, judge.cheaper])
         for model_settings in [judge, *(settings_for_model(judge, choice) for choice in others)]:
             key, _ = self.keys.find(model_settings)

@@ -1,16 +1,13 @@
 """Provides the operations on the sessions of one scope, and on their saved results."""
 
-from collections.abc import Collection
 from datetime import date
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from codeagent_eval.core.base.errors import InputError
-from codeagent_eval.core.logs.operations import operation
 from codeagent_eval.core.model.costs import Cost
 from codeagent_eval.core.model.evaluation import CodeCheck, Evaluation, Tier
-from codeagent_eval.core.model.events import ScanFinished
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import Listing
 from codeagent_eval.core.model.summary import Summary
@@ -21,14 +18,11 @@ from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.retention import forgetting
 from codeagent_eval.library.views import inspection
 from codeagent_eval.library.views.details import SessionDetails
-from codeagent_eval.monitor.usage import UsageReport, usage_report
-from codeagent_eval.service.app import App
-from codeagent_eval.service.scope import Scope
+from codeagent_eval.service.session_index import SessionIndex
 from codeagent_eval.service.session_listing import SessionListing
 
 # The first list needs none of these modules, so the methods that use them import them.
 if TYPE_CHECKING:
-    from codeagent_eval.library.index.refresh import Refresh
     from codeagent_eval.library.views.diffing import SessionDiff
     from codeagent_eval.library.views.tracing import Family, Trace
     from codeagent_eval.trace.waterfall import Waterfall
@@ -76,48 +70,11 @@ class SessionView(Struct, frozen=True):
         return history.change_since(result, self.analysis.rules)
 
 
-class Sessions:
+class Sessions(SessionIndex):
     """Lists, finds and reads the sessions of one `Scope`. It is the fronts' main way into the library.
 
     Any method may block, so the window calls them from a worker. Heavy work goes on to the app's runners.
     """
-
-    def __init__(self, app: App, scope: Scope) -> None:
-        self.app = app
-        self.scope = scope
-
-    @property
-    def library_ref(self) -> LibraryRef:
-        return self.scope.library_ref(self.app.paths, self.app.settings)
-
-    def refresh(
-        self, cancel: CancelToken, touched: Collection[str] | None = None, *, only_usage: bool = False
-    ) -> "Refresh":
-        """Scans the sources and indexes what has changed. `only_usage` may leave new sessions without a grade."""
-        from codeagent_eval.library.index.refresh import refresh
-
-        library_ref = self.library_ref
-        with operation(self.app.bus, "scan", library_ref.path, routine=True):
-            scan = refresh(library_ref, self.app.background, self.app.bus, cancel, touched, only_usage)
-            self.app.bus.publish(ScanFinished(self.scope.is_everyday, scan.is_partial))
-        return scan
-
-    def check_syntax(self, cancel: CancelToken) -> None:
-        """Runs the syntax checks that a bulk import put off, which completes its grades."""
-        from codeagent_eval.library.index.refresh import check_syntax
-
-        check_syntax(self.library_ref, self.app.background, self.app.bus, cancel)
-
-    def bring_up_to_date(self, session_id: str, cancel: CancelToken) -> bool:
-        """Finishes one session's grade ahead of the rest. Returns whether it was unfinished."""
-        from codeagent_eval.library.index.regrading import bring_up_to_date
-
-        return self.app.foreground.call(cancel, bring_up_to_date, self.library_ref, session_id)
-
-    def usage(self, by: str) -> UsageReport:
-        """Sums tokens and cost by day, model, project or agent."""
-        library_ref = self.library_ref
-        return usage_report(library_ref.path, library_ref.collection, by)
 
     def spent_on(self, day: date) -> Cost:
         """Returns what the agents spent on one local day."""

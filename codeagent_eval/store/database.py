@@ -1,9 +1,10 @@
 """Opens the library, which several threads and processes may use at once."""
 
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,16 @@ from codeagent_eval.store.migrations import APPLICATION_ID, MIGRATIONS
 _BUSY_TIMEOUT_SECONDS = 30
 _SETTLING_INDEXES = {"usage_by_request": "usage (request)", "title_links_by_anchor": "title_links (anchor)"}
 _PRAGMAS = {"foreign_keys": 1, "secure_delete": 1, "cache_size": -8000}
+
+
+class _HeldConnections(threading.local):
+    """Holds the connections that this thread has open through `held_open`, by path."""
+
+    def __init__(self) -> None:
+        self.by_path: dict[Path, peewee.SqliteDatabase] = {}
+
+
+_held = _HeldConnections()
 
 
 class Store:
@@ -93,8 +104,8 @@ def listed(values: Iterable[str | int]) -> peewee.SQL:
 
 @contextmanager
 def reading(path: Path) -> Iterator[Store]:
-    with _opened(path) as database, database.atomic():
-        yield Store(database)
+    with held_open(path) as store, store.database.atomic():
+        yield store
 
 
 @contextmanager
@@ -105,9 +116,23 @@ def writing(path: Path, *, durable: bool = True) -> Iterator[Store]:
 
 @contextmanager
 def held_open(path: Path) -> Iterator[Store]:
-    """Opens a connection with no transaction. While it is open, other connections skip their closing checkpoint."""
+    """Opens a connection with no transaction. While it is open, other connections skip their closing checkpoint.
+
+    This thread's reads and writes use it too while it is idle, since each new connection parses the whole schema.
+    """
+    held = _held.by_path.get(path)
+    if held and not held.in_transaction():
+        with _explaining_errors(path):
+            yield Store(held)
+        return
     with _opened(path) as database:
-        yield Store(database)
+        by_path = _held.by_path
+        by_path.setdefault(path, database)
+        try:
+            yield Store(database)
+        finally:
+            if by_path.get(path) is database:
+                del by_path[path]
 
 
 def empty_log(path: Path, patience: float) -> bool:
@@ -136,15 +161,19 @@ def _opened(path: Path) -> Iterator[peewee.SqliteDatabase]:
         make_private_folder(path.parent)
     except OSError as error:
         raise _unusable(path, error.strerror) from None
-    try:
+    with closing(database), _explaining_errors(path):
         if _format(database) != (APPLICATION_ID, len(MIGRATIONS)):
             _migrate(database, path)
         yield database
+
+
+@contextmanager
+def _explaining_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (peewee.PeeweeException, sqlite3.Error) as error:
         # After a full disk the rollback fails too, and its complaint would hide the cause.
         raise _unusable(path, _first_cause(error)) from None
-    finally:
-        database.close()
 
 
 def _format(database: peewee.SqliteDatabase) -> tuple[int, int]:

@@ -1,6 +1,6 @@
-"""Finds and redacts what the library still holds in clear of sessions whose logs may be gone."""
+"""Redacts what the library still holds in clear of sessions whose logs may be gone."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -14,7 +14,7 @@ from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.redaction import redact
 from codeagent_eval.core.text.phrases import Wording
 from codeagent_eval.store.activity import Note
-from codeagent_eval.store.database import Store, listed
+from codeagent_eval.store.database import Store
 from codeagent_eval.store.model_calls import drop_answers_about
 from codeagent_eval.store.models import (
     ActivityRow,
@@ -22,7 +22,6 @@ from codeagent_eval.store.models import (
     ChangedFileRow,
     EvaluationRow,
     HostEvaluationRow,
-    Presence,
     RequestRecordsRow,
     SessionRow,
     ShippingRow,
@@ -36,30 +35,6 @@ if TYPE_CHECKING:
     from codeagent_eval.core.redaction.scrubbing import Scrubber
 
 T = TypeVar("T")
-_UNREDACTED = SQL("unredacted")  # spelt as in its indexes: with a bound value SQLite would read every row
-
-
-def unseen_logs(store: Store, collection: int) -> dict[str, list[str]]:
-    """Returns the unredacted sessions that `collection` has no readable log of, with where else one may be."""
-    row = SessionRow
-    is_seen = (row.collection == collection) & (row.presence == Presence.PRESENT) & row.problem.is_null()
-    unredacted = row.select(row.session_id).where(_UNREDACTED, row.session_id.is_null(False))
-    suspects = unredacted.group_by(row.session_id).having(fn.max(is_seen) == 0)
-    unlisted_copies = TranscriptRow.select(TranscriptRow.session_id).where(_UNREDACTED) - unredacted
-    logs: dict[str, list[str]] = {
-        session_id: [] for (session_id,) in store.rows(suspects) + store.rows(unlisted_copies)
-    }
-    may_exist = row.presence.in_([Presence.PRESENT, Presence.EXCLUDED]) & row.problem.is_null()
-    for session_id, path in store.rows(
-        row.select(row.session_id, row.path).where(row.session_id.in_(listed(logs)), may_exist)
-    ):
-        logs[session_id].append(path)
-    return logs
-
-
-def unredacted_copies(store: Store, session_ids: Collection[str]) -> list[str]:
-    query = TranscriptRow.select(TranscriptRow.session_id).where(TranscriptRow.session_id.in_(listed(session_ids)))
-    return [session_id for (session_id,) in store.rows(query.where(_UNREDACTED))]
 
 
 def state(store: Store, session_id: str) -> object:

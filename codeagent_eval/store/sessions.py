@@ -11,7 +11,7 @@ from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.phrases import Words
 from codeagent_eval.store.database import Store, listed
-from codeagent_eval.store.models import PlaceRow, Presence, SessionRow, TitleLinkRow, TranscriptRow
+from codeagent_eval.store.models import PlaceRow, Presence, SessionFactsRow, SessionRow, TitleLinkRow, TranscriptRow
 
 FULLNESS_PER_STEP = 3
 _SUMMARY = msgspec.json.Decoder(Summary)
@@ -194,6 +194,28 @@ def outranked_rows(store: Store, collection: int) -> list[int]:
     is_repeated = row.session_id.in_(listed({session_id for _, session_id in holders}))
     fullest = _fullest(store, collection, [row.id], is_repeated)
     return [number for number, session_id in holders if fullest.get(session_id) != (number,)]
+
+
+def counted_rows(store: Store, collection: int) -> dict[int, bool]:
+    """Returns the row of each session that the totals count, with whether its log lacks tokens."""
+    facts = SessionFactsRow
+    query = facts.select(facts.session, facts.lacks_tokens).where(facts.collection == collection, facts.is_counted)
+    return dict(store.rows(query.where(facts.session.not_in(listed(outranked_rows(store, collection))))))
+
+
+def agents(store: Store, rows: Collection[int]) -> dict[int, str | None]:
+    """Returns each row's `Summary.agent`, without decoding the summaries."""
+    return _by_row(store, rows, _summary_field(SessionRow, "agent"))
+
+
+def project_paths(store: Store, rows: Collection[int]) -> dict[int, str | None]:
+    """Returns each row's `Summary.project_path`, without decoding the summaries."""
+    repository = fn.nullif(_of_place(PlaceRow.repository), "")
+    return _by_row(store, rows, fn.coalesce(repository, _summary_field(SessionRow, "project")))
+
+
+def _by_row(store: Store, rows: Collection[int], value: Any) -> dict[int, Any]:
+    return dict(store.rows(SessionRow.select(SessionRow.id, value).where(SessionRow.id.in_(listed(rows)))))
 
 
 def versions(store: Store, collection: int) -> dict[str, str]:

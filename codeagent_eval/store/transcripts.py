@@ -16,7 +16,9 @@ from codeagent_eval.store.models import EvaluationRow, Presence, SessionRow, Tra
 from codeagent_eval.store.sessions import DAMAGE, as_bytes
 
 _STEPS_AT_ONCE = 50
-_UNCOPIED = SQL("uncopied")  # spelt as in its index: with a bound value SQLite would read every row
+# These are spelt as in their indexes: with a bound value SQLite would read every row.
+_UNCOPIED = SQL("uncopied")
+_UNREDACTED = SQL("unredacted")
 
 
 class Packed(Struct, frozen=True):
@@ -102,6 +104,29 @@ def uncopied(store: Store, collection: int, *, only_evaluated: bool) -> list[Unc
     if only_evaluated:
         query = query.where(row.session_id.in_(EvaluationRow.select(EvaluationRow.session_id)))
     return list(map(Uncopied._make, store.rows(query)))
+
+
+def unseen_logs(store: Store, collection: int) -> dict[str, list[str]]:
+    """Returns the unredacted sessions that `collection` has no readable log of, with where else one may be."""
+    row = SessionRow
+    is_seen = (row.collection == collection) & (row.presence == Presence.PRESENT) & row.problem.is_null()
+    unredacted = row.select(row.session_id).where(_UNREDACTED, row.session_id.is_null(False))
+    suspects = unredacted.group_by(row.session_id).having(fn.max(is_seen) == 0)
+    unlisted_copies = TranscriptRow.select(TranscriptRow.session_id).where(_UNREDACTED) - unredacted
+    logs: dict[str, list[str]] = {
+        session_id: [] for (session_id,) in store.rows(suspects) + store.rows(unlisted_copies)
+    }
+    may_exist = row.presence.in_([Presence.PRESENT, Presence.EXCLUDED]) & row.problem.is_null()
+    for session_id, path in store.rows(
+        row.select(row.session_id, row.path).where(row.session_id.in_(listed(logs)), may_exist)
+    ):
+        logs[session_id].append(path)
+    return logs
+
+
+def unredacted_copies(store: Store, session_ids: Collection[str]) -> list[str]:
+    query = TranscriptRow.select(TranscriptRow.session_id).where(TranscriptRow.session_id.in_(listed(session_ids)))
+    return [session_id for (session_id,) in store.rows(query.where(_UNREDACTED))]
 
 
 def still_uncopied(store: Store, rows: Collection[Uncopied]) -> list[Uncopied]:

@@ -63,10 +63,6 @@ def replace_spend(store: Store, by_row: Mapping[int, Sequence[SpendLine]]) -> No
     store.insert_rows(_SPEND_FIELDS, [(row, *line) for row, lines in by_row.items() for line in lines])
 
 
-def spend_lines(store: Store, rows: Collection[int]) -> list[tuple[int, SpendLine]]:
-    return [(found[0], SpendLine._make(found[1:])) for found in spend_values(store, rows)]
-
-
 def spend_values(store: Store, rows: Collection[int]) -> list[tuple[Any, ...]]:
     """Returns tuples that hold the session's row and then the fields of a `SpendLine`."""
     return store.rows(SpendRow.select(*_SPEND_FIELDS).where(SpendRow.session.in_(listed(rows))))

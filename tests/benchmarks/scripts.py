@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from codeagent_eval.library.index import regrading
+from codeagent_eval.library.index.backlog import backlog_of
 from tests.benchmarks.measuring import processor_seconds
 from tests.support.claude_log import simple_log
 
@@ -72,7 +72,7 @@ def first_launch(desktop, timings):
     yield lambda: not scanner.is_checking
     timings["syntax"].append(time.perf_counter() - graded)
     yield until_indexed(desktop)
-    assert not regrading.backlog(desktop.session_state.sessions.library_ref).has_unchecked
+    assert not backlog_of(desktop.session_state.sessions.library_ref).has_unchecked
 
 
 def reading(desktop, timings):

@@ -142,7 +142,7 @@ def test_one_index_serves_both_languages(cli, projects, speak, monkeypatch):
     for made in (long, ClaudeLog("bad").raw(type="summary", summary="Title", leafUuid="x")):
         made.write(projects).write_text(made.text + "{damaged\n")
     english = cli("sessions", "--json")
-    monkeypatch.setattr("codeagent_eval.library.index.refresh.index_batch", lambda _: pytest.fail("read again"))
+    monkeypatch.setattr("codeagent_eval.library.index.indexing.index_batch", lambda _: pytest.fail("read again"))
     speak(ZH)
     warnings = cli("sessions").err.splitlines()
     assert [bool(CHINESE.search(each)) and "Skipped" not in each for each in warnings] == [True, True]

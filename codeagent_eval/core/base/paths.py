@@ -1,16 +1,16 @@
 """Says where the app keeps its own files, and where its bundled resources are."""
 
 import os
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from msgspec import Struct
 
 HOME_VARIABLE = "CODEAGENT_EVAL_HOME"
 APP_ID = "codeagent-eval"
 
 
-@dataclass(frozen=True)
-class AppPaths:
+class AppPaths(Struct, frozen=True):
     """Locates the app's files in the user's data and settings folders, or in `CODEAGENT_EVAL_HOME` if that is set."""
 
     data: Path

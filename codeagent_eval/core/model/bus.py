@@ -3,8 +3,9 @@
 import logging
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from codeagent_eval.core.model.events import Event
 
@@ -13,8 +14,7 @@ Unsubscribe = Callable[[], object]
 log = logging.getLogger(__name__)
 
 
-@dataclass(eq=False)
-class _Subscription:
+class _Subscription(Struct, eq=False):
     kind: type[Event]
     handler: Callable[[Any], object]
     once: bool

@@ -4,18 +4,14 @@ These rules see one text at a time. The `scrubbing` package adds what the rest o
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
 
-from codeagent_eval.core.redaction.commands import command_secrets
-from codeagent_eval.core.redaction.literals import to_its_end
-from codeagent_eval.core.redaction.logins import login_secrets
-from codeagent_eval.core.redaction.named_values import named_secrets
 from codeagent_eval.core.redaction.names import names_secret
 from codeagent_eval.core.redaction.own_keys import own_keys
-from codeagent_eval.core.redaction.scan import MASK, IndexedText, Span, masked
-from codeagent_eval.core.redaction.shapes import shaped_secrets
+from codeagent_eval.core.redaction.scan import MASK, Span, masked
 from codeagent_eval.core.text.cleaning import one_line, printable, without_link_addresses
 
 __all__ = ["MASK", "excerpt", "map_strings", "names_secret", "redact", "secret_spans", "without_own_keys"]
@@ -34,9 +30,15 @@ def secret_spans(text: str) -> list[Span]:
     """Returns where the secrets are. The spans may overlap, and are in no order."""
     if len(text) < _SHORTEST_TEXT and text.isascii():
         return []
-    scan = IndexedText(text)
-    rules = (shaped_secrets, named_secrets, command_secrets, login_secrets)
-    return [to_its_end(text, span) for rule in rules for span in rule(scan)]
+    return _rules()(text)
+
+
+@cache
+def _rules() -> Callable[[str], list[Span]]:
+    """Imports the rules on first use. Every process is ready to redact an error, and few ever do."""
+    from codeagent_eval.core.redaction.rules import spans_of_all_rules
+
+    return spans_of_all_rules
 
 
 def without_own_keys(text: str) -> str:

@@ -1,4 +1,7 @@
-"""Brings the index up to date with the sources."""
+"""Brings the index up to date with the sources.
+
+Most scans find nothing to do, so `indexing` and `regrading` are imported only where they have work.
+"""
 
 from collections.abc import Collection
 
@@ -9,9 +12,9 @@ from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.events import IndexProgress, RepositoryProgress, SyntaxProgress
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import Runner, in_parallel
-from codeagent_eval.library.index import planning, regrading
+from codeagent_eval.library.index import planning
+from codeagent_eval.library.index.backlog import Backlog, backlog_of
 from codeagent_eval.library.index.forks import settle
-from codeagent_eval.library.index.indexing import index_batch
 from codeagent_eval.library.index.projects import group_projects
 from codeagent_eval.library.progress import run_batches
 from codeagent_eval.library.reading import entry_key
@@ -32,7 +35,7 @@ class Refresh(Struct, frozen=True):
     """It says what could not be read, by path."""
     is_partial: bool
     """This is set if only some files were looked at, so that `found` and `problems` are incomplete."""
-    backlog: regrading.Backlog
+    backlog: Backlog
     was_bulk: bool
     """This is set if this scan left the syntax check to `check_syntax`."""
     started_at: int
@@ -86,28 +89,33 @@ def _batches(
 
 def regrade_due(
     library_ref: LibraryRef, progress: _Progress, runner: Runner, bus: EventBus, cancel: CancelToken
-) -> regrading.Backlog:
+) -> Backlog:
     """Grades the rows that are due again, and returns what is left for later."""
-    backlog = regrading.backlog(library_ref)
+    backlog = backlog_of(library_ref)
     if backlog.next_due is None or backlog.next_due > now_ms():
         return backlog
-    _regrade(runner.call(cancel, regrading.due_work, library_ref), progress, runner, bus, cancel)
-    return regrading.backlog(library_ref)
+    _regrade(library_ref, progress, runner, bus, cancel)
+    return backlog_of(library_ref)
 
 
 def check_syntax(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> None:
     """Checks the syntax of written files, which a bulk import leaves out. It is as safe to cancel as `refresh`."""
     with database.held_open(library_ref.path):
-        _regrade(runner.call(cancel, regrading.syntax_work, library_ref), SyntaxProgress, runner, bus, cancel)
+        _regrade(library_ref, SyntaxProgress, runner, bus, cancel, for_syntax=True)
 
 
 def _regrade(
-    work: list[regrading.RegradeBatch],
+    library_ref: LibraryRef,
     progress: _Progress,
     runner: Runner,
     bus: EventBus,
     cancel: CancelToken,
+    *,
+    for_syntax: bool = False,
 ) -> None:
+    from codeagent_eval.library.index import regrading
+
+    work = runner.call(cancel, regrading.syntax_work if for_syntax else regrading.due_work, library_ref)
     total = sum(len(batch.rows) for batch in work)
     run_batches(regrading.regrade, work, total, progress, runner, bus, cancel)
 
@@ -116,9 +124,15 @@ def _index(batches: list[planning.IndexBatch], runner: Runner, bus: EventBus, ca
     done = 0
     total = sum(len(batch.entries) for batch in batches)
     problems: dict[str, str] = {}
-    with in_parallel(runner, cancel, index_batch, batches) as results:
+    with in_parallel(runner, cancel, _index_batch, batches) as results:
         for count, found in results:
             done += count
             problems |= found
             bus.publish(IndexProgress(done, total))
     return problems
+
+
+def _index_batch(batch: planning.IndexBatch) -> tuple[int, dict[str, str]]:
+    from codeagent_eval.library.index.indexing import index_batch
+
+    return index_batch(batch)

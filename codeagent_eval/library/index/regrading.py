@@ -33,19 +33,6 @@ class RegradeBatch(Struct):
     rows: list[GradedRow]
 
 
-class Backlog(Struct, frozen=True):
-    """Says when the next row is due for grading, and whether any still lacks the syntax check."""
-
-    next_due: int | None
-    has_unchecked: bool
-
-
-def backlog(library_ref: LibraryRef) -> Backlog:
-    with database.reading(library_ref.path) as store:
-        collection = collections.find(store, library_ref.collection)
-        return Backlog(grades.next_due(store, collection), grades.has_unchecked(store, collection))
-
-
 def due_work(library_ref: LibraryRef) -> list[RegradeBatch]:
     with database.reading(library_ref.path) as store:
         return _in_batches(library_ref, grades.due(store, collections.find(store, library_ref.collection), now_ms()))

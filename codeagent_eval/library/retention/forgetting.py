@@ -5,7 +5,6 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from codeagent_eval.library import searching
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.store import database, erasures, forgetting, sessions
 
@@ -41,6 +40,8 @@ def finish_erasing(library: Path, patience: float = LATER_PATIENCE) -> bool:
         pending = erasures.pending(store)
     if pending is None:
         return True
+    from codeagent_eval.library import searching  # Most scans have nothing to erase.
+
     is_search_erased = searching.erase(library, pending.session_ids, patience)
     if not (database.empty_log(library, patience) and is_search_erased):
         return False

@@ -7,10 +7,9 @@ from codeagent_eval.core.model.session import Session
 from codeagent_eval.library.index import planning
 from codeagent_eval.library.reading import read_entries
 from codeagent_eval.library.ref import LibraryRef
-from codeagent_eval.library.retention.redacting import redact_session
 from codeagent_eval.library.shares import restore_usage
 from codeagent_eval.sources.reader import SourceEntry
-from codeagent_eval.store import collections, database, retention, transcripts, usage
+from codeagent_eval.store import collections, database, transcripts, usage
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.transcripts import Uncopied
 
@@ -55,8 +54,10 @@ def copy_batch(batch: CopyBatch) -> int:
         rows = transcripts.still_uncopied(store, copies)
         outweighed = transcripts.keep(store, [copies[row] for row in rows])
         transcripts.set_copied(store, [row.row for row in rows])
-        outliving_logs = retention.unredacted_copies(store, outweighed + partly_expired)
+        outliving_logs = transcripts.unredacted_copies(store, outweighed + partly_expired)
     for session_id in outliving_logs:  # its copy holds text that its log no longer does
+        from codeagent_eval.library.retention.redacted_session import redact_session  # This is rare.
+
         redact_session(batch.library_ref, session_id, is_log_gone=False)
     return len(batch.rows)
 

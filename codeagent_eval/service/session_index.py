@@ -1,0 +1,65 @@
+"""Provides the operations that keep the index of one scope's sessions up to date, and that sum its usage."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from codeagent_eval.core.config.settings import Settings
+from codeagent_eval.core.logs.operations import operation
+from codeagent_eval.core.model.events import ScanFinished
+from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.monitor.usage import UsageReport, usage_report
+from codeagent_eval.service.app import App
+from codeagent_eval.service.scope import Scope
+
+if TYPE_CHECKING:  # The window's first list does without it.
+    from codeagent_eval.library.index.refresh import Refresh
+
+
+class SessionIndex:
+    """Is the part of `Sessions` that reads no single session or result, and so is quick to import."""
+
+    def __init__(self, app: App, scope: Scope) -> None:
+        self.app = app
+        self.scope = scope
+        self._located: tuple[Settings, LibraryRef] | None = None
+
+    @property
+    def library_ref(self) -> LibraryRef:
+        """Returns the scope's library and locations. Each full scan, and each change of settings, finds them anew."""
+        settings = self.app.settings
+        located = self._located
+        if located is None or located[0] is not settings:
+            located = self._located = settings, self.scope.library_ref(self.app.paths, settings)
+        return located[1]
+
+    def refresh(
+        self, cancel: CancelToken, touched: Collection[str] | None = None, *, only_usage: bool = False
+    ) -> "Refresh":
+        """Scans the sources and indexes what has changed. `only_usage` may leave new sessions without a grade."""
+        from codeagent_eval.library.index.refresh import refresh
+
+        if touched is None:
+            self._located = None
+        library_ref = self.library_ref
+        with operation(self.app.bus, "scan", library_ref.path, routine=True):
+            scan = refresh(library_ref, self.app.background, self.app.bus, cancel, touched, only_usage)
+            self.app.bus.publish(ScanFinished(self.scope.is_everyday, scan.is_partial))
+        return scan
+
+    def check_syntax(self, cancel: CancelToken) -> None:
+        """Runs the syntax checks that a bulk import put off, which completes its grades."""
+        from codeagent_eval.library.index.refresh import check_syntax
+
+        check_syntax(self.library_ref, self.app.background, self.app.bus, cancel)
+
+    def bring_up_to_date(self, session_id: str, cancel: CancelToken) -> bool:
+        """Finishes one session's grade ahead of the rest. Returns whether it was unfinished."""
+        from codeagent_eval.library.index.regrading import bring_up_to_date
+
+        return self.app.foreground.call(cancel, bring_up_to_date, self.library_ref, session_id)
+
+    def usage(self, by: str) -> UsageReport:
+        """Sums tokens and cost by day, model, project or agent."""
+        library_ref = self.library_ref
+        return usage_report(library_ref.path, library_ref.collection, by)
