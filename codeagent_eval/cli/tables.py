@@ -1,7 +1,6 @@
 """Formats plain-text tables that stay aligned with Chinese text in them."""
 
 import os
-import shutil
 import sys
 import textwrap
 import unicodedata
@@ -18,6 +17,8 @@ def table(rows: Sequence[Sequence[str]], align: str = "", indent: str = "") -> s
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
     if widths and sys.stdout.isatty():
+        import shutil  # It loads three compression libraries.
+
         room = shutil.get_terminal_size().columns - len(indent) - sum(widths[:-1]) - len(_GAP) * (len(widths) - 1)
         widths[-1] = min(widths[-1], max(_NARROWEST, room))
     sides = align.ljust(len(widths))

@@ -8,10 +8,11 @@ from itertools import islice
 from pathlib import Path
 
 from codeagent_eval.core.text.folders import with_slashes
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _MOST_BYTES = 65_536
 # Looking at such a path contacts the host that it names, which can hang and may be sent the user's credentials.
-_NETWORK_PATH = re.compile(r"//|/(?:net|afs|smb|cifs|Network)/|/run/user/\d+/gvfs/", re.IGNORECASE)
+_NETWORK_PATH = lazy_pattern(r"//|/(?:net|afs|smb|cifs|Network)/|/run/user/\d+/gvfs/", re.IGNORECASE)
 _MACOS_AUTOMOUNT = "/home/"
 _NETWORK_DRIVE = 4
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from codeagent_eval.core.text.cleaning import file_name
 from codeagent_eval.core.text.folders import folder_key, home_of, is_home_or_above, is_within, with_slashes
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _PART = r"[^/]+"
 _NAME = rf"(?P<name>{_PART})"
@@ -33,7 +34,7 @@ _LIKELY_LAYOUTS = (
 _COMMON_SUBFOLDERS = frozenset(
     {"src", "lib", "app", "apps", "packages", "crates", "services", "backend", "frontend", "web", "server", "client"}
 )
-_HOLDS_PROJECTS = re.compile(
+_HOLDS_PROJECTS = lazy_pattern(
     r"code|coding|src|sources?|dev|develop(?:er|ment)?|\w*projects?|work|\w*workspaces?|repos?|repositories|git"
     r"|git(?:hub|lab)(?:\.com)?|go|sites|www|documents|desktop|downloads|onedrive|dropbox|te?mp|opt|srv|mnt|var",
     re.IGNORECASE,

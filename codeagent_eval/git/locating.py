@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from codeagent_eval.core.model.places import remote_key
 from codeagent_eval.core.text.folders import folder_key, is_home_or_above, is_within
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 from codeagent_eval.git.disk import is_file, is_folder, local_path, small_text, subfolders
 from codeagent_eval.git.layouts import likely_worktrees, without_last_parts, worktree_of
 
 _MOST_WORKTREES = 2000
 _MOST_NEIGHBOURS = 40
-_ORIGIN = re.compile(r'^\[remote "origin"\][^[]*?^[ \t]*url[ \t]*=(.+)$', re.MULTILINE)
+_ORIGIN = lazy_pattern(r'^\[remote "origin"\][^[]*?^[ \t]*url[ \t]*=(.+)$', re.MULTILINE)
 
 
 class Checkout(NamedTuple):

@@ -6,7 +6,7 @@ import re
 from msgspec import Struct
 
 from codeagent_eval.core.base.errors import InputError
-from codeagent_eval.core.model.instructions import AddedLine
+from codeagent_eval.core.model.applied_lessons import AddedLine
 from codeagent_eval.core.text.cleaning import printable
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.instructions.markdown import prose_lines

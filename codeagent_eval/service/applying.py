@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.base.errors import InputError
-from codeagent_eval.core.model.instructions import AddedLine, AppliedLesson
+from codeagent_eval.core.model.applied_lessons import AddedLine, AppliedLesson
 from codeagent_eval.core.model.lessons import Lesson
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.instructions import editing, writing

@@ -1,9 +1,10 @@
 """Tells from its path whether a file may hold credentials. No scan opens such a file."""
 
 import os
-import re
 
-_NAMES = re.compile(
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
+
+_NAMES = lazy_pattern(
     r"\.?(?:(?:.*[-_.])?(?:credentials?|creds|secrets?|passwords?|api[-_]?keys|(?:api)?key|token|cookies|keychain|keyring)"
     r"|(?:mcp[-_])?(?:auth|config|settings)(?:\.local)?|.*oauth[-_]tokens?.*|oauth2?|(?:access[-_]|refresh[-_])?tokens?"
     r"|keys?|logins|mcp|claude|providers|models|(?:google_)?accounts?|adc|client_secret.*|service[-_]?account.*"

@@ -14,6 +14,7 @@ import msgspec
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.core.text.i18n import mark, mark_plural
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 from codeagent_eval.core.text.phrases import Words, phrase
 from codeagent_eval.sources.log_files import MB, OverLimitError, check_limits, open_log
 
@@ -28,9 +29,9 @@ _NAMED_TYPES = 5
 _SAMPLED_LINES = 10_000
 _SAMPLED_BYTES = 96 * MB
 _OBJECT_LINE = rb"[ \t\r\0\xef\xbb\xbf]*+\{[^\n]*\}[ \t\r]*+\n"
-_MAY_BE_RECORD = re.compile(_OBJECT_LINE)
-_OTHER_LINES = re.compile(rb"(?:\s*\n|(?!%s)[^\n]*+\n)*+" % _OBJECT_LINE)
-_NEEDS_STANDARD_PARSER = re.compile(rb"NaN|Infinity|\\u[dD]|[\0\x80-\xff]")
+_MAY_BE_RECORD = lazy_pattern(_OBJECT_LINE)
+_OTHER_LINES = lazy_pattern(rb"(?:\s*\n|(?!%s)[^\n]*+\n)*+" % _OBJECT_LINE)
+_NEEDS_STANDARD_PARSER = lazy_pattern(rb"NaN|Infinity|\\u[dD]|[\0\x80-\xff]")
 T = TypeVar("T")
 _CONTAINERS = (dict, list)
 

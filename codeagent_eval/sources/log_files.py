@@ -3,7 +3,6 @@
 import codecs
 import io
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, cast
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 from codeagent_eval.core.text.phrases import phrase
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ MAX_EXPANDED_BYTES = 2048 * MB
 MAX_WINDOW_BYTES = 128 * MB
 _MEASURED_AFTER_BYTES = 32 * MB
 _CHUNK_BYTES = 2**16
-_ZSTANDARD_MAGIC = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # an ordinary or a skippable frame
+_ZSTANDARD_MAGIC = lazy_pattern(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # an ordinary or a skippable frame
 
 
 class OverLimitError(InputError):

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from codeagent_eval.core.model.instructions import AppliedLesson
+from codeagent_eval.core.model.applied_lessons import AppliedLesson
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.models import AppliedLessonRow, DismissedLessonRow
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
+
 MAKERS = {
     "claude": ("anthropic",),
     "gpt": ("openai",),
@@ -48,16 +50,16 @@ _STAGES = {"preview", "latest", "exp", "experimental", "beta", "instruct", "it"}
 _SHORT_NAMES = {"codex": "gpt", "k": "kimi"}
 _LONGEST_NAME = 200
 
-_CONTEXT_SUFFIX = re.compile(r"\[\w+\]$")
-_CLOUD_PREFIX = re.compile(r"(?:[a-z][a-z-]*\.)+(?=[a-z])|databricks-|")
-_REVISION = re.compile(r"@\w+$|-v\d+:\d+$|(?<=\d)-v1$")
-_DATE = re.compile(r"-(?:\d{8}|\d{4}-\d\d-\d\d)$|[-:]latest$")
-_ANY_DATE = re.compile(r"-(?:\d{4}-\d\d-\d\d|\d\d-\d{4}|0\d-\d\d|\d{3,})(?![a-z\d])")
-_LOCAL_FILE = re.compile(r":(?:latest$|e?\d{1,4}(?:\.\d)?b\b)|gguf\b|\bmlx\b|\bi?q\d_[k01]")
+_CONTEXT_SUFFIX = lazy_pattern(r"\[\w+\]$")
+_CLOUD_PREFIX = lazy_pattern(r"(?:[a-z][a-z-]*\.)+(?=[a-z])|databricks-|")
+_REVISION = lazy_pattern(r"@\w+$|-v\d+:\d+$|(?<=\d)-v1$")
+_DATE = lazy_pattern(r"-(?:\d{8}|\d{4}-\d\d-\d\d)$|[-:]latest$")
+_ANY_DATE = lazy_pattern(r"-(?:\d{4}-\d\d-\d\d|\d\d-\d{4}|0\d-\d\d|\d{3,})(?![a-z\d])")
+_LOCAL_FILE = lazy_pattern(r":(?:latest$|e?\d{1,4}(?:\.\d)?b\b)|gguf\b|\bmlx\b|\bi?q\d_[k01]")
 # Some open models borrow a closed family's name. Only open models state their size or their file format.
-_OPEN_WEIGHTS = re.compile(r"\boss\b|(?<![a-z\d])\d+b\b|gguf\b|\bmlx\b|\bi?q\d_[k01]|^gpt-?(?:2|j|neox?|4all)\b")
-_PARAMETER_COUNT = re.compile(r"(?:\d+x)?\d+b")
-_TOKEN = re.compile(r"(?:a|\d+x)?\d+(?:\.\d+)?[bk](?![a-z])|[a-z]+|\d+")
+_OPEN_WEIGHTS = lazy_pattern(r"\boss\b|(?<![a-z\d])\d+b\b|gguf\b|\bmlx\b|\bi?q\d_[k01]|^gpt-?(?:2|j|neox?|4all)\b")
+_PARAMETER_COUNT = lazy_pattern(r"(?:\d+x)?\d+b")
+_TOKEN = lazy_pattern(r"(?:a|\d+x)?\d+(?:\.\d+)?[bk](?![a-z])|[a-z]+|\d+")
 
 
 class ModelName(NamedTuple):

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 from codeagent_eval.core.config.settings import PriceOverride
 from codeagent_eval.core.model.session import Usage
 from codeagent_eval.core.pricing.price_table import Row
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 USUAL_SEARCH_FEE = 0.01
 _INPUT = "input_cost_per_token"
-_LONG_CONTEXT = re.compile(rf"{_INPUT}(_above_(\d+)k_tokens)")
+_LONG_CONTEXT = lazy_pattern(rf"{_INPUT}(_above_(\d+)k_tokens)")
 # Anthropic's fast mode and OpenAI's priority tier are one thing, and Codex calls its own by both names.
 _TIER_SUFFIXES = {"fast": "_priority", "batch": "_batches"}
 _USUAL_FACTORS = {"fast": 2.0, "priority": 2.0, "ultrafast": 3.0, "flex": 0.5, "batch": 0.5}

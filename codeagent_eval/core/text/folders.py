@@ -4,14 +4,16 @@ import posixpath
 import re
 import unicodedata
 
-_LONG_PATH_PREFIX = re.compile(r"^//[?.]/(?:(UNC/)|(?=[A-Za-z]:))", re.IGNORECASE)
-_WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:[\\/]|$)|\\\\|//")
-_ALIAS_PREFIX = re.compile(
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
+
+_LONG_PATH_PREFIX = lazy_pattern(r"^//[?.]/(?:(UNC/)|(?=[A-Za-z]:))", re.IGNORECASE)
+_WINDOWS_PATH = lazy_pattern(r"[A-Za-z]:(?:[\\/]|$)|\\\\|//")
+_ALIAS_PREFIX = lazy_pattern(
     r"^(?:/private(?=/(?:tmp|var|etc)(?:/|$))|/System/Volumes/Data(?=/)|//wsl(?:\$|\.localhost)/[^/]+(?=/))"
 )
-_WSL_DRIVE = re.compile(r"^/mnt/([a-z])(?=/|$)")
-_HOME = re.compile(r"(?:/(?:var/|usr/)?home|(?:[a-z]:)?/users)/[^/]+|/root", re.IGNORECASE)
-_ABOVE_HOMES = re.compile(r"(?:[a-z]:)?(?:/|/home|/users)?", re.IGNORECASE)
+_WSL_DRIVE = lazy_pattern(r"^/mnt/([a-z])(?=/|$)")
+_HOME = lazy_pattern(r"(?:/(?:var/|usr/)?home|(?:[a-z]:)?/users)/[^/]+|/root", re.IGNORECASE)
+_ABOVE_HOMES = lazy_pattern(r"(?:[a-z]:)?(?:/|/home|/users)?", re.IGNORECASE)
 
 
 def is_windows_path(path: str) -> bool:

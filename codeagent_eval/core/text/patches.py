@@ -7,6 +7,8 @@ import io
 import re
 from typing import NamedTuple
 
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
+
 ENVELOPE_LINE_START = "*** "
 ENVELOPE_FILE_HEADING = r"\*\*\* (?:Add|Update|Delete) File: "
 """This regular expression matches what comes before the path in the heading of an envelope's file."""
@@ -14,14 +16,14 @@ _BEGIN = "*** Begin Patch"
 _END = "*** End Patch"
 _MOVE_HEADING = r"\*\*\* Move to: "
 _NO_FILE = "/dev/null"
-_ENVELOPE_FILE = re.compile(rf"^({ENVELOPE_FILE_HEADING})(.+?)\r?$", re.MULTILINE)
-_UNIFIED_FILE = re.compile(r"^--- (?:a/)?([^\t\n]++).*\n\+\+\+ (?:b/)?([^\t\n]+).*$", re.MULTILINE)
-_NAMED_PATH = re.compile(rf"^(?:{ENVELOPE_FILE_HEADING}|{_MOVE_HEADING})(.+?)\r?$", re.MULTILINE)
-_MOVE = re.compile(rf"^\*\*\* Update File: (.+?)\r?\n{_MOVE_HEADING}(.+?)\r?$", re.MULTILINE)
-_ONE_NEW_FILE = re.compile(r"\s*\*\*\* Begin Patch\n\*\*\* Add File: .*\n((?:\+.*\n)*+)\*\*\* End Patch\s*")
-_ANY_HEADING = re.compile(rf"{ENVELOPE_FILE_HEADING}|{_MOVE_HEADING}|diff --git |--- \S|\+\+\+ \S")
-_SECTION_START = re.compile(rf"^(?={ENVELOPE_FILE_HEADING}|diff --git )", re.MULTILINE)
-_NUMBERED_HEADING = re.compile(r"^@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,\d+)? @@.*\n", re.MULTILINE)
+_ENVELOPE_FILE = lazy_pattern(rf"^({ENVELOPE_FILE_HEADING})(.+?)\r?$", re.MULTILINE)
+_UNIFIED_FILE = lazy_pattern(r"^--- (?:a/)?([^\t\n]++).*\n\+\+\+ (?:b/)?([^\t\n]+).*$", re.MULTILINE)
+_NAMED_PATH = lazy_pattern(rf"^(?:{ENVELOPE_FILE_HEADING}|{_MOVE_HEADING})(.+?)\r?$", re.MULTILINE)
+_MOVE = lazy_pattern(rf"^\*\*\* Update File: (.+?)\r?\n{_MOVE_HEADING}(.+?)\r?$", re.MULTILINE)
+_ONE_NEW_FILE = lazy_pattern(r"\s*\*\*\* Begin Patch\n\*\*\* Add File: .*\n((?:\+.*\n)*+)\*\*\* End Patch\s*")
+_ANY_HEADING = lazy_pattern(rf"{ENVELOPE_FILE_HEADING}|{_MOVE_HEADING}|diff --git |--- \S|\+\+\+ \S")
+_SECTION_START = lazy_pattern(rf"^(?={ENVELOPE_FILE_HEADING}|diff --git )", re.MULTILINE)
+_NUMBERED_HEADING = lazy_pattern(r"^@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,\d+)? @@.*\n", re.MULTILINE)
 
 
 class PlacedHunk(NamedTuple):

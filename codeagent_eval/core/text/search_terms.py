@@ -8,9 +8,11 @@ import re
 from bisect import bisect_right
 from itertools import accumulate
 
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
+
 # A straight quote opens a phrase only at the start of a word, so that `name="value"` stays whole. Typographic quotes
 # open one anywhere, since Chinese puts no space before them. A phrase that is still being typed runs to the end.
-_TERM = re.compile(
+_TERM = lazy_pattern(
     r"""
     [“„](?P<curly>[^“”]+)(?:[”“]|$)
     | 「(?P<corner>[^」]+)(?:」|$)
@@ -21,7 +23,7 @@ _TERM = re.compile(
     re.VERBOSE,
 )
 # A quote that the user copies from a finding has these where we shortened it, joined its lines or masked a secret.
-_OUR_MARKS = re.compile(r"\[…]|…|↵|\[REDACTED]")
+_OUR_MARKS = lazy_pattern(r"\[…]|…|↵|\[REDACTED]")
 
 
 class SearchTerms:

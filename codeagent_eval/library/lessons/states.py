@@ -6,7 +6,7 @@ from contextlib import suppress
 from msgspec import structs
 
 from codeagent_eval.core.base.errors import InputError
-from codeagent_eval.core.model.instructions import AppliedLesson
+from codeagent_eval.core.model.applied_lessons import AppliedLesson
 from codeagent_eval.core.model.lessons import Lesson, LessonKind, LessonState, MinedLesson
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr

@@ -1,12 +1,13 @@
 """Tells from names alone which files may be opened, and which belong to one run."""
 
-import re
 from pathlib import Path
 
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 from codeagent_eval.sources.credentials import may_hold_credentials
 from codeagent_eval.sources.opencode.locations import is_in_bulk
 
-_PART = re.compile(r"(?P<stem>.+?)\.(?:cont-(?P<segment>\d{1,9})|(?:summarization|subagent)-.+)\.json")
+AGENT = "atif"
+_PART = lazy_pattern(r"(?P<stem>.+?)\.(?:cont-(?P<segment>\d{1,9})|(?:summarization|subagent)-.+)\.json")
 
 
 def may_open(path: str) -> bool:

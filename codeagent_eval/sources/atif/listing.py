@@ -6,10 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from codeagent_eval.sources.atif.files import in_run_order, main_name
+from codeagent_eval.sources.atif.files import AGENT, in_run_order, main_name
 from codeagent_eval.sources.reader import GROUP_STAMP, SourceEntry, file_entry
-
-AGENT = "atif"
 
 
 def run_entries(files: Sequence[Path]) -> list[SourceEntry]:

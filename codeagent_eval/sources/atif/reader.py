@@ -2,22 +2,22 @@
 
 import codecs
 import os
-import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
 from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 from codeagent_eval.sources import jsonl
-from codeagent_eval.sources.atif import listing
-from codeagent_eval.sources.atif.files import may_open
+from codeagent_eval.sources.atif.files import AGENT, may_open
 from codeagent_eval.sources.log_files import open_log
 from codeagent_eval.sources.reader import Reader, Reading, SourceEntry
 
 _BYTES_SAMPLED = 2**20
-_VERSION = re.compile(rb'"schema_version"\s*:\s*"ATIF-')
-_VERSION_FIRST = re.compile(rb"\{\s*" + _VERSION.pattern)
+_VERSION_FIELD = rb'"schema_version"\s*:\s*"ATIF-'
+_VERSION = lazy_pattern(_VERSION_FIELD)
+_VERSION_FIRST = lazy_pattern(rb"\{\s*" + _VERSION_FIELD)
 
 
 class _Header(msgspec.Struct):
@@ -25,7 +25,7 @@ class _Header(msgspec.Struct):
 
 
 class AtifReader(Reader):
-    agent = listing.AGENT
+    agent = AGENT
     name = "ATIF"
 
     def is_candidate(self, path: str) -> bool:
@@ -48,6 +48,8 @@ class AtifReader(Reader):
             return has_version and path.suffix.lower() == ".json"  # reading it then says what is wrong
 
     def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
+        from codeagent_eval.sources.atif import listing
+
         return listing.run_entries(files)
 
     def without_duplicates(self, entries: list[SourceEntry], named: Collection[str]) -> list[SourceEntry]:

@@ -1,21 +1,21 @@
 """Finds Claude Code's transcripts, and groups each with its sub-agents' files."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from os.path import basename, dirname, join
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.instructions import SHARED_FILE, InstructionFiles
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.claude_code import cowork
-from codeagent_eval.sources.claude_code.records import Message, Record, read_records
 from codeagent_eval.sources.reader import (
     GROUP_STAMP,
     AgentTraits,
@@ -26,14 +26,17 @@ from codeagent_eval.sources.reader import (
     file_entry,
 )
 
+if TYPE_CHECKING:  # Most logs are recognised, and all are listed, without decoding a record.
+    from codeagent_eval.sources.claude_code.records import Record
+
 _PROJECTS = (".claude/projects", ".config/claude/projects")
 _RECORDS_SAMPLED = 200
-_UUID = re.compile(r"[0-9a-f-]{36}")
+_UUID = lazy_pattern(r"[0-9a-f-]{36}")
 _BOOKKEEPING = {"summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt"}
 _BOOKKEEPING |= {"custom-title", "ai-title"}
-_IN_SUBAGENTS = re.compile(r"[\\/]subagents[\\/](?:agent-|workflows[\\/][^\\/]+[\\/])[^\\/]+$")
+_IN_SUBAGENTS = lazy_pattern(r"[\\/]subagents[\\/](?:agent-|workflows[\\/][^\\/]+[\\/])[^\\/]+$")
 # Recognises nearly every log without parsing it.
-_USUAL_START = re.compile(
+_USUAL_START = lazy_pattern(
     rb'\{"type":"(?:%s)"|\{"parentUuid":[^\n]*?"message":\{"role":"user","content"' % "|".join(_BOOKKEEPING).encode()
 )
 
@@ -122,11 +125,15 @@ class ClaudeCodeReader(Reader):
         return None if cowork.task_folder(entry.path) else count_entry(entry)
 
 
-def _first_records(path: Path) -> Iterator[Record]:
+def _first_records(path: Path) -> Iterator["Record"]:
+    from codeagent_eval.sources.claude_code.records import read_records
+
     return (record for _, record in islice(read_records(path, jsonl.Damage(path), is_sample=True), _RECORDS_SAMPLED))
 
 
-def _is_ours(record: Record) -> bool:
+def _is_ours(record: "Record") -> bool:
+    from codeagent_eval.sources.claude_code.records import Message
+
     if record.type in _BOOKKEEPING:
         return True
     # Qwen Code's records also have these two ids, but no `message.content`.
@@ -148,7 +155,7 @@ def _parent_file(path: str) -> str | None:
     return join(dirname(path), f"{record.session_id}.jsonl") if record and record.is_sidechain else None
 
 
-def _first_message(path: str) -> Record | None:
+def _first_message(path: str) -> "Record | None":
     with suppress(OSError, InputError):
         return next((record for record in _first_records(Path(path)) if record.message and record.session_id), None)
     return None

@@ -1,13 +1,14 @@
 """Works out from a rollout's path its thread, its Codex home, and which copy of it to read."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
+
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 ACTIVE = "sessions"
 ARCHIVED = "archived_sessions"
-_NAME = re.compile(r"rollout-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-([^_.]+)(?:_([^.]+))?\.jsonl(?:\.zst)?")
-_TREE = re.compile(rf"(.*)[/\\]({ACTIVE}|{ARCHIVED})(?:[/\\]\d+){{0,3}}")
+_NAME = lazy_pattern(r"rollout-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-([^_.]+)(?:_([^.]+))?\.jsonl(?:\.zst)?")
+_TREE = lazy_pattern(rf"(.*)[/\\]({ACTIVE}|{ARCHIVED})(?:[/\\]\d+){{0,3}}")
 _latest_listing: dict[str, dict[str, list[str]]] = {}
 
 

@@ -13,7 +13,6 @@ from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.instructions import SHARED_FILE, InstructionFiles
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.codex import files as rollouts
-from codeagent_eval.sources.codex import indexes
 from codeagent_eval.sources.log_files import OverLimitError, open_log
 from codeagent_eval.sources.reader import (
     GROUP_STAMP,
@@ -61,6 +60,8 @@ class CodexReader(Reader):
         return is_ours_by_name and path.stat().st_size > 0
 
     def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
+        from codeagent_eval.sources.codex import indexes
+
         # A thread's key is its Codex home and its id. A renamed file is a thread by itself, with no id.
         threads: dict[tuple[str, str], list[str]] = defaultdict(list)
         homes: dict[str, str] = {}

@@ -1,25 +1,25 @@
 """Finds Gemini CLI's sessions among the other files that it keeps."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from codeagent_eval.core.model.instructions import InstructionFiles
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 from codeagent_eval.sources.credentials import may_hold_credentials
 from codeagent_eval.sources.gemini import shape
 from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry, file_entry
 
 # A renamed session can be any `.json` file, so credentials have to be ruled out by name.
-_CREDENTIALS = re.compile(
+_CREDENTIALS = lazy_pattern(
     r"(oauth_creds|google_accounts|(mcp|a2a)-oauth-tokens.*|(gemini-|\.)?credentials|(mcp-)?auth)\.json"
 )
-_MAY_HOLD_SECRETS = re.compile(
+_MAY_HOLD_SECRETS = lazy_pattern(
     r"^\.|(?<![a-z])(creds?|credentials?|oauth2?|secrets?|tokens?|(api)?keys?|accounts?|passwords?|adc)(?![a-z])"
     r"|(auth|settings|config)(\.local)?\.json$"
 )
-_NOT_A_SESSION = re.compile(r"(logs|projects|checkpoint-.*)\.json")
-_SIDE_FILE = re.compile(r"/\.gemini/tmp/[^/]+/(?!chats/)[^/]+/|/tool[-_]outputs/")
+_NOT_A_SESSION = lazy_pattern(r"(logs|projects|checkpoint-.*)\.json")
+_SIDE_FILE = lazy_pattern(r"/\.gemini/tmp/[^/]+/(?!chats/)[^/]+/|/tool[-_]outputs/")
 
 
 class GeminiReader(Reader):

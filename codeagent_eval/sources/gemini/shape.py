@@ -1,21 +1,21 @@
 """Tells from the start of a file whether it is a Gemini CLI session, and in which of the two forms."""
 
 import codecs
-import re
 from pathlib import Path
 
 import msgspec
 
 from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.log_files import open_log
 
-USUAL_NAME = re.compile(r"session-\d{4}-\d\d-\d\d[Tt]\d\d-\d\d-[\w-]{1,8}\.jsonl?")
+USUAL_NAME = lazy_pattern(r"session-\d{4}-\d\d-\d\d[Tt]\d\d-\d\d-[\w-]{1,8}\.jsonl?")
 _START_BYTES = 2**14
 # Qwen Code is a fork that kept the header and the file names.
-_QWEN_MESSAGE = re.compile(rb'"type"\s*:\s*"qwen"')
-_TOP_LEVEL = re.compile(rb'\{(?:[^"{}\[\]]++|"(?:[^"\\]++|\\.)*+")*+')
-_HEADER_KEY = re.compile(rb'"(sessionId|projectHash|startTime|lastUpdated)"\s*:')
+_QWEN_MESSAGE = lazy_pattern(rb'"type"\s*:\s*"qwen"')
+_TOP_LEVEL = lazy_pattern(rb'\{(?:[^"{}\[\]]++|"(?:[^"\\]++|\\.)*+")*+')
+_HEADER_KEY = lazy_pattern(rb'"(sessionId|projectHash|startTime|lastUpdated)"\s*:')
 
 
 class _Header(msgspec.Struct, rename="camel"):

@@ -4,16 +4,17 @@ Each program names its folder, its database and its variables after itself, as o
 """
 
 import os
-import re
 from collections.abc import Collection
 from pathlib import Path
+
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 OPENCODE = "opencode"
 KILO = "kilo"
 # Kilo went from version 1.0 to 7.0, to match its editor extension. OpenCode is at 2.
 _FIRST_MAJOR_VERSION_OF_KILO = 7
-_SESSION_FILE = re.compile(r"(.*[/\\]storage)[/\\]session[/\\](?:.*[/\\])?ses_[^/\\]*\.json")
-_IN_BULK = re.compile(r"[/\\]storage[/\\](?:session[/\\])?(?:message|part|session_diff)[/\\]")
+_SESSION_FILE = lazy_pattern(r"(.*[/\\]storage)[/\\]session[/\\](?:.*[/\\])?ses_[^/\\]*\.json")
+_IN_BULK = lazy_pattern(r"[/\\]storage[/\\](?:session[/\\])?(?:message|part|session_diff)[/\\]")
 
 
 def usual_places(agent: str) -> list[Path]:

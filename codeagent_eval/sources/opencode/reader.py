@@ -7,7 +7,7 @@ from pathlib import Path
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.instructions import SHARED_FILE, InstructionFiles
 from codeagent_eval.sources.credentials import may_hold_credentials
-from codeagent_eval.sources.opencode import listing, locations
+from codeagent_eval.sources.opencode import locations
 from codeagent_eval.sources.opencode.locations import storage_of, writer_of_store
 from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry, file_entry
 from codeagent_eval.sources.sqlite import DATABASE_SUFFIXES, has_sqlite_header, snapshot
@@ -41,6 +41,8 @@ class OpenCodeReader(Reader):
         return _writer_of(path) == self.agent
 
     def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
+        from codeagent_eval.sources.opencode import listing
+
         found: list[SourceEntry] = []
         trees = {path: storage_of(path) for path in files}
         upgraded: set[tuple[str, str]] = set()
@@ -63,6 +65,8 @@ class OpenCodeReader(Reader):
         return found
 
     def _entries_of_file(self, path: Path) -> list[SourceEntry]:
+        from codeagent_eval.sources.opencode import listing
+
         if _is_database(path):
             return listing.database_entries(self.agent, path)
         export = file_entry(self.agent, str(path))
@@ -107,6 +111,8 @@ def _writer_of(path: Path) -> str | None:
 
         return exports.writer_of(path)
     if has_sqlite_header(path):
+        from codeagent_eval.sources.opencode import listing
+
         with suppress(InputError), snapshot(path) as database:
             return writer_of_store(path, listing.latest_version(database)) if listing.is_ours(database) else None
     # It is claimed so that listing it reports why it cannot be read.

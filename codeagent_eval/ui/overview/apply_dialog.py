@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QPlainTextEdit
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.base.paths import abbreviate
-from codeagent_eval.core.model.instructions import AppliedLesson
+from codeagent_eval.core.model.applied_lessons import AppliedLesson
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import join_sentences
 from codeagent_eval.core.text.i18n import tr
