@@ -23,7 +23,7 @@ def usage(context: CommandContext, by: str) -> None:
     It covers the sessions of `sessions --all`, at API list prices.
     """
     context.refresh(only_usage=True)
-    report = context.sessions.usage(by)
+    report = context.index.usage(by)
     context.emit(report, lambda: _view(report))
 
 
