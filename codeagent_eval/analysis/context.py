@@ -19,25 +19,11 @@ from codeagent_eval.core.model.session import Session, StepKind, ToolCall
 _Result = TypeVar("_Result")
 
 
-class DetectorContext:
-    """Presents a session as detectors need it: split into requests, with its calls, changes and checks in order."""
+class CallsByStep:
+    """Splits a session into requests, and gives each of its calls the step by which findings cite it."""
 
-    def __init__(
-        self,
-        session: Session,
-        *,
-        is_running: bool = False,
-        corrections: Mapping[str, RequestCorrection] | None = None,
-        readings: Sequence[RequestReading] = (),
-        git: GitEvidence | None = None,
-    ) -> None:
+    def __init__(self, session: Session) -> None:
         self.session = session
-        self.corrections = corrections or {}
-        self.readings = readings
-        self.git = git or GitEvidence()
-        self.is_running = is_running
-        """This is true while the agent is still at work, so that its last request cannot be judged yet."""
-        self._shared: dict[object, Any] = {}
         self.requests = requests_of(session)
         self._starts = [request.first for request in self.requests]
         self.step_calls = [step_call for request in self.requests for step_call in request.step_calls]
@@ -50,6 +36,44 @@ class DetectorContext:
                     [StepCall(start, call) for call in subagent.calls] if start else self._placed(subagent.calls)
                 )
             self.step_calls.sort(key=_step_of)
+
+    @property
+    def all_step_calls(self) -> list[StepCall]:
+        """Returns the calls together with those that were rewound, since they still ran."""
+        rewound = self.session.hidden_calls
+        return sorted(self.step_calls + self._placed(rewound), key=_step_of) if rewound else self.step_calls
+
+    @cached_property
+    def _step_times(self) -> list[tuple[int, int]]:
+        return [(step.timestamp, n) for request in self.requests for n, step in request.numbered() if step.timestamp]
+
+    def _placed(self, calls: list[ToolCall]) -> list[StepCall]:
+        """Assigns each call to the last step before it began."""
+        times = self._step_times
+        positions = (bisect_right(times, (call.started_at or 0, len(self.session.steps))) for call in calls)
+        first = self._starts[0]
+        return [StepCall(times[at - 1][1] if at else first, call) for at, call in zip(positions, calls, strict=True)]
+
+
+class DetectorContext(CallsByStep):
+    """Presents a session as detectors need it: split into requests, with its calls, changes and checks in order."""
+
+    def __init__(
+        self,
+        session: Session,
+        *,
+        is_running: bool = False,
+        corrections: Mapping[str, RequestCorrection] | None = None,
+        readings: Sequence[RequestReading] = (),
+        git: GitEvidence | None = None,
+    ) -> None:
+        super().__init__(session)
+        self.corrections = corrections or {}
+        self.readings = readings
+        self.git = git or GitEvidence()
+        self.is_running = is_running
+        """This is true while the agent is still at work, so that its last request cannot be judged yet."""
+        self._shared: dict[object, Any] = {}
         self.work_log = WorkLog(
             self.step_calls,
             session.project,
@@ -64,12 +88,6 @@ class DetectorContext:
             self.request_at(change.step).changes.append(change)
         for check in self.work_log.checks:
             self.request_at(check.step).checks.append(check)
-
-    @property
-    def all_step_calls(self) -> list[StepCall]:
-        """Returns the calls together with those that were rewound, since they still ran."""
-        rewound = self.session.hidden_calls
-        return sorted(self.step_calls + self._placed(rewound), key=_step_of) if rewound else self.step_calls
 
     @cached_property
     def last_worked_request(self) -> UserRequest:
@@ -94,17 +112,6 @@ class DetectorContext:
         for change in self.work_log.work:
             changes[change.file].append(change)
         return {file: FileHistory(its_changes) for file, its_changes in changes.items()}
-
-    @cached_property
-    def _step_times(self) -> list[tuple[int, int]]:
-        return [(step.timestamp, n) for request in self.requests for n, step in request.numbered() if step.timestamp]
-
-    def _placed(self, calls: list[ToolCall]) -> list[StepCall]:
-        """Assigns each call to the last step before it began."""
-        times = self._step_times
-        positions = (bisect_right(times, (call.started_at or 0, len(self.session.steps))) for call in calls)
-        first = self._starts[0]
-        return [StepCall(times[at - 1][1] if at else first, call) for at, call in zip(positions, calls, strict=True)]
 
 
 def _step_of(step_call: StepCall) -> int:

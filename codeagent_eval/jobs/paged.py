@@ -11,18 +11,37 @@ T = TypeVar("T")
 _PAGE_ITEMS = 64
 
 
+class PageCache(Generic[T]):
+    """Remembers the pages of the last list, so that a list that has grown compresses only those that differ.
+
+    The items must not be changed in place.
+    """
+
+    def __init__(self) -> None:
+        self._pages: dict[int, tuple[list[T], bytes]] = {}
+
+    def compressed(self, number: int, items: list[T]) -> bytes:
+        earlier, data = self._pages.get(number, (None, b""))
+        self._pages[number] = items, data if items == earlier else _compressed(items)
+        return self._pages[number][1]
+
+
+def _compressed(items: list[T]) -> bytes:
+    # It is copied, because the compressor returns a buffer that is as large as its input.
+    return bytes(memoryview(zstandard.compress(msgspec.json.encode(items), 1)))
+
+
 class Paged(Generic[T]):
     """Holds a read-only list in compressed pages, and decodes only the pages in use."""
 
-    def __init__(self, kind: type[T], items: Iterable[T], pages_kept: int) -> None:
+    def __init__(self, kind: type[T], items: Iterable[T], pages_kept: int, cache: PageCache[T] | None = None) -> None:
         self._kind = kind
         self._pages_kept = pages_kept
         self._pages: list[bytes] = []
         self._decoded: dict[int, list[T]] = {}
         rest = iter(items)
         while page := list(islice(rest, _PAGE_ITEMS)):
-            # It is copied, because the compressor returns a buffer that is as large as its input.
-            self._pages.append(bytes(memoryview(zstandard.compress(msgspec.json.encode(page), 1))))
+            self._pages.append(cache.compressed(len(self._pages), page) if cache else _compressed(page))
 
     def __getitem__(self, position: int) -> T:
         page, offset = divmod(position, _PAGE_ITEMS)

@@ -30,6 +30,8 @@ from codeagent_eval.sources.sqlite import file_stamp
 from codeagent_eval.store import alerts, database
 
 _MAX_LISTED = 100
+_SLOW_INSPECTION_MS = 1000
+_REST_FACTOR = 4
 
 
 def recent(sessions: Sessions) -> list[Alert]:
@@ -53,6 +55,7 @@ class Alerter:
         self._checked_state: object = None
         self._checked_at = 0
         self._inspected: dict[str, Summary] = {}
+        self._resting_until: dict[str, int] = {}
 
     def check(self, cancel: CancelToken, is_partial: bool = False) -> None:
         """Publishes an `AlertRaised` for each new alert. While nothing changes, this only looks at two files' times."""
@@ -86,10 +89,7 @@ class Alerter:
         for summary in check.to_inspect:
             found = LiveFindings()
             if summary != self._inspected.get(summary.id):
-                with suppress(InputError):  # The scan reports a log that cannot be read.
-                    found = self._app.background.call(
-                        cancel, live_findings, library_ref, summary.id, check.live_since, now_ms()
-                    )
+                found = self._findings_of(library_ref, summary, check.live_since, cancel)
             if due := self._alerts_of(summary, found):
                 with database.writing(library_ref.path) as store:
                     fired = alerts.claim(store, due)
@@ -99,6 +99,19 @@ class Alerter:
             else:
                 self.look_again_at = min(found.look_again_at, self.look_again_at or found.look_again_at)
         self._inspected = inspected
+
+    def _findings_of(self, library_ref: LibraryRef, summary: Summary, since: int, cancel: CancelToken) -> LiveFindings:
+        """Reads a session. One that was slow to read is put off for a while, unless its agent has stopped working."""
+        started_at = now_ms()
+        resting_until = self._resting_until.get(summary.id, 0)
+        if started_at < resting_until and summary.is_running:
+            return LiveFindings(look_again_at=resting_until)
+        found = LiveFindings()
+        with suppress(InputError):  # The scan reports a log that cannot be read.
+            found = self._app.background.call(cancel, live_findings, library_ref, summary.id, since, started_at)
+        if (taken := now_ms() - started_at) >= _SLOW_INSPECTION_MS:
+            self._resting_until[summary.id] = now_ms() + _REST_FACTOR * taken
+        return found
 
     def _alerts_of(self, summary: Summary, found: LiveFindings) -> list[Alert]:
         now = now_ms()

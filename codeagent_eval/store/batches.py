@@ -9,6 +9,7 @@ from codeagent_eval.core.model.evaluation import Evaluation
 from codeagent_eval.core.model.places import Place
 from codeagent_eval.core.model.request_records import RequestRecord
 from codeagent_eval.core.model.session import Usage
+from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.phrases import Words
 from codeagent_eval.store import activity, places, request_records, sessions, usage
 from codeagent_eval.store.activity import Activity
@@ -90,6 +91,16 @@ def write(store: Store, collection: int, records: list[IndexRecord]) -> None:
     _replace_title_links(store, records_by_row)
     results = [(row, result.id, _json(result)) for row, content in contents.items() for result in content.host_results]
     store.insert_rows([HostEvaluationRow.session, HostEvaluationRow.id, HostEvaluationRow.data], results)
+
+
+def write_progress(
+    store: Store, row: int, stamp: str, entry: str, summary: Summary, requests: list[Usage], spend: list[SpendLine]
+) -> None:
+    """Stores a live session's state. The stamp must have it read again, since that replaces any other grading due."""
+    changes = {"stamp": stamp, "entry": entry, "summary": _json(summary), "due_at": None, "unchecked": False}
+    store.run(SessionRow.update(**changes, uncopied=True, unredacted=True).where(SessionRow.id == row))
+    usage.replace_requests(store, {row: requests})
+    usage.replace_spend(store, {row: spend})
 
 
 def _retire_replaced_sessions(store: Store, rows: list[sessions.KnownRow], records: list[IndexRecord]) -> None:

@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 
 from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKind, ToolCall
 from codeagent_eval.core.text.cleaning import clip_middle
-from codeagent_eval.jobs.paged import Paged
+from codeagent_eval.jobs.paged import PageCache, Paged
 
 PREVIEW_LINES = 30
 _PAGES_KEPT = 8
@@ -60,7 +60,7 @@ class Transcript:
     A child process builds it, and the window asks for rows by number.
     """
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, cache: PageCache[Item] | None = None) -> None:
         items = list(map(_clipped, items_of(session)))
         self.session_id = session.id
         self.project = session.project
@@ -69,7 +69,7 @@ class Transcript:
         """It holds roughly how many lines each row takes before it is unfolded."""
         self.prompt_rows = array("I", (row for row, item in enumerate(items) if item.is_prompt))
         self._steps = array("I", (item.step for item in items))
-        self._items = Paged(Item, items, _PAGES_KEPT)
+        self._items = Paged(Item, items, _PAGES_KEPT, cache)
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -110,14 +110,14 @@ def _own_items(number: int, step: Step) -> Iterator[Item]:
 
 def _unseen_calls(session: Session) -> dict[int, list[tuple[RowOrigin, ToolCall]]]:
     """Returns sub-agents' and rewound calls, at the steps by which findings cite them."""
-    from codeagent_eval.analysis.context import DetectorContext  # the window only reads a transcript
+    from codeagent_eval.analysis.context import CallsByStep  # the window only reads a transcript
 
     origins = {id(call): RowOrigin.SUBAGENT for subagent in session.subagents for call in subagent.calls}
     origins |= {id(call): RowOrigin.REWOUND for call in session.hidden_calls}
     if not origins or not session.steps:
         return {}
     found = defaultdict(list)
-    for step_call in DetectorContext(session).all_step_calls:
+    for step_call in CallsByStep(session).all_step_calls:
         if origin := origins.get(id(step_call.call)):
             found[step_call.step].append((origin, step_call.call))
     return found

@@ -1,5 +1,6 @@
 """Starts the real app, works it by one of `scripts`, and prints the timings as JSON."""
 
+import importlib
 import json
 import os
 import subprocess
@@ -18,9 +19,10 @@ def main():
 
     from codeagent_eval.cli import main as run_app
     from codeagent_eval.ui.app.desktop import Desktop
-    from tests.benchmarks import scripts
 
-    launched, script, start = float(sys.argv.pop()), getattr(scripts, sys.argv.pop()), Desktop._start
+    launched, start = float(sys.argv.pop()), Desktop._start
+    module, _, name = sys.argv.pop().rpartition(".")
+    script = getattr(importlib.import_module(f"tests.benchmarks.{module or 'scripts'}"), name)
 
     def start_and_drive(desktop):
         desktop.window.shell.show_sessions()  # where the scripts begin

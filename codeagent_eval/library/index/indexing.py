@@ -13,14 +13,15 @@ from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.git.inspecting import FolderInspector
 from codeagent_eval.library.index.forks import retotal
-from codeagent_eval.library.index.planning import IndexBatch, index_version
+from codeagent_eval.library.index.kept_grade import save_grade_alone
+from codeagent_eval.library.index.planning import FOLLOWED, IndexBatch, index_version
 from codeagent_eval.library.index.presence import source_of
 from codeagent_eval.library.index.projects import place_of
 from codeagent_eval.library.index.spend_lines import spend_lines
 from codeagent_eval.library.index.summarising import summarise
 from codeagent_eval.library.index.titles import scrubbed_title
 from codeagent_eval.library.reading import count_entries, entry_key, read_entries, unexpected_problem
-from codeagent_eval.library.shares import priced_share, restore_usage
+from codeagent_eval.library.shares import mark_asides, priced_share, restore_usage
 from codeagent_eval.sources.reader import Reading, SourceEntry
 from codeagent_eval.store import (
     batches,
@@ -35,6 +36,7 @@ from codeagent_eval.store import (
 )
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.labels import Labels
+from codeagent_eval.store.sessions import KnownRow
 
 
 class _Stored(Struct):
@@ -63,11 +65,13 @@ class _GradingInput(Struct):
 def index_batch(batch: IndexBatch) -> tuple[int, dict[str, str]]:
     """Reads, grades and stores a batch in one transaction. Returns its size, and its problems by entry key."""
     problems: dict[str, str] = {}
+    with database.reading(batch.library_ref.path) as store:
+        followed = _followed_rows(store, collections.find(store, batch.library_ref.collection), batch)
     readings = list((count_entries if batch.only_usage else read_entries)(batch.entries, problems))
     prices = batch.library_ref.price_book()
     stored = _load_stored(batch, readings)
     records = list(_records(batch, readings, stored, prices))
-    _save(batch, records, stored, prices)
+    _save(batch, records, stored, prices, followed)
     problems |= {entry_key(record): str(record.problem) for record in records if record.problem}
     return len(batch.entries), problems
 
@@ -113,13 +117,25 @@ def _records(
         yield record
 
 
-def _save(batch: IndexBatch, records: list[batches.IndexRecord], stored: _Stored, prices: PriceBook) -> None:
-    """Writes the records, and allows for whatever another process has settled, forgotten or labelled meanwhile."""
+def _followed_rows(store: Store, collection: int, batch: IndexBatch) -> set[KnownRow]:
+    rows = sessions.known(store, collection, {entry.path for entry in batch.entries})
+    return {row._replace(problem=None) for row in rows if row.stamp.startswith(FOLLOWED)}
+
+
+def _save(
+    batch: IndexBatch, records: list[batches.IndexRecord], stored: _Stored, prices: PriceBook, followed: set[KnownRow]
+) -> None:
+    """Writes the records, and allows for what others have settled, forgotten, labelled or followed meanwhile."""
     paths = {entry.path for entry in batch.entries}
     with database.writing(batch.library_ref.path, durable=False) as store:
         inherited = _inherited(store, stored.collection, paths)
         _empty_forgotten(store, records)
-        batches.write(store, stored.collection, records)
+        # A row that has been followed since the reading began is newer than the reading, except for its grade.
+        overtaken = {entry_key(row): row.row for row in _followed_rows(store, stored.collection, batch) - followed}
+        batches.write(store, stored.collection, [record for record in records if entry_key(record) not in overtaken])
+        for record in records:
+            if record.content and entry_key(record) in overtaken:
+                save_grade_alone(store, overtaken[entry_key(record)], record.content)
         labels_now = labels.of_sessions(store, stored.labels)
         grades.expire_sessions(store, [key for key, before in stored.labels.items() if labels_now[key] != before])
         if inherited != stored.inherited:
@@ -189,7 +205,7 @@ def _record(reading: Reading, grading: _GradingInput, stamp_prefix: str, source:
 
 
 def _content(reading: Reading, session: Session, grading: _GradingInput) -> batches.IndexedContent:
-    _mark_asides(session)
+    mark_asides(session)
     session.title = scrubbed_title(session)
     own, spend = priced_share(session, grading.inherited, grading.prices)
     summary = summarise(own, spend)
@@ -222,13 +238,6 @@ def _content(reading: Reading, session: Session, grading: _GradingInput) -> batc
         content.activity = pack_activity(own, summary.ended_at)
     content.summary = _json(summary)
     return content
-
-
-def _mark_asides(session: Session) -> None:
-    """Flags the requests of no step or sub-agent. The flag is stored, since totals are redone without the log."""
-    linked = {step.request for step in session.steps}
-    for record in session.usage:
-        record.is_aside = not (record.request in linked or record.step_id or record.subagent)
 
 
 def _json(value: Struct) -> str:

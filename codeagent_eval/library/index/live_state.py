@@ -6,17 +6,20 @@ from codeagent_eval.core.model.session import Session, StepKind, ToolCall, ToolK
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.library.index.titles import scrubbed_line
+from codeagent_eval.store.labels import ReviewPoint
 
 _ACTION_LENGTH = 120
 _CHARACTERS_SCRUBBED = 2000
 
 
-def set_live_state(summary: Summary, session: Session, now: int) -> None:
+def set_live_state(summary: Summary, session: Session, now: int, review: ReviewPoint | None = None) -> None:
     """Fills in a graded row. Only a session in progress has an action, so history costs no redaction."""
     summary.mid_turn = is_at_work(session)
     summary.waiting_for = waiting_for(session, now)
     summary.context_tokens = _context_tokens(session) if summary.mid_turn or summary.waiting_for else None
     summary.current_action = _current_action(session) if summary.status is Status.IN_PROGRESS else None
+    if review and session.steps and review.step_id == session.steps[-1].id:
+        summary.waiting_for = None  # The user has seen the question, and has chosen to leave it.
 
 
 def _context_tokens(session: Session) -> int | None:

@@ -8,6 +8,8 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 
 from codeagent_eval import __version__
+from codeagent_eval.core.base.clock import now_ms
+from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
 from codeagent_eval.library.index.forks import retotal
 from codeagent_eval.library.index.presence import Sources
@@ -15,6 +17,7 @@ from codeagent_eval.library.index.repairing import repair
 from codeagent_eval.library.reading import entry_key
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.sources.reader import SourceEntry
+from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import Location, Scan, scan
 from codeagent_eval.store import collections, database, grades, sessions
 from codeagent_eval.store.database import Store
@@ -29,6 +32,9 @@ _FEWER_BUT_LARGE = 50
 _BULK_BYTES = 100_000_000
 _BYTES_WORTH_COUNTING = 10_000_000
 _COUNTED = "counted "  # This starts the stamp of a row that has its usage and no grade.
+FOLLOWED = "followed:"
+"""This starts the stamp of a row that is ahead of its grade."""
+_BYTES_WORTH_FOLLOWING = 5_000_000  # A smaller session is read and graded whole in a moment.
 _FIRST_BATCH_SHARE = 10  # a small one, so that the top of the list shows at once
 _BATCHES_AHEAD = 5
 _LARGEST_COUNTED_BATCH = 10  # times the usual size
@@ -44,6 +50,8 @@ class ScanPlan(Struct):
     active_files: list[str]
     ungraded: frozenset[str] = frozenset()
     """These entries, given by their keys, are left with their usage alone."""
+    live: list[SourceEntry] = []
+    """These indexed sessions are large and were written lately, so they are worth following line by line."""
 
 
 class IndexBatch(Struct):
@@ -75,11 +83,12 @@ def plan(library_ref: LibraryRef, touched: Collection[str] | None = None, only_u
     with database.reading(library_ref.path) as store:
         only_paths = _paths_of_touched(store, collection, touched or ())
         rows = sessions.known(store, collection, only_paths)
-    listing = _list_sources(library_ref, rows, is_partial=only_paths is not None)
+    listing = list_sources(library_ref, rows, is_partial=only_paths is not None)
     sources = Sources(library_ref.locations, listing, rows)
     differences = _compare(listing, rows, sources, index_version(library_ref))
     is_partial = only_paths is not None
     found = ScanPlan(differences.changed, listing.problems, listing.found, is_partial, _active_files(listing.entries))
+    found.live = _worth_following(listing.entries, rows)
     if only_usage:
         _leave_ungraded(found, rows, index_version(library_ref, only_usage=True))
     _record_differences(library_ref, collection, differences, sources, len(found.changed) >= _BULK_IMPORT)
@@ -104,6 +113,13 @@ def _leave_ungraded(found: ScanPlan, rows: list[KnownRow], stamp_prefix: str) ->
     found.problems |= {key: str(known[key].problem) for key in counted if known[key].problem}
 
 
+def _worth_following(entries: Sequence[SourceEntry], rows: list[KnownRow]) -> list[SourceEntry]:
+    since = now_ms() - IDLE_TIMEOUT_MS
+    large = [entry for entry in entries if entry.size >= _BYTES_WORTH_FOLLOWING and entry.modified > since]
+    graded = {row.path for row in rows if row.session_id and not row.stamp.startswith(_COUNTED)} if large else ()
+    return [entry for entry in large if entry.path in graded and READERS[entry.agent].can_follow(entry.path)]
+
+
 def _active_files(entries: Sequence[SourceEntry]) -> list[str]:
     """Returns the files that an agent may hold open: those of the latest sessions, and every database."""
     latest = heapq.nlargest(_ACTIVE_SESSIONS, entries, key=lambda entry: entry.modified)
@@ -123,7 +139,7 @@ def _paths_of_touched(store: Store, collection: int, touched: Collection[str]) -
     return paths or None
 
 
-def _list_sources(library_ref: LibraryRef, rows: list[KnownRow], *, is_partial: bool) -> Scan:
+def list_sources(library_ref: LibraryRef, rows: list[KnownRow], *, is_partial: bool) -> Scan:
     agents = {row.path: row.agent for row in rows if is_partial or not row.problem}
     locations: Sequence[Location] = library_ref.locations
     if is_partial:

@@ -63,9 +63,7 @@ def grade_row(summary: Summary, session: Session, spend: Spend, labels: Labels, 
     requests = with_judge_verdict(found.requests, summary.judge_verdict)
     _set_figures(summary, requests)
     now = now_ms()
-    set_live_state(summary, session, now)
-    if labels.review and session.steps and labels.review.step_id == session.steps[-1].id:
-        summary.waiting_for = None  # The user has seen the question, and has chosen to leave it.
+    set_live_state(summary, session, now, labels.review)
     set_mark(summary, labels.mark)
     set_reviewed(summary, labels.review is not None and not _has_new_trouble(session, found, labels.review))
     due_at = None
