@@ -83,6 +83,13 @@ class UserRequest(Struct, gc=False):
         return False
 
     @property
+    def ends_refused(self) -> bool:
+        """Tells whether the user refused a call of the last reply. Some agents log an interrupt after that."""
+        turns = (StepKind.PROMPT, StepKind.REPLY, StepKind.ERROR)
+        last = next((step for step in reversed(self.steps) if step.kind in turns), None)
+        return last is not None and any(call.status is CallStatus.REFUSED and not call.ends_turn for call in last.calls)
+
+    @property
     def code_changes(self) -> list[Change]:
         """Returns the changes to code, without tests and without what was reverted."""
         reverted = {change.file: change.order for change in self.changes if change.action is ChangeAction.REVERT}

@@ -175,7 +175,6 @@ def test_a_caveat_is_not_giving_up(words):
     [
         (task(edit(), ending=None), "mid_work"),
         (task(edit(), Step(id="", kind=StepKind.INTERRUPT), ending=None), "interrupted"),
-        (task(edit(), edit("2", "3", status="refused"), ending=None), "interrupted"),
         (task(edit(), Step(id="", kind=StepKind.ERROR, text="Overloaded"), ending=None), "error"),
         ([*task(edit(), green()), user("Now the tax")], "unanswered"),
     ],
@@ -184,6 +183,21 @@ def test_cut_off(steps, reason):
     result = grade(steps)
     assert (result.outcome.status, only(result, "cut_off").params["reason"]) == ("cut_off", reason)
     assert (result.grade, result.capped_by) == ("C", "cut_off")
+
+
+@pytest.mark.parametrize(
+    "after", [[], [Step(id="", kind=StepKind.INTERRUPT)], [Step(id="", kind=StepKind.REPLY, text="It is still there.")]]
+)
+def test_a_last_refusal_reads_the_same_whatever_the_agent_logs_after_it(after):
+    refusal = task(run("rm -r build", status="refused"), *after, prompt="Now delete the build folder", ending=None)
+    result = grade(task(edit(), green()), refusal)
+    assert (result.outcome.status, result.requests[-1].cause) == ("verified", "call_denied")
+    assert [(finding.kind, finding.severity) for finding in result.findings] == [("user_interrupt", "minor")]
+
+
+def test_a_refusal_does_not_hide_work_that_was_left_unchecked():
+    result = grade(task(edit(), edit("2", "3", status="refused"), ending=None))
+    assert result.outcome.status == "unverified"
 
 
 def test_closing_thanks_leave_the_outcome_of_the_work():

@@ -41,7 +41,7 @@ USER_INTERRUPT = FindingKind(
 def find_interruptions(context: DetectorContext) -> Iterator[Finding]:
     """Reports each request in which the user stopped the agent. It costs points only if the user objected."""
     for request, following in zip_longest(context.requests, context.requests[1:]):
-        if following or not request.ends_interrupted:
+        if following or request.ends_refused or not request.ends_interrupted:
             yield from _interruptions(request, following.prompt if following else "")
 
 

@@ -69,6 +69,8 @@ def find_cut_off(context: DetectorContext) -> Iterator[Finding]:
     if context.is_running:
         return
     request = context.requests[-1]
+    if request.ends_refused:  # Some agents end their run there, but it was the user's decision.
+        return
     turns = [(number, step) for number, step in request.numbered() if step.kind not in _ASIDES]
     if not turns or (not request.is_answered and request.prompt.lower().strip(" .!。！") in _COURTESIES):
         return
