@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 WORKSPACE_STORAGE = "workspaceStorage"
+WORKSPACE_CHATS = "chatSessions"
 _APP_DATA_IN_A_HOME = {"win32": "AppData/Roaming", "darwin": "Library/Application Support", "linux": ".config"}
 
 

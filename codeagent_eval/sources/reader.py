@@ -165,6 +165,14 @@ class Reader(ABC):
         `detail` adds what only the panel and the judges use, where that is slow to read.
         """
 
+    def companion_places(self, place: str) -> Sequence[str]:
+        """Returns the files and folders outside one of the agent's places that hold parts of its sessions."""
+        return ()
+
+    def logs_changed_by(self, path: str) -> Sequence[str]:
+        """Returns the files to read again when this one changes. One that is not in the library costs a full scan."""
+        return [path]
+
     def count(self, entry: SourceEntry) -> Reading | None:
         """Reads only a session's id, project and usage, if that is much quicker. `None` has the entry read whole."""
         return None

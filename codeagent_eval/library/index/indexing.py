@@ -169,7 +169,7 @@ def _reconcile(
         if path == entry.path:
             restore_usage(session, entry.companions, stored)
             # In a file that has not changed, other keys mean only that a newer version reads it more truly.
-            if has_changed and {record.request for record in stored} - {record.request for record in session.usage}:
+            if has_changed and _has_lost_requests(session, stored):
                 session.warnings.append(
                     phrase(mark("The log was cut short or rewritten. These figures are for it as it is now."))
                 )
@@ -177,6 +177,12 @@ def _reconcile(
             restore_usage(session, (), stored)
             if _tokens(stored) > _tokens(session.usage):  # so that the copy that is gone never outranks this one
                 restore_usage(session, (), [structs.replace(record, companion=path) for record in stored])
+
+
+def _has_lost_requests(session: Session, stored: Sequence[Usage]) -> bool:
+    """Tells whether spend has gone from a log. A missing key alone may be a request that has only now got its id."""
+    lost_keys = {record.request for record in stored} - {record.request for record in session.usage}
+    return bool(lost_keys) and _tokens(session.usage) < _tokens(stored)
 
 
 def _tokens(records: Sequence[Usage]) -> int:

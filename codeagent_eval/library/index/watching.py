@@ -4,7 +4,7 @@ The system's notifications cover every file. The few active ones are polled too,
 for a file that is held open, as Codex holds its log and SQLite its write-ahead log.
 
 An editor's workspace storage is the exception. It has thousands of folders that other extensions keep writing to, so
-only the folders of its active files are watched, and the full scan finds the rest.
+only the folders of its active files are watched. Its other folders of chats are polled for new files.
 """
 
 import heapq
@@ -21,7 +21,9 @@ from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.events import Notice, SourceChanged
 from codeagent_eval.core.text.i18n import mark
 from codeagent_eval.core.text.phrases import phrase
-from codeagent_eval.sources.editors import is_in_workspace_storage
+from codeagent_eval.sources.editors import WORKSPACE_CHATS, WORKSPACE_STORAGE, is_in_workspace_storage
+from codeagent_eval.sources.reader import Reader
+from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import Location
 
 _KINDS: list[type[events.FileSystemEvent]] = [
@@ -47,7 +49,17 @@ class Watcher(events.FileSystemEventHandler):
     def __init__(self, locations: Sequence[Location], own_folder: str, bus: EventBus) -> None:
         """Starts watching, which walks the folders and so may block. Changes in `own_folder` are ignored."""
         # An open folder keeps a WSL distribution running, and polling would start it again after it has stopped.
-        self._locations = [location for location in locations if not location.distribution]
+        self._readers = {location: _reader_of(location) for location in locations if not location.distribution}
+        """It holds each watched place, with its reader if it is one agent's own."""
+        companions = {
+            Location(path): reader
+            for location, reader in self._readers.items()
+            if reader
+            for path in reader.companion_places(location.path)
+        }
+        self._readers |= companions
+        self._always_polled = [f"{place.path}{ending}" for place in companions for ending in ("", "-wal")]
+        self._chat_folders = self._states_of_chat_folders()
         self._own = Location(own_folder)
         self._bus = bus
         self._seen: dict[str, _State | None] = {}
@@ -57,7 +69,7 @@ class Watcher(events.FileSystemEventHandler):
         self._closed = threading.Event()
         self._observer = Observer()
         self._observer.start()
-        for location in self._locations:
+        for location in self._readers:
             is_folder = os.path.isdir(location.path)
             if is_in_workspace_storage(location.path):
                 continue
@@ -78,7 +90,7 @@ class Watcher(events.FileSystemEventHandler):
         for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
             is_ours = not is_in_workspace_storage(path) or os.path.dirname(path) in self._workspace_watches
             if is_ours and self._matters(path) and self._has_changed(path):
-                self._bus.publish(SourceChanged(path))
+                self._publish(path)
 
     def close(self) -> None:
         self._closed.set()
@@ -95,10 +107,33 @@ class Watcher(events.FileSystemEventHandler):
                 polled = self._choose(*active)
             for path in polled:
                 if self._has_changed(path):
-                    self._bus.publish(SourceChanged(path))
+                    self._publish(path)
+            self._poll_chat_folders()
+
+    def _publish(self, path: str) -> None:
+        """Reports the logs that a file belongs to. Any other file of an agent would cost a full scan."""
+        database = path.removesuffix("-wal")
+        readers = {reader for location, reader in self._readers.items() if location.holds(database)}
+        for log in {log for reader in readers for log in (reader.logs_changed_by(path) if reader else [path])}:
+            self._bus.publish(SourceChanged(log))
+
+    def _poll_chat_folders(self) -> None:
+        """Reports the folders of chats that are not watched, and in which a file has been made or replaced."""
+        before, self._chat_folders = self._chat_folders, self._states_of_chat_folders()
+        for folder, state in self._chat_folders.items():
+            if state != before.get(folder) and folder not in self._workspace_watches:
+                self._bus.publish(SourceChanged(folder))
+
+    def _states_of_chat_folders(self) -> dict[str, _State | None]:
+        folders: list[str] = []
+        for storage in (place.path for place in self._readers if place.path.endswith(WORKSPACE_STORAGE)):
+            with suppress(OSError):
+                folders += [os.path.join(storage, name, WORKSPACE_CHATS) for name in os.listdir(storage)]
+        return {folder: _state(folder) for folder in folders}
 
     def _choose(self, files: Sequence[str], scanned_at: int) -> list[str]:
         """Returns the write-ahead logs, which come and go, and the newest other files. It notes what was scanned."""
+        files = [*files, *self._always_polled]
         states = {path: _state(path) for path in files if self._matters(path) and not os.path.isdir(path)}
         times = {path: state[1] // 1_000_000 for path, state in states.items() if state}
         newest = heapq.nlargest(_MOST_POLLED, times, key=times.__getitem__)
@@ -123,7 +158,7 @@ class Watcher(events.FileSystemEventHandler):
     def _matters(self, path: str) -> bool:
         database = path.removesuffix("-wal")
         is_noise = path.endswith(_NOISE) or self._own.holds(path)
-        return not is_noise and any(location.holds(database) for location in self._locations)
+        return not is_noise and any(location.holds(database) for location in self._readers)
 
     def _has_changed(self, path: str) -> bool:
         """Compares size and time, since reading a database touches its log, which must not start another read."""
@@ -134,6 +169,14 @@ class Watcher(events.FileSystemEventHandler):
             has_changed = self._seen.get(path, ()) != state
             self._seen[path] = state
         return has_changed
+
+
+def _reader_of(location: Location) -> Reader | None:
+    """Returns the reader whose own place this is. The places in a home that the user named come with no agent."""
+    if location.agent:
+        return READERS.get(location.agent)
+    path = location.path.replace(os.sep, "/")
+    return next((reader for reader in READERS.values() if path.endswith(reader.places_in_a_home)), None)
 
 
 def _state(path: str) -> _State | None:

@@ -49,6 +49,12 @@ class AntigravityReader(Reader):
         found = (file_entry(self.agent, path, _companions(path), GROUP_STAMP) for path in paths if path not in copies)
         return [entry for entry in found if entry]
 
+    def companion_places(self, place: str) -> Sequence[str]:
+        return [os.path.join(os.path.dirname(place), name) for name in (layout.DATABASES, layout.ANNOTATIONS)]
+
+    def logs_changed_by(self, path: str) -> Sequence[str]:
+        return layout.transcripts_changed_by(path)
+
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.antigravity.assembly import read_entry
 

@@ -82,6 +82,13 @@ class ClineReader(Reader):
                 found.append(entry)
         return found
 
+    def logs_changed_by(self, path: str) -> Sequence[str]:
+        if not path.endswith(self.suffixes):
+            return []
+        folder = Path(path).parent
+        main_files = [str(file) for file in (lead_file(folder), folder / CHAT_FILE) if os.path.isfile(file)]
+        return main_files or ([path] if path.endswith((MESSAGES_SUFFIX, CHAT_FILE)) else [])
+
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.cline import sessions, shape, tasks
 

@@ -13,6 +13,7 @@ _COLUMNS = (
     "id parent_tool_call_id model input_tokens output_tokens cache_read_tokens cache_write_tokens "
     "duration_ms initiator created_at"
 )
+_LATEST_ROWS = 10
 
 
 def beside(log: Path) -> Path | None:
@@ -27,6 +28,14 @@ def request_rows(path: Path, session_id: str) -> list[sqlite.Row]:
         return []
     with sqlite.snapshot(path) as database:
         return database.by_session(_TABLE, _COLUMNS, [session_id], order="id")[session_id]
+
+
+def latest_sessions(path: Path) -> set[str]:
+    """Returns the ids of the sessions that made the latest requests."""
+    with suppress(OSError, InputError), sqlite.snapshot(path) as database:
+        rows = database.rows(_TABLE, "session_id", "ORDER BY rowid DESC LIMIT ?", (_LATEST_ROWS,))
+        return {str(row["session_id"]) for row in rows}
+    return set()
 
 
 def row_counts(path: Path) -> dict[str, int]:

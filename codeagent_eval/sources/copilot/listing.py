@@ -1,5 +1,6 @@
 """Lists the sessions in Copilot CLI's logs, and stamps each with the state of the files that describe it."""
 
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,7 +11,7 @@ from msgspec import structs
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.sources.copilot import database
-from codeagent_eval.sources.copilot.files import LOG_FILE, SESSIONS_FOLDER, WORKSPACE_FILE
+from codeagent_eval.sources.copilot.files import DATABASE_FILE, LOG_FILE, SESSIONS_FOLDER, WORKSPACE_FILE
 from codeagent_eval.sources.log_files import MB, open_log
 from codeagent_eval.sources.reader import SourceEntry, file_entry
 
@@ -36,6 +37,19 @@ def list_entries(agent: str, files: Sequence[Path]) -> list[SourceEntry]:
         if path.name != LOG_FILE and path.parent.name != SESSIONS_FOLDER:
             found += [structs.replace(entry, key=key) for key in _appended_sessions(path, entry.stamp)]
     return found
+
+
+def logs_changed_by(path: Path) -> list[Path]:
+    """Returns the logs that a changed file belongs to. For the database, those are the ones with its latest rows."""
+    if path.name.removesuffix("-wal") == DATABASE_FILE:
+        ids = database.latest_sessions(path.with_name(DATABASE_FILE))
+        logs = [path.parent / SESSIONS_FOLDER / session_id / LOG_FILE for session_id in ids]
+    elif path.name == WORKSPACE_FILE:
+        logs = [path.with_name(LOG_FILE)]
+    else:
+        is_early_log = path.suffix == ".jsonl" and path.parent.name == SESSIONS_FOLDER
+        return [path] if path.name == LOG_FILE or is_early_log else []
+    return [log for log in logs if os.path.isfile(log)]
 
 
 def id_from_path(path: Path) -> str:

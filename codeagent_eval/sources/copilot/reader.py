@@ -44,6 +44,14 @@ class CopilotReader(Reader):
 
         return list_entries(self.agent, files)
 
+    def companion_places(self, place: str) -> Sequence[str]:
+        return [os.path.join(os.path.dirname(place), DATABASE_FILE)]
+
+    def logs_changed_by(self, path: str) -> Sequence[str]:
+        from codeagent_eval.sources.copilot.listing import logs_changed_by
+
+        return [str(log) for log in logs_changed_by(Path(path))]
+
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.copilot.assembly import read_entries
 

@@ -11,7 +11,6 @@ from codeagent_eval.sources.credentials import may_hold_credentials
 from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry
 
 _EDITORS = (editors.VS_CODE, editors.INSIDERS, editors.VSCODIUM)
-_WORKSPACE_CHATS = "chatSessions"
 _GLOBAL_CHATS = ("emptyWindowChatSessions", "transferredChatSessions")
 _PLACES = (editors.WORKSPACE_STORAGE, *(f"globalStorage/{name}" for name in _GLOBAL_CHATS))
 
@@ -31,7 +30,7 @@ class CopilotChatReader(Reader):
         return [user / place for user in editors.user_folders(_EDITORS) for place in _PLACES]
 
     def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:
-        return [name for name in names if name != _WORKSPACE_CHATS] if _is_workspace(folder) else ()
+        return [name for name in names if name != editors.WORKSPACE_CHATS] if _is_workspace(folder) else ()
 
     def is_own_folder(self, folder: str) -> bool:
         return editors.is_in_workspace_storage(folder) or os.path.basename(folder) in _GLOBAL_CHATS
@@ -45,7 +44,7 @@ class CopilotChatReader(Reader):
     def recognises(self, path: Path, *, named: bool) -> bool:
         from codeagent_eval.sources.copilot_chat import shape
 
-        return shape.is_chat(path, is_in_chat_folder=path.parent.name in (_WORKSPACE_CHATS, *_GLOBAL_CHATS))
+        return shape.is_chat(path, is_in_chat_folder=path.parent.name in (editors.WORKSPACE_CHATS, *_GLOBAL_CHATS))
 
     def entries(self, files: Sequence[Path], problems: dict[str, str]) -> list[SourceEntry]:
         # A chat that is continued in a newer VS Code gets a `.jsonl` file, which holds all of the `.json` one.

@@ -8,6 +8,7 @@ from codeagent_eval.core.model.instructions import SHARED_FILE, InstructionFiles
 from codeagent_eval.sources import editors
 from codeagent_eval.sources.reader import AgentTraits, Reader, Reading, SourceEntry
 
+_TRANSCRIPTS = "agent-transcripts"
 _DATABASE_SUFFIX = ".vscdb"
 _DATABASE = f"globalStorage/state{_DATABASE_SUFFIX}"
 
@@ -34,7 +35,7 @@ class CursorReader(Reader):
     def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:
         # A project's other folders hold terminal output, caches and the settings of MCP servers.
         if os.path.dirname(folder).endswith(f"{os.sep}.cursor{os.sep}projects"):
-            return [name for name in names if name != "agent-transcripts"]
+            return [name for name in names if name != _TRANSCRIPTS]
         return ()
 
     def is_candidate(self, path: str) -> bool:
@@ -58,6 +59,10 @@ class CursorReader(Reader):
             if _is_database(str(path)):
                 found += database.entries(self.agent, path, problems)
         return found
+
+    def logs_changed_by(self, path: str) -> Sequence[str]:
+        is_transcript = path.endswith(".jsonl") and f"{os.sep}{_TRANSCRIPTS}{os.sep}" in path
+        return [path] if is_transcript or _is_database(path.removesuffix("-wal")) else []
 
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.cursor.chats import read_chats

@@ -42,6 +42,14 @@ def companions(log: Path) -> list[str]:
     return [str(file) for file in files if os.path.isfile(file)]
 
 
+def logs_changed_by(path: Path) -> list[Path]:
+    """Returns the log that a changed file is, or that a state file describes."""
+    if path.name != STATE_NAME:
+        return [path] if path.name == LOG_NAME else []
+    logs = (path.parent / "agents" / MAIN_AGENT / LOG_NAME, path.with_name(LOG_NAME))
+    return [log for log in logs if os.path.isfile(log)]
+
+
 def is_log(path: Path) -> bool:
     start = _start(path)
     return any(re.search(pattern, start) for pattern in (_CURRENT_START, _OLDER_START))

@@ -55,6 +55,11 @@ class KimiReader(Reader):
             if path not in subagent_logs and (entry := file_entry(self.agent, path, group, GROUP_STAMP))
         ]
 
+    def logs_changed_by(self, path: str) -> Sequence[str]:
+        from codeagent_eval.sources.kimi import layout
+
+        return [str(log) for log in layout.logs_changed_by(Path(path))]
+
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.kimi import assembly, layout
         from codeagent_eval.sources.kimi.older_cli import assembly as older_assembly

@@ -49,6 +49,10 @@ class QwenReader(Reader):
         mains = (path for path in groups if path not in grouped)
         return [entry for path in mains if (entry := file_entry(self.agent, path, groups[path], GROUP_STAMP))]
 
+    def logs_changed_by(self, path: str) -> Sequence[str]:
+        is_among_chats = not {"chats", "subagents"}.isdisjoint(Path(path).parts[-3:-1])
+        return [path] if is_among_chats and path.endswith(".jsonl") and not path.endswith(_LEDGER) else []
+
     def read(self, entries: Sequence[SourceEntry], *, detail: bool) -> Iterator[Reading]:
         from codeagent_eval.sources.qwen.assembly import read_entry
 
