@@ -63,6 +63,7 @@ def install() -> None:
     add_random_number_library()
     # Debian's Wine would otherwise pose as Windows 7, on which this Python is not supported.
     subprocess.run(["wine", "winecfg", "-v", "win10"], env=os.environ | WINE_ENVIRONMENT, check=True)
+    run_windows_python("-m", "ensurepip")  # The tests make their stand-in programs with its launcher.
     run_windows_python("-m", "compileall", "-qq", "-x", "site-packages", PureWindowsPath("Z:", SITE.parent))
     stamp.write_text(wanted)
 

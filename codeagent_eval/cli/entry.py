@@ -1,7 +1,9 @@
 """Runs a command, and turns what goes wrong into one line and an exit status."""
 
+import errno
 import io
 import os
+import stat
 import sys
 from collections.abc import Sequence
 
@@ -21,10 +23,16 @@ INTERRUPTED = 130
 
 
 def use_utf8() -> None:
-    """Writes UTF-8 to pipes and files whatever the locale. A terminal keeps its own encoding."""
+    """Writes UTF-8 to pipes and files whatever the locale. A terminal keeps its own encoding.
+
+    Line ends are not translated, since on Windows that would spoil CSV, diffs and Prometheus's format.
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+            if stream.isatty():
+                stream.reconfigure(errors="replace")
+            else:
+                stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
 
 
 def execute(arguments: Sequence[str]) -> int:
@@ -40,9 +48,18 @@ def execute(arguments: Sequence[str]) -> int:
         return FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # This happens after `| head`.
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Tells whether the output's reader has left, as after `| head`. Windows reports that as an invalid argument."""
+    if sys.platform == "win32" and error.errno == errno.EINVAL and not (error.filename or error.winerror):
+        return stat.S_ISFIFO(os.fstat(1).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def _choose_language() -> None:

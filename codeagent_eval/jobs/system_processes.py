@@ -1,13 +1,19 @@
-"""Asks about a process, and lowers its priority, in the way of each system."""
+"""Asks about a process, lowers its priority, and ends it with its children, in the way of each system."""
 
 import os
+import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 if sys.platform == "win32":
     import _winapi
 
     _PROCESS_SET_INFORMATION = 0x200
+    _PROCESS_SET_QUOTA_AND_TERMINATE = 0x101
+    _EXTENDED_LIMITS = 9
+    # This is a 64-bit JOBOBJECT_EXTENDED_LIMIT_INFORMATION with one flag, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE.
+    _KILL_ON_CLOSE = bytes(16) + (0x2000).to_bytes(4, "little") + bytes(124)
     _NO_SUCH_PROCESS = 87  # ERROR_INVALID_PARAMETER
 
     def has_ended(pid: int) -> bool:
@@ -28,6 +34,22 @@ if sys.platform == "win32":
         ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(handle), _winapi.BELOW_NORMAL_PRIORITY_CLASS)
         _winapi.CloseHandle(handle)
 
+    @contextmanager
+    def killed_with_children(pid: int) -> Iterator[None]:
+        """Ends the process and all that it starts, when the block ends or the app dies. Either closes their job."""
+        import ctypes
+
+        kernel = ctypes.windll.kernel32
+        with ExitStack() as handles:
+            with suppress(OSError):  # It has already ended.
+                process = _winapi.OpenProcess(_PROCESS_SET_QUOTA_AND_TERMINATE, False, pid)
+                handles.callback(_winapi.CloseHandle, process)
+                job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+                handles.callback(kernel.CloseHandle, job)
+                kernel.SetInformationJobObject(job, _EXTENDED_LIMITS, _KILL_ON_CLOSE, len(_KILL_ON_CLOSE))
+                kernel.AssignProcessToJobObject(job, ctypes.c_void_p(process))
+            yield
+
 else:
 
     def has_ended(pid: int) -> bool:
@@ -40,6 +62,26 @@ else:
 
     def _lower_priority(pid: int) -> None:
         os.setpriority(os.PRIO_PROCESS, pid, 10)
+
+    @contextmanager
+    def killed_with_children(pid: int) -> Iterator[None]:
+        """Ends the group that the process leads, when the block ends or the app dies, even by a kill."""
+        import subprocess
+
+        # The watcher's stdin closes when the app dies, however that happens.
+        command = ["/bin/sh", "-c", 'read -r _; kill -s KILL -- "-$0"', str(pid)]
+        quiet = subprocess.DEVNULL
+        try:
+            with subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+            ) as watcher:
+                try:
+                    yield
+                finally:
+                    watcher.kill()
+        finally:
+            with suppress(OSError):  # The whole group has already ended.
+                os.killpg(pid, signal.SIGKILL)
 
 
 def lower_priority(pid: int | None) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.base.many_paths import path_resolver
 from codeagent_eval.core.base.paths import absolute
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.sources import wsl
@@ -48,7 +49,8 @@ class Scan(Struct):
 
 def usual_locations(disabled_agents: Collection[str] = ()) -> list[Location]:
     readers = [reader for reader in by_name() if reader.agent not in disabled_agents]
-    found = (Location(str(absolute(path)), reader.agent) for reader in readers for path in reader.locations())
+    resolve = path_resolver()
+    found = (Location(resolve(path), reader.agent) for reader in readers for path in reader.locations())
     return list(dict.fromkeys(found))
 
 

@@ -57,7 +57,7 @@ print(reporting.export(found, result, "md", CancelToken()))
 print(reporting.export_atif(found, result.session_id, CancelToken()))
 made.close()
 """
-    printed = run(sys.executable, "-c", script).stdout
+    printed = run(sys.executable, "-c", script, PYTHONIOENCODING="utf-8").stdout
     assert "I tried [REDACTED]." in printed
     assert KEY not in printed
 

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from codeagent_eval.core.base import programs
 from codeagent_eval.core.base.errors import Cancelled
 from codeagent_eval.core.config.settings import JudgeSettings, ModelChoice, Settings
+from codeagent_eval.jobs import system_processes
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.llm.agent_programs import CLAUDE, CODEX, allows_automatic_judging
 from codeagent_eval.llm.installed import locating
@@ -25,10 +26,8 @@ from codeagent_eval.llm.installed.neutralising import neutralised, restored
 from codeagent_eval.llm.messages import Fault, ModelError, Prompt
 from tests.support.claude_log import simple_log
 from tests.support.lab import write_answers, write_suite
-from tests.support.platforms import needs_posix_shell
 from tests.support.stand_in_agent import SESSION_ID, StandIn
 
-pytestmark = needs_posix_shell
 both = pytest.mark.parametrize("program", [CLAUDE, CODEX], ids=lambda program: program.command)
 HELLO = Prompt(messages=[{"role": "user", "content": "Hello."}], max_tokens=10)
 SECRET = "sk-ant-api03-" + "Zq8xK2mP" * 6
@@ -62,8 +61,10 @@ def wait_until(condition):
 
 
 def has_ended(pid):
+    """A zombie counts too, since a container may have nothing that reaps it."""
+    if system_processes.has_ended(pid):
+        return True
     try:
-        os.kill(pid, 0)
         return sys.platform == "linux" and ") Z " in Path(f"/proc/{pid}/stat").read_text()
     except OSError:
         return True

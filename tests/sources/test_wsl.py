@@ -20,9 +20,7 @@ from codeagent_eval.sources import wsl
 from codeagent_eval.sources.scan import scan, wsl_locations
 from tests.support.claude_log import simple_log
 from tests.support.codex_log import CodexLog
-from tests.support.platforms import needs_posix_shell
-
-pytestmark = needs_posix_shell
+from tests.support.platforms import write_program
 
 
 @pytest.fixture
@@ -34,10 +32,9 @@ def share(tmp_path, monkeypatch):
     simple_log("asleep").write(share / "Debian" / "root" / ".claude" / "projects" / "p")
     monkeypatch.setattr(wsl, "SHARE", str(share))
     monkeypatch.setattr(wsl, "distributions", lambda: ["Debian", "Ubuntu"])
-    monkeypatch.setenv("SYSTEMROOT", str(tmp_path))
-    (tmp_path / "System32").mkdir()
-    (tmp_path / "System32" / "wsl.exe").write_text(f"#!/bin/sh\nexec /bin/cat '{tmp_path}/running'\n")
-    (tmp_path / "System32" / "wsl.exe").chmod(0o755)
+    monkeypatch.setattr(wsl, "windows_program", tmp_path.joinpath)
+    answer = f"import sys; sys.stdout.buffer.write(open({str(tmp_path / 'running')!r}, 'rb').read())"
+    write_program(tmp_path / "wsl.exe", answer)
     set_running(share, "Ubuntu")
     return share
 

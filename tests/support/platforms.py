@@ -1,13 +1,17 @@
 """Holds the reasons for which a test may be skipped on some system. Every other test must pass on all of them."""
 
 import ctypes
+import shlex
 import shutil
 import sys
 import tempfile
 import time
 from functools import cache
+from importlib.resources import files
 from importlib.util import find_spec
+from io import BytesIO
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -42,6 +46,19 @@ def make_link(link, target):
     if not _can_make_links():
         pytest.skip(_NO_LINKS)
     link.symlink_to(target)
+
+
+def write_program(path, source):
+    """Writes a program that runs this Python source. On Windows it is an .exe, made as pip makes a script's."""
+    python = sys._base_executable
+    if IS_WINDOWS:
+        launcher = files("pip._vendor.distlib").joinpath("t64.exe").read_bytes()
+        with ZipFile(archive := BytesIO(), "w") as script:
+            script.writestr("__main__.py", source)
+        path.with_suffix(".exe").write_bytes(launcher + f'#!"{python}" -ISB\n'.encode() + archive.getvalue())
+    else:
+        path.write_text(f'#!/bin/sh\nexec {shlex.join([python, "-ISBc", source])} "$@"\n')
+        path.chmod(0o755)
 
 
 def zone_variable(zone):

@@ -33,9 +33,11 @@ class Repository:
             environment[f"GIT_{role}_EMAIL"] = "dev@example.com"
             environment[f"GIT_{role}_DATE"] = f"{self.clock // 1000} +0000"
         command = ["git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", *map(str, arguments)]
-        done = subprocess.run(command, cwd=self.path, env=environment, input=given, capture_output=True, text=True)
+        done = subprocess.run(
+            command, cwd=self.path, env=environment, input=given and given.encode(), capture_output=True
+        )
         assert done.returncode == 0, done.stderr
-        return done.stdout.strip()
+        return done.stdout.decode().strip()
 
     def write(self, files):
         """A text of `None` deletes the file."""

@@ -15,12 +15,13 @@ class StandIn:
     """Installs both programs in a folder. `script` says what the next calls do, and the last entry repeats."""
 
     def __init__(self, folder):
+        from tests.support.platforms import write_program  # The programs run this file without the project.
+
         self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
         for command in ("claude", "codex"):
-            script = f'#!/bin/sh\nexec "{sys.executable}" -ISB "{__file__}" "{folder}" {command} "$@"\n'
-            (folder / command).write_text(script)
-            (folder / command).chmod(0o755)
+            start = f"import runpy, sys; sys.argv[1:1] = {[str(folder), command]!r}; "
+            write_program(folder / command, start + f"runpy.run_path({__file__!r}, run_name='__main__')")
         self.script({})
 
     def script(self, *steps):
@@ -79,9 +80,9 @@ def _answer(folder, command, arguments, step):
         system, schema = after("--system-prompt-file"), after("--json-schema")
     else:
         system = next(json.loads(each.partition("=")[2]) for each in arguments if each.startswith("model_instr"))
-        schema = after("--output-schema") and Path(after("--output-schema")).read_text()
+        schema = after("--output-schema") and Path(after("--output-schema")).read_text("utf-8")
     child = subprocess.Popen([sys.executable, "-ISc", "import time; time.sleep(60)"]) if step.get("hangs") else None
-    call = {"arguments": arguments, "system": Path(system).read_text(), "text": sys.stdin.buffer.read().decode()}
+    call = {"arguments": arguments, "system": Path(system).read_text("utf-8"), "text": sys.stdin.buffer.read().decode()}
     call |= {
         "environment": dict(os.environ),
         "folder": str(Path.cwd()),

@@ -6,10 +6,7 @@ from codeagent_eval.core.base import programs
 from codeagent_eval.ui.settings.dialog import SettingsDialog
 from codeagent_eval.ui.shared.consent import ConsentDialog
 from tests.support.claude_log import simple_log
-from tests.support.platforms import needs_posix_shell
 from tests.support.stand_in_agent import StandIn
-
-pytestmark = needs_posix_shell
 
 
 def test_an_installed_agent_is_offered_tested_and_explained_before_it_is_sent_a_session(

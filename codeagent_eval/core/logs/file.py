@@ -14,13 +14,12 @@ from codeagent_eval.core.base.private_files import make_private_folder
 
 FILE_BYTES = 1_000_000
 OLD_BYTES = 4_500_000
-_LOCKED_BYTE = 2**30  # It is past the end, since nobody else can read a locked byte.
 _FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
 def append(path: Path, line: dict[str, object]) -> None:
     """Appends one line. One that cannot be written is dropped, since logging must never fail an operation."""
-    with suppress(OSError):
+    with suppress(OSError), _own_turn(path):
         if _write(path, msgspec.json.encode(line) + b"\n") >= FILE_BYTES:
             _rotate(path)
 
@@ -39,30 +38,27 @@ def _write(path: Path, data: bytes) -> int:
         size = os.fstat(file).st_size
         if size >= 2 * FILE_BYTES:  # it could not be rotated
             return size
-        with _turn_to_append(file):
-            written = os.write(file, data)  # in one call, so that lines never interleave
-            if written < len(data):  # the disk is full, and half a line would spoil the next
-                os.ftruncate(file, os.lseek(file, 0, os.SEEK_CUR) - written)
+        written = os.write(file, data)  # in one call, so that lines never interleave
+        if written < len(data):  # the disk is full, and half a line would spoil the next
+            os.ftruncate(file, os.lseek(file, 0, os.SEEK_CUR) - written)
         return size + written
     finally:
         os.close(file)
 
 
 @contextmanager
-def _turn_to_append(file: int) -> Iterator[None]:
-    """Holds a lock on Windows, where appending is a seek and then a write, so lines could overwrite each other."""
+def _own_turn(path: Path) -> Iterator[None]:
+    """Holds a lock on Windows, where appending is not atomic, and a file that is open cannot be renamed."""
     if sys.platform == "win32":
         import msvcrt
 
-        def set_lock(mode: int) -> None:
-            os.lseek(file, _LOCKED_BYTE, os.SEEK_SET)
-            msvcrt.locking(file, mode, 1)
-
-        when_not_in_use(lambda: set_lock(msvcrt.LK_NBLCK))
-        try:
-            yield
-        finally:
-            set_lock(msvcrt.LK_UNLCK)
+        make_private_folder(path.parent)
+        with path.with_suffix(".lock").open("ab") as lock:
+            when_not_in_use(lambda: msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1))
+            try:
+                yield
+            finally:
+                msvcrt.locking(lock.fileno(), msvcrt.LK_UNLCK, 1)
     else:
         yield
 

@@ -1,19 +1,16 @@
 """Runs an agent's program in an empty folder, and ends it with all of its children on a cancel or a time-out."""
 
 import os
-import signal
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from codeagent_eval.core.base.programs import windows_program
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.system_processes import killed_with_children
 from codeagent_eval.llm.agent_programs import Program
 from codeagent_eval.llm.installed import failures
 from codeagent_eval.llm.installed.locating import Launcher
@@ -92,10 +89,11 @@ class Runner:
             except OSError as error:
                 raise failures.not_installed(self.program, str(error)) from None
             try:
-                with _killed_if_the_app_dies(process.pid):
+                with killed_with_children(process.pid):
                     self._follow(process, printed, on_line)
             finally:
-                _kill_with_children(process)
+                process.kill()
+                process.wait()
             stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_BYTES))
             return Ended(process.returncode, stderr.read().decode(errors="replace"))
 
@@ -126,32 +124,3 @@ class Runner:
             or name == self.program.address_variable
         }
         return kept | {"PATH": os.pathsep.join([*os.get_exec_path(), *self.launcher.folders])}
-
-
-@contextmanager
-def _killed_if_the_app_dies(group: int) -> Iterator[None]:
-    """Ends the process group even if the app is killed, or its terminal closes. Those signals do not reach it."""
-    if sys.platform == "win32":
-        yield
-        return
-    # The watcher's stdin closes when the app dies, however that happens.
-    command = ["/bin/sh", "-c", 'read -r _; kill -s KILL -- "-$0"', str(group)]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
-    ) as watcher:
-        try:
-            yield
-        finally:
-            watcher.kill()
-
-
-def _kill_with_children(process: "subprocess.Popen[bytes]") -> None:
-    if sys.platform != "win32":
-        with suppress(OSError):  # The whole group has already ended.
-            os.killpg(process.pid, signal.SIGKILL)
-    elif process.poll() is None:
-        with suppress(OSError):
-            command = [windows_program("taskkill.exe"), "/F", "/T", "/PID", str(process.pid)]
-            subprocess.run(command, capture_output=True, check=False, creationflags=_NO_WINDOW)
-    process.kill()
-    process.wait()
