@@ -96,7 +96,7 @@ class CommandContext:
         if scanned is None:
             return
         try:
-            copies.update_copies(self.sessions, self.cancel, scanned if may_detach else None)
+            copies.update_copies(self.index, self.cancel, scanned if may_detach else None)
         except AppError as error:
             progress.warn(str(error))
 

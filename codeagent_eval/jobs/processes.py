@@ -72,11 +72,11 @@ class ProcessRunner:
         self._lock = threading.Lock()
 
     def call(self, cancel: CancelToken, function: Callable[..., T], *arguments: Any) -> T:
-        (result,) = self._results(cancel, [self._submit(function, *arguments)])
+        (result,) = self._results(cancel, [self.submit(function, *arguments)])
         return result
 
     def map(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
-        return self._results(cancel, [self._submit(function, item) for item in items])
+        return self._results(cancel, [self.submit(function, item) for item in items])
 
     def map_with_caller(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
         """Works like `map`, but this process takes items too, which saves starting one more."""
@@ -85,7 +85,7 @@ class ProcessRunner:
         while waiting:
             # Each child gets a second item in reserve, except near the end, where that would leave this process idle.
             while len(running) < min(2 * self._processes, len(waiting) - 1):
-                running.add(self._submit(function, waiting.popleft()))
+                running.add(self.submit(function, waiting.popleft()))
             cancel.check()
             yield function(waiting.popleft())
             finished = [future for future in running if future.done()]
@@ -104,7 +104,8 @@ class ProcessRunner:
                 process.terminate()
             pool.shutdown(cancel_futures=True)
 
-    def _submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        """Starts the function, and does not wait for it."""
         with self._lock:
             if self._closed:
                 raise Cancelled
@@ -120,6 +121,7 @@ class ProcessRunner:
 
     def _submit_to(self, pool: "futures.ProcessPoolExecutor", function: Callable[..., T], arguments: Any) -> Future[T]:
         future = pool.submit(_call_in_child, own_keys(), operations.current(), function, *arguments)
+        future.add_done_callback(_keep_cancelled)
         if self._background:  # Submitting may have started a process.
             for pid in list(pool._processes or ()):
                 lower_priority(pid)
@@ -157,6 +159,12 @@ def in_parallel(
         pool.close()
 
 
+def _keep_cancelled(future: Future[Any]) -> None:
+    """When a process ends, Python 3.11's pool fails every future, and its thread crashes on one that is cancelled."""
+    if future.cancelled():
+        future.set_exception = lambda exception: None  # type: ignore[method-assign]
+
+
 def _call_in_child(
     keys: tuple[str, ...], operation: operations.Operation | None, function: Callable[..., T], *arguments: Any
 ) -> T:
@@ -168,6 +176,7 @@ def _call_in_child(
 
 def collect_rarely() -> None:
     """Makes garbage collection rare. Parsing makes many objects and no cycles, so the default wastes time."""
+    gc.freeze()  # What has been imported so far stays, so no collection need look at it.
     gc.set_threshold(100_000)
     gc.enable()
 

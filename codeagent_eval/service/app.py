@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.base.paths import AppPaths
@@ -41,6 +42,8 @@ class App:
         # There are two runners, so that opening a session never waits behind a scan or a code check.
         self.foreground: Runner = ProcessRunner(1) if has_window else InlineRunner()
         self.background: Runner = ProcessRunner(2, background=True) if has_window else InlineRunner()
+        self.head_start: Future[None] | None = None
+        """This is the indexing that a first launch began before its window."""
 
     @property
     def keys(self) -> "KeyStore":

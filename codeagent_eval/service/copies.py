@@ -10,7 +10,7 @@ from codeagent_eval.jobs import turns
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.system_processes import lower_priority
 from codeagent_eval.library.retention import forgetting, keeping, upkeep
-from codeagent_eval.service.sessions import Sessions
+from codeagent_eval.service.session_index import SessionIndex
 from codeagent_eval.store import database, erasures, transcripts
 from codeagent_eval.store.transcripts import Space
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _BYTES_WORTH_DETACHING = 30_000_000
 
 
-def update_copies(sessions: Sessions, cancel: CancelToken, after: "Refresh | None" = None) -> bool:
+def update_copies(sessions: SessionIndex, cancel: CancelToken, after: "Refresh | None" = None) -> bool:
     """Copies what has changed, and redacts what has lost its log. Returns whether any session was redacted.
 
     A command passes the scan that it comes `after`. If that left much to copy or to grade, a process that outlives
@@ -38,22 +38,22 @@ def update_copies(sessions: Sessions, cancel: CancelToken, after: "Refresh | Non
     return has_redacted
 
 
-def own_turn(sessions: Sessions) -> AbstractContextManager[None]:
+def own_turn(sessions: SessionIndex) -> AbstractContextManager[None]:
     """Waits for any other `copies` command on the library to end, so that no work is done twice."""
     return turns.turn(_lock(sessions))
 
 
-def _lock(sessions: Sessions) -> Path:
+def _lock(sessions: SessionIndex) -> Path:
     library = sessions.library_ref.path
     return library.with_name(f"{library.name}-copying")
 
 
-def space(sessions: Sessions) -> Space:
+def space(sessions: SessionIndex) -> Space:
     with database.reading(sessions.library_ref.path) as store:
         return transcripts.space(store)
 
 
-def delete_unevaluated(sessions: Sessions) -> int:
+def delete_unevaluated(sessions: SessionIndex) -> int:
     """Deletes every copy that no saved result quotes, frees the space, and returns how many there were."""
     library = sessions.library_ref.path
     with database.writing(library) as store:
@@ -64,7 +64,7 @@ def delete_unevaluated(sessions: Sessions) -> int:
     return deleted
 
 
-def _leave_to_another_process(sessions: Sessions, after: "Refresh") -> bool:
+def _leave_to_another_process(sessions: SessionIndex, after: "Refresh") -> bool:
     """Starts the `copies` command, unless one is already at work. Returns whether one now is."""
     if not after.was_bulk and turns.is_taken(_lock(sessions)):
         return True

@@ -31,6 +31,9 @@ class Scope(Struct, frozen=True):
     def is_everyday(self) -> bool:
         return not (self.sources or self.demo or self.lab)
 
+    def library(self, paths: AppPaths) -> Path:
+        return paths.demo_library if self.demo else paths.library
+
     def library_ref(self, paths: AppPaths, settings: Settings) -> "LibraryRef":
         """Returns the library, collection and locations that this scope stands for."""
         # The window's first paint needs a scope, but no reader and no database.
@@ -52,9 +55,8 @@ class Scope(Struct, frozen=True):
         else:
             locations = named((str(resource("demo")),) if self.demo else self.sources)
             name = msgspec.json.encode("demo" if self.demo else sorted(map(abbreviate, self.sources))).decode()
-        library = paths.demo_library if self.demo else paths.library
         return LibraryRef(
-            path=library,
+            path=self.library(paths),
             collection=name,
             locations=tuple(locations),
             prices=settings.prices,

@@ -187,6 +187,7 @@ def _migrate(database: peewee.SqliteDatabase, path: Path) -> None:
         _steps_due(database, path)  # so that a file that is refused is not touched
     make_private(path)  # before the log files are made, since they take its mode
     use_wal(database)
+    database.pragma("synchronous", "normal")  # After a power cut, the steps are simply taken again.
     with database.atomic("IMMEDIATE"):
         for statement in chain.from_iterable(_steps_due(database, path)):
             database.execute_sql(statement)

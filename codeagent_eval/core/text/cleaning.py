@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 
-_ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
+
+_ESCAPE_SEQUENCE = lazy_pattern(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
 # These are DEL, the C1 controls, and the marks and overrides that reorder text on screen.
 _OTHER_CONTROLS = "\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
-_CONTROL = re.compile(f"[\x00-\x08\x0b-\x1f{_OTHER_CONTROLS}]")
-_RAW_IN_JSON = re.compile(f"[{_OTHER_CONTROLS}\u2028\u2029]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_CONTROL = lazy_pattern(f"[\x00-\x08\x0b-\x1f{_OTHER_CONTROLS}]")
+_RAW_IN_JSON = lazy_pattern(f"[{_OTHER_CONTROLS}\u2028\u2029]")
+_SURROGATE = lazy_pattern("[\ud800-\udfff]")
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # Chinese and Japanese can be cut between any two characters.
 _BETWEEN_WORDS = rf"(?=[\s{_UNSPACED}])|(?<=[{_UNSPACED}])"
 _IN_A_PATH = r"(?<=\w[/\\])"
@@ -16,7 +18,7 @@ _BEFORE_A_VALUE = r"(?<==)"
 _IN_A_NAME = r"(?=[-_(]|[.,:]\D)|(?<=[a-z])(?=[A-Z][a-z])"
 _LONGEST_WORD = 16
 # What comes before it, and the dot or slash in its address, tell a link from code such as `handlers[name](event)`.
-_MARKDOWN_LINK = re.compile(r"(?<![\w\])`])!?\[([^\[\]]+)\]\((?=[^\s()]*[./])[^\s()]+(?:\)|(?=…$))", re.ASCII)
+_MARKDOWN_LINK = lazy_pattern(r"(?<![\w\])`])!?\[([^\[\]]+)\]\((?=[^\s()]*[./])[^\s()]+(?:\)|(?=…$))", re.ASCII)
 
 
 def printable(text: str) -> str:

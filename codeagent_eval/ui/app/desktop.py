@@ -96,7 +96,7 @@ class Desktop(QObject):
     def _on_loaded(self) -> None:
         from codeagent_eval.analysis.registry import finding_kinds  # The first paint does not need it.
 
-        self.session_state.start()
+        self._start_listing()
         # The list's rows show findings' titles, and loading those while painting would stall the window.
         self.workers.run(lambda _: finding_kinds(), lambda _: None)
         self.window.sessions.finish_building()
@@ -105,6 +105,15 @@ class Desktop(QObject):
             self.window.toast.warn(self._app.settings_warning)
         if self._first_request.evaluate_current:
             self.window.commands.run("evaluate-current")
+
+    def _start_listing(self) -> None:
+        """Waits for any head start, whose sessions would otherwise be read twice. The scan meets its errors again."""
+        if head_start := self._app.head_start:
+            self.workers.run(
+                lambda cancel: list(cancel.as_completed([head_start])), lambda _: self.session_state.start()
+            )
+        else:
+            self.session_state.start()
 
     def _on_built(self) -> None:
         self.window.preferences.shortcut.bind_soon(self._app.settings.global_shortcut)

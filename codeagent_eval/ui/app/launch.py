@@ -22,8 +22,8 @@ from codeagent_eval.ui.widgets.theme import Theme
 _GARBAGE_COLLECTION_MS = 15_000
 
 
-def launch(scope: Scope, evaluate_current: bool, in_tray: bool) -> int:
-    """Runs the desktop app until it quits, and returns the exit status."""
+def launch(scope: Scope, evaluate_current: bool, in_tray: bool, app: App | None) -> int:
+    """Runs the desktop app until it quits, and returns the exit status. `app` is given if it was started early."""
     _enable_fcitx()
     # The style sheet is written for Fusion. As an argument, it spares loading the bindings of every style class.
     application = QApplication([APP_ID, "-style", "Fusion"])
@@ -35,7 +35,7 @@ def launch(scope: Scope, evaluate_current: bool, in_tray: bool) -> int:
     try:
         if not instance.claim_or_forward(request):
             return 0
-        app = App(paths, has_window=True)
+        app = app or App(paths, has_window=True)
     except AppError as error:
         _show_startup_error(application, error)
         raise
