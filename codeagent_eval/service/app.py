@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.base.paths import AppPaths
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from codeagent_eval.llm.gateway import Gateway
     from codeagent_eval.llm.keys import KeyStore
     from codeagent_eval.service.recording import Recorder
+
+_HEAD_START_WAIT_SECONDS = 1
 
 
 class App:
@@ -64,6 +66,11 @@ class App:
         with self._making:
             self._gateway = self._gateway or Gateway(ModelProcess(), QuirkStore(self.paths.library))
             return self._gateway
+
+    def await_head_start(self) -> None:
+        """Waits for the `head_start`, but not long. The first scan does what it has not, and meets its errors again."""
+        if self.head_start:
+            wait([self.head_start], _HEAD_START_WAIT_SECONDS)
 
     def change_settings(self, change: Callable[[Settings], Settings]) -> None:
         """Applies `change` to the file as it is now, which keeps what the user edited there meanwhile."""

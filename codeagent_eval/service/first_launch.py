@@ -18,8 +18,9 @@ def start_early(paths: AppPaths, scope: Scope) -> App | None:
         app = App(paths, has_window=True)
     except AppError:  # The window meets this again, and can show it in a dialog.
         return None
-    assert isinstance(app.background, ProcessRunner)
-    app.head_start = app.background.submit(_index_newest, scope, paths, app.settings)
+    assert isinstance(app.foreground, ProcessRunner)
+    # This process has the usual priority, and is then ready to open the first session.
+    app.head_start = app.foreground.submit(_index_newest, scope, paths, app.settings)
     return app
 
 

@@ -13,6 +13,7 @@ from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.formatting import join_sentences, labelled
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.wording import result_words
+from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service.app import App
 from codeagent_eval.ui.app.instance import LaunchRequest
 from codeagent_eval.ui.app.menus import declare_commands
@@ -91,12 +92,29 @@ class Desktop(QObject):
         if self._has_started:
             return
         self._has_started = True
+        if self._app.head_start:
+            self.workers.load(["service.sessions", "ui.sessions.sidebar.session_rows"], self._list_head_start)
+        else:
+            self._load()
+
+    def _list_head_start(self) -> None:
+        """Lists a first launch's newest sessions before all else, since the other threads would slow that down."""
+        from codeagent_eval.analysis.registry import finding_kinds
+
+        def prepare(_: CancelToken) -> None:
+            finding_kinds()
+            self._app.await_head_start()
+
+        self.window.sessions.sidebar.list.prepare_rows()
+        self.workers.run(prepare, lambda _: self.session_state.reload_list(then=self._load))
+
+    def _load(self) -> None:
         self.workers.load(["service.search", "ui.sessions.sidebar.session_rows"], self._on_loaded)
 
     def _on_loaded(self) -> None:
         from codeagent_eval.analysis.registry import finding_kinds  # The first paint does not need it.
 
-        self._start_listing()
+        self.session_state.start()
         # The list's rows show findings' titles, and loading those while painting would stall the window.
         self.workers.run(lambda _: finding_kinds(), lambda _: None)
         self.window.sessions.finish_building()
@@ -105,15 +123,6 @@ class Desktop(QObject):
             self.window.toast.warn(self._app.settings_warning)
         if self._first_request.evaluate_current:
             self.window.commands.run("evaluate-current")
-
-    def _start_listing(self) -> None:
-        """Waits for any head start, whose sessions would otherwise be read twice. The scan meets its errors again."""
-        if head_start := self._app.head_start:
-            self.workers.run(
-                lambda cancel: list(cancel.as_completed([head_start])), lambda _: self.session_state.start()
-            )
-        else:
-            self.session_state.start()
 
     def _on_built(self) -> None:
         self.window.preferences.shortcut.bind_soon(self._app.settings.global_shortcut)
