@@ -176,7 +176,8 @@ def _call_in_child(
 
 def collect_rarely() -> None:
     """Makes garbage collection rare. Parsing makes many objects and no cycles, so the default wastes time."""
-    gc.freeze()  # What has been imported so far stays, so no collection need look at it.
+    if not gc.isenabled():  # It was off for the imports, whose objects stay, so no collection need look at them.
+        gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()
 

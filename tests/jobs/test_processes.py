@@ -1,7 +1,8 @@
 import os
+import signal
 import threading
 import time
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 
 import pytest
 
@@ -45,3 +46,11 @@ def test_closing_stops_running_work(runner):
         runner.call(token, time.sleep, 10_000)
     runner.close()
     assert has_ended(pid)
+
+
+def test_a_process_that_dies_fails_the_work_behind_a_cancelled_item(runner):
+    pid = runner.call(CancelToken(), os.getpid)
+    *_, cancelled, last = [runner.submit(time.sleep, 10_000) for _ in range(6)]
+    assert cancelled.cancel()
+    os.kill(pid, signal.SIGTERM)
+    assert isinstance(last.exception(30), BrokenExecutor)
