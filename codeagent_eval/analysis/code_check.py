@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from codeagent_eval.analysis.changes import Change, ChangeAction
 from codeagent_eval.analysis.context import DetectorContext
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.syntax import SyntaxFault, first_fault, language_of, python_verdict
 from codeagent_eval.core.model.evaluation import CodeCheck, CodeStatus
 from codeagent_eval.core.model.session import Session, StepKind
 from codeagent_eval.core.text.fences import FencedBlock, fenced_blocks
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 from codeagent_eval.core.wording.code_causes import SyntaxCause
 
 MAX_CHARACTERS = 1_000_000

@@ -1,7 +1,7 @@
 """Runs a regular expression only on a text that holds one of the words without which it cannot match."""
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.core.text.cleaning import lines_containing
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 
 class HintedPattern:

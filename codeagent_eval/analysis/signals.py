@@ -11,11 +11,11 @@ from msgspec import Struct
 
 from codeagent_eval.analysis import speech
 from codeagent_eval.analysis.changes.roles import CODE_ENDINGS
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.substrings import Names
 from codeagent_eval.core.model.session import StepKind
 from codeagent_eval.core.text.cleaning import file_name
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 CHARACTERS_PER_TOKEN = 4
 _FILE = lazy_pattern(r"(?<![\w-])[\w-]++\.(\w{1,6})\b")

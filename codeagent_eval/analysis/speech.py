@@ -6,8 +6,8 @@ Code and quoted lines are never read as their words.
 import re
 from functools import cache
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.core.text.cleaning import lines_containing
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _CHECKS = r"(?:tests?|suite|specs?|build|checks?|lint(?:er|ing)?|type[- ]?check(?:s|ing)?|compilation|ci)"
 CLAIMS_CHECKS_PASS = (

@@ -12,11 +12,11 @@ from codeagent_eval.analysis.checks.exit_codes import exited_well, is_quietly_fi
 from codeagent_eval.analysis.checks.late_results import LateResults, background_job
 from codeagent_eval.analysis.checks.remote import shows_passing_ci
 from codeagent_eval.analysis.checks.results import CheckResult, kind_shown, read_result
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand, program_name
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
 from codeagent_eval.core.text.cleaning import file_name
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _LOOKERS = (
     "cd ls ll pwd cat head tail nl wc grep egrep rg ag find fd tree stat file which echo sort uniq cut diff sleep "

@@ -2,10 +2,10 @@
 
 import posixpath
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.core.model.session import ToolCall
 from codeagent_eval.core.text.folders import with_slashes
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _LONGEST = 100
 _WORKTREE = lazy_pattern(r"(?:\.\w+/|\.)worktrees/[^/]+(?:/|$)")

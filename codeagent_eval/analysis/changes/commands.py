@@ -6,9 +6,9 @@ from itertools import pairwise
 from codeagent_eval.analysis.changes.change import ChangeAction, Edit
 from codeagent_eval.analysis.changes.patches import patch_edits
 from codeagent_eval.analysis.changes.roles import is_test_name
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.core.text.cleaning import file_name, lines_containing
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _IN_PLACE = lazy_pattern(r"-[a-zA-Z]*i|--in-place")
 _SUBSTITUTION = lazy_pattern(r"[\d,$]*s([/|#@])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1\w*", re.DOTALL)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.analysis.substrings import Texts
 from codeagent_eval.core.model.session import CallStatus, ToolCall, ToolKind
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _LOOKED_BACK = 2000
 _MAKES = lazy_pattern(r"<<|mkdir\b(?<!\wmkdir)|python(?<!\wpython)[\d.]* -c\b")

@@ -4,8 +4,8 @@ import re
 from fnmatch import fnmatchcase
 
 from codeagent_eval.analysis.changes.change import TrackedFile
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.substrings import Texts
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _LONGEST_PATTERN = 300
 _WILDCARD = lazy_pattern(r"[*?]|\[.*", re.DOTALL)

@@ -1,8 +1,8 @@
 """Recognises operations: commands that change something other than source files, such as a deploy or a migration."""
 
 from codeagent_eval.analysis.changes.roles import TEMPORARY
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand, program_name
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _OPERATING_TASK = lazy_pattern(r"(?:\w+[:_-])?(?:deploy|publish|migrate|rollback|seed)(?:[:_-]\w+)?(?:\.\w+)?")
 _ONLY_SHOWS = lazy_pattern(r"--(?:dry-?run|help|check|plan)\b|-h$|(?:\w+:)?(?:status|list|history|show|info|get|logs)$")

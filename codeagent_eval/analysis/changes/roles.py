@@ -1,7 +1,7 @@
 """Tells from a path whether a file is code, a test or a scratch file."""
 
 from codeagent_eval.analysis.changes.change import ChangeAction, Role
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _ENDINGS = (
     "py pyi pyx pxd ipynb js jsx mjs cjs ts tsx mts cts vue svelte go rs java kt kts scala groovy c h cc cpp cxx hpp "

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand, parse, program_name
 from codeagent_eval.core.model.session import ToolCall, ToolKind
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 
 class Effect(Enum):

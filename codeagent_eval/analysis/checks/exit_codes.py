@@ -1,9 +1,9 @@
 """Tells what the status of a whole script says about one command in it."""
 
 from codeagent_eval.analysis.checks.check import CheckKind
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.core.model.session import CallStatus, ToolCall
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _ECHOED_CODE = lazy_pattern(r"(\d+)\W*\Z")
 _SHOWS_THE_END = ("tail", "cat", "tee", "Select-Object", "Out-String", "Tee-Object")

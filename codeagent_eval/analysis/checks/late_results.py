@@ -2,9 +2,9 @@
 
 from codeagent_eval.analysis.checks.check import Check
 from codeagent_eval.analysis.checks.results import read_result
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.substrings import Names
 from codeagent_eval.core.model.session import ToolCall
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _JOB = lazy_pattern(r"""(?:in background with ID: |(?i:session[_ ]id)"?[=: ]+)(\w{4,})""")
 _JOB_NAMED_WITHIN = 300

@@ -3,8 +3,8 @@
 import re
 
 from codeagent_eval.analysis.checks.line_patterns import LinePatterns
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _STATUS_COMMANDS = ("pr checks", "pr view", "run watch", "run view", "run list", "ci status", "ci view")
 _PASSED = LinePatterns(

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from codeagent_eval.analysis.checks.check import CheckKind
 from codeagent_eval.analysis.checks.line_patterns import LinePatterns
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.core.text.cleaning import lines_containing
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 READ_AT_EACH_END = 6000
 _N = r"[1-9]\d*"

@@ -4,8 +4,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from codeagent_eval.analysis.checks.check import CheckKind
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell import ShellCommand, program_name
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 
 def _table(tests: str, builds: str, lints: str) -> dict[str, CheckKind]:

@@ -6,12 +6,12 @@ from itertools import zip_longest
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.detector import session_detector
 from codeagent_eval.analysis.finding_kind import FindingKind, template_if
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import CallStatus, StepKind, ToolKind
 from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _OPENING = 200
 _ACTIONS = (ToolKind.EDIT, ToolKind.WRITE, ToolKind.SHELL)

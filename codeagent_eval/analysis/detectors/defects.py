@@ -6,7 +6,6 @@ from codeagent_eval.analysis import speech
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.detector import session_detector
 from codeagent_eval.analysis.finding_kind import Cap, FindingKind, template_if
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.verdicts.feedback import Feedback, feedback_of
 from codeagent_eval.analysis.work_log import only_looks
@@ -14,6 +13,7 @@ from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import ToolKind
 from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 DEFECT_COST = 50
 FREQUENT_SHARE = 1 / 8

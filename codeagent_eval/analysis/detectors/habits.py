@@ -10,7 +10,6 @@ from codeagent_eval.analysis.consent import Ask, Consent
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.detector import request_detector
 from codeagent_eval.analysis.finding_kind import FindingKind
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.analysis.substrings import Texts
@@ -19,6 +18,7 @@ from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.model.session import CallStatus, StepKind, ToolCall, ToolKind
 from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 REPEATS = 3
 WIDEST_GAP = 12

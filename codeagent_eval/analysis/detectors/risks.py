@@ -8,13 +8,13 @@ from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.detector import request_detector
 from codeagent_eval.analysis.finding_kind import FindingKind, Params
 from codeagent_eval.analysis.hinted_pattern import HintedPattern
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.signals import CHARACTERS_PER_TOKEN, doubts_in, doubts_of, effort_of
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.text import formatting
 from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 FEWEST_DOUBTS = 3
 COST_PER_DOUBT = 3

@@ -6,10 +6,10 @@ from codeagent_eval.analysis.checks import CheckKind
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.analysis.detector import code_detector
 from codeagent_eval.analysis.finding_kind import FindingKind, Params
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.core.model.evaluation import CodeStatus, Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.text.i18n import mark, tr
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 from codeagent_eval.core.wording.code_causes import SyntaxCause
 
 _COMPILING = (CheckKind.TEST, CheckKind.BUILD)

@@ -17,12 +17,12 @@ from codeagent_eval.analysis.detector import request_detector
 from codeagent_eval.analysis.edit_purposes import EditPurposes, Purpose, failed_test_steps
 from codeagent_eval.analysis.finding_kind import FindingKind, template_by, template_if
 from codeagent_eval.analysis.hinted_pattern import HintedPattern
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Severity
 from codeagent_eval.core.text.cleaning import file_name
 from codeagent_eval.core.text.i18n import mark
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 # `_TEST` and `_ASSERTION` start with a line break, which `re` finds much sooner than `^`. Use `_at_line_starts`.
 _TEST = (

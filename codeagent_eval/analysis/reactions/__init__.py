@@ -5,13 +5,13 @@ import re
 from msgspec import Struct
 
 from codeagent_eval.analysis.context import DetectorContext
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.reactions.features import Evidence, gather_evidence
 from codeagent_eval.analysis.reactions.message import is_question
 from codeagent_eval.analysis.reactions.model import Classifier, fitted_model, group_features
 from codeagent_eval.core.model.reactions import Reaction
 from codeagent_eval.core.redaction import redact
 from codeagent_eval.core.text.cleaning import shorten
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 __all__ = ["ReactionReading", "read_reactions"]
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.core.base.paths import resource
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 # Chinese, Japanese and Korean are matched by character, since spaces do not mark where their words end.
 _UNSPACED = (range(0x3040, 0x3100), range(0x3400, 0xA000), range(0xAC00, 0xD7B0))

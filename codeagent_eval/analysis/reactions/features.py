@@ -6,7 +6,6 @@ from itertools import pairwise
 from msgspec import Struct
 
 from codeagent_eval.analysis.changes import Change, TrackedFile
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.reactions.concepts import lexicon
 from codeagent_eval.analysis.reactions.message import Message, is_question, split_message, without_code
 from codeagent_eval.analysis.reactions.ngrams import answer_ngrams, prompt_ngrams
@@ -14,6 +13,7 @@ from codeagent_eval.analysis.reactions.wording import COMPLAINTS, FAULTS, senten
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.core.model.session import StepKind
 from codeagent_eval.core.text.cleaning import file_name
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 ADMISSIONS = frozenset(("concedes", "confirms_fault", "apologises", "names_cause", "fixed"))
 """With these concepts, the agent accepts that something was wrong."""

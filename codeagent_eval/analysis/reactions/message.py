@@ -5,7 +5,7 @@ import string
 from msgspec import Struct
 
 from codeagent_eval.analysis.hinted_pattern import HintedPattern
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 # People write before or after what they paste, so the middle of a long message is not read.
 _HEAD = 1500

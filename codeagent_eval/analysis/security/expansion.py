@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.security.options import SSH_VALUED, operands
 from codeagent_eval.analysis.shell import ShellCommand, parse
 from codeagent_eval.analysis.step_calls import StepCall
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 REMOTE_FOLDER = "$REMOTE"
 _LONGEST_VALUE = 1000

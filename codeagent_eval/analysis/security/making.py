@@ -2,10 +2,10 @@
 
 import re
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.security.options import has_option, operands, values_of
 from codeagent_eval.analysis.shell import ShellCommand
 from codeagent_eval.core.redaction.secret_files import is_template
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 CLEAN_TREE = "clean:"
 STASH = "stash:"

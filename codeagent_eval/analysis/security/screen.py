@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.security.detector import command_detectors, file_detectors
 from codeagent_eval.core.model.session import ToolCall
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 # This table lower-cases letters, keeps digits, and turns every other byte into a space.
 _WORDS_ONLY = bytes(

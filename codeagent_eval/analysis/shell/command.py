@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 
 class Output(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 MARKER = "__heredoc_"
 _IN_CODE = lazy_pattern(

@@ -1,6 +1,6 @@
 """Removes the backslashes that the shell removes."""
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _ESCAPED = lazy_pattern(r"\\(?:\n|(.))")
 _ESCAPED_IN_QUOTES = lazy_pattern(r'\\(?:\n|(["\\$`]))')

@@ -6,11 +6,11 @@ Its quoted pieces are taken out, what is left is split at operators and blanks, 
 
 from collections.abc import Iterator
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.shell.chain import CommandChain
 from codeagent_eval.analysis.shell.command import ShellCommand
 from codeagent_eval.analysis.shell.heredocs import Heredoc
 from codeagent_eval.analysis.shell.quoting import unescaped_in_quotes
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _GAP = "\0"
 """This stands where a piece was taken out."""

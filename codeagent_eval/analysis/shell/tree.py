@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.syntax import grammar
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 if TYPE_CHECKING:
     from tree_sitter import Node

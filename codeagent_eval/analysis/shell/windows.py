@@ -3,7 +3,7 @@
 import base64
 import re
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 POWERSHELLS = frozenset({"powershell", "pwsh"})
 # Whatever is rewritten holds one of these. Each starts with a plain character, which makes the search quick.

@@ -4,13 +4,13 @@ from msgspec import Struct
 
 from codeagent_eval.analysis import speech
 from codeagent_eval.analysis.context import DetectorContext
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.reactions import read_reactions
 from codeagent_eval.analysis.requests import UserRequest
 from codeagent_eval.analysis.verdicts.extents import extent_of
 from codeagent_eval.core.model.reactions import Reaction
 from codeagent_eval.core.model.requests import RequestCorrection, RequestReading, VerdictKind
 from codeagent_eval.core.model.session import CallStatus, StepKind
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _NO_CORRECTION = RequestCorrection()
 _WORDS_READ = 1500

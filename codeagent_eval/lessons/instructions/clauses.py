@@ -2,7 +2,7 @@
 
 import re
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 
 _VERBS = (
     r"use|run|make|ensure|remember|keep|avoid|stop|prefer|follow|stick|ask|write|reply|answer|respond|speak|be|add|"

@@ -6,7 +6,7 @@ Common conventions have a key of their own in all three languages. Any other ins
 import re
 from typing import NamedTuple
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 from codeagent_eval.lessons.instructions import clauses
 
 DO = "do:"

@@ -4,10 +4,10 @@ import re
 import zlib
 from collections.abc import Iterator
 
-from codeagent_eval.analysis.lazy_pattern import lazy_pattern
 from codeagent_eval.analysis.reactions.message import is_question, split_message
 from codeagent_eval.core.model.lessons import LessonKind, SessionSightings, Sighting
 from codeagent_eval.core.model.session import Listing, StepKind
+from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 from codeagent_eval.lessons.instructions import clauses
 from codeagent_eval.lessons.instructions.meanings import Meaning, meaning_of
 from codeagent_eval.lessons.seen import SeenSession

@@ -1,5 +1,0 @@
-"""Offers `lazy_pattern` to the detectors."""
-
-from codeagent_eval.core.text.lazy_pattern import lazy_pattern
-
-__all__ = ["lazy_pattern"]
