@@ -61,7 +61,7 @@ def bulk(
     if cancel:
         _report(context, service.cancel_all(context.sessions))
         return
-    filters.finish_reading(context, context.refresh())
+    filters.refresh(context)
     if resume:
         proposal = service.propose_resuming(context.sessions, context.cancel, exact=judge.dry_run)
     else:

@@ -33,12 +33,14 @@ class FilterFlags:
     def is_narrowing(self) -> bool:
         return bool(self.text or self.file) or self.commit is not None or self.query != Query(order=self.query.order)
 
-    def finish_reading(self, context: CommandContext, scanned: Refresh) -> None:
-        """Finishes the work on the sessions that these filters depend on, which a first scan would put off."""
+    def refresh(self, context: CommandContext) -> Refresh:
+        """Indexes the sources, and finishes the work on the sessions that these filters depend on."""
+        scanned = context.refresh()
         needs_changes = bool(self.file or self.commit or self.query.fate or change_search.is_path_or_hash(self.text))
         if needs_changes:
             changes.update_fates(context.sessions, context.cancel)
         context.finish_grades(scanned, at_once=needs_changes or self.query.depends_on_grades)
+        return scanned
 
     def apply(self, context: CommandContext, summaries: list[Summary]) -> list[Summary]:
         if self.file:

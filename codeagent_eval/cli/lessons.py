@@ -17,7 +17,7 @@ def lessons(context: CommandContext, filters: FilterFlags) -> None:
     Each has a line for the agent's instructions file. The filters choose the sessions to learn from.
     Applied lessons are listed whatever the period, with their effect. Act on one with `lesson`.
     """
-    filters.finish_reading(context, context.refresh())
+    filters.refresh(context)
     listing = context.sessions.listing(filters.include_all)
     summaries = filters.apply(context, listing.sessions)
     every = sessions_behind_effects(context.sessions, listing)

@@ -19,8 +19,7 @@ from codeagent_eval.service import search
 @with_context
 def sessions(context: CommandContext, filters: FilterFlags) -> None:
     """List sessions with their grades, newest first."""
-    scanned = context.refresh()
-    filters.finish_reading(context, scanned)
+    scanned = filters.refresh(context)
     summaries = context.sessions.listing(filters.include_all).sessions
     found = filters.apply(context, summaries)
     if text := filters.text:

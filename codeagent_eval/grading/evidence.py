@@ -2,7 +2,7 @@
 
 from copy import copy
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from codeagent_eval.analysis import kinds
 from codeagent_eval.analysis.conditions import Conditions
@@ -11,6 +11,7 @@ from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.analysis.session_analysis import SessionAnalysis, analyse
 from codeagent_eval.analysis.verdicts.costs import add_costs
 from codeagent_eval.analysis.verdicts.describing import describe, describe_rework
+from codeagent_eval.core.model.changes import GitEvidence
 from codeagent_eval.core.model.evaluation import Dimension
 from codeagent_eval.core.model.findings import Finding, Outcome, Severity
 from codeagent_eval.core.model.requests import RequestVerdict
@@ -45,6 +46,8 @@ class RulesGrade(Struct, frozen=True, gc=False):
     has_work: bool = False
     """This is true if the session changed a file or made a commit."""
     appraisal: Appraisal | None = None
+    detected: list[Finding] | None = None
+    """This is what `detected_findings` would return, or `None` if the conditions may have changed that."""
 
 
 def rules_grade(
@@ -53,7 +56,9 @@ def rules_grade(
     """Grades a session for the list. `worded` adds the full appraisal, from the same run of the detectors."""
     if not session.has_agent_activity:
         return RulesGrade()
-    analysis, scores = _score_dimensions(session, conditions)
+    analysis = _detect(session, conditions)
+    detected = _unweighed_findings(analysis, conditions)
+    scores = _score_dimensions(analysis, conditions)
     overall = weighted_score((scores[dimension], WEIGHTS[dimension]) for dimension in Dimension)
     score, _ = capped(
         overall, analysis.findings, has_evidence=has_positive_evidence(analysis.outcome, analysis.verdicts)
@@ -76,11 +81,13 @@ def rules_grade(
         has_work=any(request.has_changes for request in analysis.verdicts)
         or bool(analysis.context.work_log.last_commit),
         appraisal=_appraisal(session, spend, analysis, scores) if worded else None,
+        detected=detected,
     )
 
 
 def appraise(session: Session, spend: Spend, conditions: Conditions) -> Appraisal:
-    return _appraisal(session, spend, *_score_dimensions(session, conditions))
+    analysis = _detect(session, conditions)
+    return _appraisal(session, spend, analysis, _score_dimensions(analysis, conditions))
 
 
 def _appraisal(
@@ -102,7 +109,9 @@ def _appraisal(
 
 def weighed_analysis(session: Session, conditions: Conditions) -> SessionAnalysis:
     """Returns the analysis with its findings identified, weighed and dismissed, but neither worded nor redacted."""
-    return _score_dimensions(session, conditions)[0]
+    analysis = _detect(session, conditions)
+    _score_dimensions(analysis, conditions)
+    return analysis
 
 
 def detected_findings(session: Session) -> list[Finding]:
@@ -122,8 +131,17 @@ def _detect(session: Session, conditions: Conditions) -> SessionAnalysis:
     return analysis
 
 
-def _score_dimensions(session: Session, conditions: Conditions) -> tuple[SessionAnalysis, dict[Dimension, int | None]]:
-    analysis = _detect(session, conditions)
+def _unweighed_findings(analysis: SessionAnalysis, conditions: Conditions) -> list[Finding] | None:
+    """Copies the findings before weighing changes them, if they are those that no conditions would give."""
+    is_overruled = conditions.corrections or conditions.readings or not conditions.git.has_same_verdicts(GitEvidence())
+    if is_overruled or analysis.awaits_syntax_check or conditions.now:
+        return None
+    return [structs.replace(finding, params=dict(finding.params)) for finding in analysis.findings]
+
+
+def _score_dimensions(analysis: SessionAnalysis, conditions: Conditions) -> dict[Dimension, int | None]:
+    """Weighs, dismisses and sorts the analysis's findings, and returns the score of each dimension."""
+    session = analysis.context.session
     for finding in analysis.findings:
         finding.dimension = finding_kinds()[finding.kind].dimension.value
     apply_dismissals(analysis.findings, analysis.context, conditions.dismissed)
@@ -135,7 +153,7 @@ def _score_dimensions(session: Session, conditions: Conditions) -> tuple[Session
         scores[Dimension.PERFORMANCE] = None
     if session.lacks_results and Dimension.TOOLS not in lost:
         scores[Dimension.TOOLS] = None
-    return analysis, scores
+    return scores
 
 
 def _add_messages(finding: Finding, session: Session) -> None:

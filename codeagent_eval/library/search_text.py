@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
 from codeagent_eval.analysis import kinds
+from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.session import CallStatus, Session, ToolCall, ToolKind
 from codeagent_eval.core.redaction import secret_spans, without_own_keys
 from codeagent_eval.core.redaction.scan import masked
@@ -23,12 +24,19 @@ _SIGNS_OF_AN_ERROR = ("rror", "ERR", "fail", "Fail", "FAIL", "fatal", "panic", "
 _PRINTING_TOOLS = (ToolKind.SHELL, ToolKind.OTHER)
 
 
-def text_of(session: Session | None, last: Sequence[str | None], *, redacted: bool = False) -> str:
+def text_of(
+    session: Session | None,
+    last: Sequence[str | None],
+    findings: list[Finding] | None = None,
+    *,
+    redacted: bool = False,
+) -> str:
     """Returns one line for each distinct text, in the session's order, and then the texts in `last`.
 
     What tools printed is always redacted. With `redacted`, so are the messages and the commands.
+    `findings` saves running the detectors, if the caller has what `detected_findings` would return.
     """
-    texts: Iterable[str | None] = _SessionTexts(session) if session else ()
+    texts: Iterable[str | None] = _SessionTexts(session, findings) if session else ()
     if session and redacted:
         scrubber = Scrubber(session)
         texts = [scrubber.text(text) for text in texts if text]
@@ -39,8 +47,9 @@ def text_of(session: Session | None, last: Sequence[str | None], *, redacted: bo
 class _SessionTexts:
     """Yields the searchable texts of one session."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, findings: list[Finding] | None) -> None:
         self._session = session
+        self._findings = detected_findings(session) if findings is None else findings
         subagent_calls = [call for subagent in session.subagents for call in subagent.calls]
         self._other_calls = [*subagent_calls, *session.hidden_calls]
         secrets: list[NamedValue] = []
@@ -61,7 +70,7 @@ class _SessionTexts:
 
     def _quoted_by_findings(self) -> Iterator[str]:
         """Yields what the findings quote, which may be a tidied command, a line of code or the agent's thinking."""
-        for finding in detected_findings(self._session):
+        for finding in self._findings:
             words = f"{kinds.message(finding)} {kinds.suggestion(finding)}"
             quotes = (value for value in finding.params.values() if isinstance(value, str) and value in words)
             yield from (one_line(self._redacted(quote), _LONGEST_QUOTE) for quote in quotes)

@@ -4,46 +4,51 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
-from msgspec import Struct
 
 from codeagent_eval.core.base.errors import AppError
-from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.events import SearchProgress
+from codeagent_eval.core.model.findings import Finding
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.redaction import MASK, redact
 from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.search_terms import SearchTerms
-from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.jobs.processes import Runner
-from codeagent_eval.library.progress import run_batches
+from codeagent_eval.library.passes import Pass
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.store import collections, database, erasures, forgetting, search, sessions, transcripts
+
+if TYPE_CHECKING:
+    from codeagent_eval.library.shared_reading import SharedReading
 
 _SHOWN_BEFORE_MATCH = 16
 _SNIPPET_LENGTH = 160
 _REDACTED_AROUND = 1000
 
 
-class _SearchBatch(Struct):
-    library_ref: LibraryRef
-    versions: dict[str, str]
-    """It holds the version of each session to index, by id."""
+class SearchPass(Pass[str]):
+    """Indexes the sessions that are new or changed. A job is the version to index. Raises `IndexDamaged`."""
+
+    def outstanding(self, library_ref: LibraryRef, only: list[str] | None) -> dict[str, str]:
+        with database.reading(library_ref.path) as store, search.opened(index_path(library_ref)) as index:
+            wanted = sessions.versions(store, collections.find(store, library_ref.collection), only)
+            present = index.versions(only)
+        if only is None:
+            _remove_unlisted(library_ref, list(present.keys() - wanted.keys()))
+        return {session_id: version for session_id, version in wanted.items() if present.get(session_id) != version}
+
+    def run(self, reading: "SharedReading", jobs: dict[str, str]) -> None:
+        _index(reading, jobs)
+
+    def progress(self, done: int, total: int) -> SearchProgress:
+        return SearchProgress(done, total)
 
 
 def index_path(library_ref: LibraryRef) -> Path:
     return _index_path(library_ref.path, library_ref.collection)
-
-
-def update(library_ref: LibraryRef, runner: Runner, bus: EventBus, cancel: CancelToken) -> bool:
-    """Indexes what is new or changed, and returns whether there was any. Raises `IndexDamaged`."""
-    work = runner.call(cancel, _outstanding, library_ref)
-    total = sum(len(batch.versions) for batch in work)
-    run_batches(_index, work, total, SearchProgress, runner, bus, cancel)
-    return bool(work)
 
 
 def find(library_ref: LibraryRef, text: str) -> set[str]:
@@ -102,43 +107,30 @@ def _index_path(library: Path, collection: str) -> Path:
     return _folder(library) / f"{zlib.crc32(collection.encode()):08x}.db"
 
 
-def _outstanding(library_ref: LibraryRef) -> list[_SearchBatch]:
-    from codeagent_eval.library.index import planning  # not at start-up
-
-    with database.reading(library_ref.path) as store, search.opened(index_path(library_ref)) as index:
-        collection = collections.find(store, library_ref.collection)
-        wanted = sessions.versions(store, collection)
-        present = index.versions()
-        gone = list(present.keys() - wanted.keys())
-        if gone:
-            index.remove(gone)
-        stale = [session_id for session_id, version in wanted.items() if present.get(session_id) != version]
-        copies = sessions.fullest_copies(store, collection, stale)
-        in_use = {_index_path(library_ref.path, name) for name in (library_ref.collection, *collections.names(store))}
-    if gone:
+def _remove_unlisted(library_ref: LibraryRef, session_ids: list[str]) -> None:
+    """Removes these sessions from the index, and deletes the indexes of the collections that are gone."""
+    if session_ids:
+        with search.opened(index_path(library_ref)) as index:
+            index.remove(session_ids)
         with database.writing(library_ref.path) as store:
             erasures.request(store)
+    with database.reading(library_ref.path) as store:
+        in_use = {_index_path(library_ref.path, name) for name in (library_ref.collection, *collections.names(store))}
     for path in set(_folder(library_ref.path).glob("*.db")) - in_use:
         search.delete(path)
-    ids = {msgspec.json.decode(copy.entry, type=SourceEntry): session_id for session_id, copy in copies.items()}
-    return [
-        _SearchBatch(library_ref, {ids[entry]: wanted[ids[entry]] for entry in batch.entries})
-        for batch in planning.batches(library_ref, list(ids))
-    ]
 
 
-def _index(work: _SearchBatch) -> int:
-    from codeagent_eval.library.reading import read_entries  # not at start-up
-
-    library_ref = work.library_ref
+def _index(reading: "SharedReading", versions: dict[str, str]) -> None:
+    library_ref = reading.library_ref
     bodies = {}
     with database.reading(library_ref.path) as store:
-        copies = sessions.fullest_copies(store, collections.find(store, library_ref.collection), list(work.versions))
+        copies = sessions.fullest_copies(store, collections.find(store, library_ref.collection), list(versions))
     entries = [msgspec.json.decode(copy.entry, type=SourceEntry) for copy in copies.values()]
-    for reading in read_entries(entries, {}):  # the scan has reported the unreadable ones
-        if reading.session and reading.session.id in copies:
-            summary = copies[reading.session.id].summary
-            bodies[summary.id] = _body(summary, reading.session, redacted=not library_ref.keep_transcripts)
+    for session in reading.logs(entries, detail=False).values():
+        if session.id in copies:
+            summary = copies[session.id].summary
+            redacted = not library_ref.keep_transcripts
+            bodies[session.id] = _body(summary, session, reading.findings(session), redacted=redacted)
     with search.opened(index_path(library_ref)) as index:
         with database.reading(library_ref.path) as store:
             for key in copies.keys() - bodies.keys():  # the log is gone or unreadable
@@ -146,24 +138,20 @@ def _index(work: _SearchBatch) -> int:
                 earlier_text = "" if kept else index.body(key).rstrip()
                 bodies[key] = earlier_text or _body(copies[key].summary, kept)
             forgotten = forgetting.forgotten_ids(store)
-        index.put(
-            [
-                search.SearchDocument(key, work.versions[key], body)
-                for key, body in bodies.items()
-                if key not in forgotten
-            ]
-        )
-    return len(work.versions)
+        documents = [search.SearchDocument(key, versions[key], body) for key, body in bodies.items()]
+        index.put([document for document in documents if document.session_id not in forgotten])
 
 
-def _body(summary: Summary, session: Session | None, *, redacted: bool = False) -> str:
+def _body(
+    summary: Summary, session: Session | None, findings: list[Finding] | None = None, *, redacted: bool = False
+) -> str:
     """Returns the text to index. The title is last, so that a snippet shows more than the list does.
 
     Where no copy is kept, the text must be `redacted` now, since only the whole session shows which values are secret.
     """
     from codeagent_eval.library import search_text  # not at start-up
 
-    return search_text.text_of(session, [summary.title, summary.project], redacted=redacted)
+    return search_text.text_of(session, [summary.title, summary.project], findings, redacted=redacted)
 
 
 def _terms(text: str) -> SearchTerms:

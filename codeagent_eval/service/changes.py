@@ -8,11 +8,11 @@ from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.index.refresh import regrade_due
-from codeagent_eval.library.progress import run_batches
+from codeagent_eval.library.passes import run_here
 from codeagent_eval.library.ref import LibraryRef
-from codeagent_eval.library.shipping import finding, planning
+from codeagent_eval.library.shipping import finding
+from codeagent_eval.library.shipping.fate_pass import FatePass
 from codeagent_eval.service.sessions import Sessions
-from codeagent_eval.store import database
 
 
 def changes_of(
@@ -31,15 +31,15 @@ def update_fates(sessions: Sessions, cancel: CancelToken, *, everything: bool = 
 
     Without `everything`, it skips the sessions that have no repository, whose files then cannot be searched yet.
     """
-    app = sessions.app
-    library_ref = sessions.library_ref
-    with database.held_open(library_ref.path):
-        batches = app.background.call(cancel, planning.outstanding, library_ref, everything)
-        total = sum(len(batch.sessions) for batch in batches)
-        run_batches(_link_batch, batches, total, RepositoryProgress, app.background, app.bus, cancel)
-        if batches:
-            regrade_due(library_ref, RepositoryProgress, app.background, app.bus, cancel)
-    return bool(batches)
+    has_changed = any(sessions.run_passes([FatePass(everything=everything)], cancel))
+    if has_changed:
+        regrade_matched(sessions, cancel)
+    return has_changed
+
+
+def regrade_matched(sessions: Sessions, cancel: CancelToken) -> None:
+    """Grades the sessions again whose verdicts the matching has changed."""
+    regrade_due(sessions.library_ref, RepositoryProgress, sessions.app.background, sessions.app.bus, cancel)
 
 
 def update_fate(sessions: Sessions, session_id: str, cancel: CancelToken) -> bool:
@@ -71,11 +71,7 @@ def _changes(library_ref: LibraryRef, session_id: str, request: int | None, repo
     return session_changes(library_ref, session_id, request, repo)
 
 
-def _link_batch(batch: planning.LinkBatch) -> int:
-    from codeagent_eval.library.shipping.saving import link_batch
-
-    return link_batch(batch)
-
-
 def _link_one(library_ref: LibraryRef, session_id: str) -> bool:
-    return bool(sum(map(_link_batch, planning.outstanding(library_ref, False, [session_id]))))
+    from codeagent_eval.library.shared_reading import SharedReading
+
+    return run_here(FatePass(everything=False), SharedReading(library_ref), [session_id])

@@ -26,16 +26,20 @@ def update_copies(sessions: SessionIndex, cancel: CancelToken, after: "Refresh |
     A command passes the scan that it comes `after`. If that left much to copy or to grade, a process that outlives
     this one does it.
     """
-    app = sessions.app
-    library_ref = sessions.library_ref
     try:
-        batches = app.background.call(cancel, keeping.outstanding, library_ref)
-        is_large = sum(batch.size for batch in batches) >= _BYTES_WORTH_DETACHING
-        if not (after and (is_large or after.has_ungraded) and _leave_to_another_process(sessions, after)):
-            upkeep.copy_transcripts(batches, app.background, app.bus, cancel)
+        sizes = keeping.uncopied_sizes(sessions.library_ref)
+        is_large = sum(sizes) >= _BYTES_WORTH_DETACHING
+        is_left = after and (is_large or after.has_ungraded) and _leave_to_another_process(sessions, after)
+        if sizes and not is_left:
+            sessions.run_passes([keeping.CopyPass()], cancel)
     finally:  # Secrets must be removed even if the disk is too full for copies.
-        has_redacted = upkeep.remove_secrets(library_ref, app.background, app.bus, cancel)
+        has_redacted = remove_secrets(sessions, cancel)
     return has_redacted
+
+
+def remove_secrets(sessions: SessionIndex, cancel: CancelToken) -> bool:
+    """Redacts what has lost its log, and returns whether any session was redacted."""
+    return upkeep.remove_secrets(sessions.library_ref, sessions.app.background, sessions.app.bus, cancel)
 
 
 def own_turn(sessions: SessionIndex) -> AbstractContextManager[None]:

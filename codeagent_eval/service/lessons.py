@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable
 
-from codeagent_eval.core.model.events import LessonProgress
 from codeagent_eval.core.model.lessons import Lesson, MinedLesson
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.library.lessons import planning, reading, states
-from codeagent_eval.library.progress import run_batches
+from codeagent_eval.library.lessons import reading, states
+from codeagent_eval.library.lessons.planning import LessonPass
 from codeagent_eval.service.session_listing import SessionListing
 from codeagent_eval.service.sessions import Sessions
-from codeagent_eval.store import database
 
 
 def update_sightings(sessions: Sessions, cancel: CancelToken, *, only: list[str] | None = None) -> bool:
@@ -18,13 +16,7 @@ def update_sightings(sessions: Sessions, cancel: CancelToken, *, only: list[str]
 
     `only` limits that to the sessions with these ids.
     """
-    app = sessions.app
-    library_ref = sessions.library_ref
-    with database.held_open(library_ref.path):
-        batches = app.background.call(cancel, planning.outstanding, library_ref, only)
-        total = sum(len(batch.stamps) for batch in batches)
-        run_batches(_observe_batch, batches, total, LessonProgress, app.background, app.bus, cancel)
-    return bool(batches)
+    return any(sessions.run_passes([LessonPass()], cancel, only))
 
 
 def lessons_of(
@@ -60,9 +52,3 @@ def mined_lessons(sessions: Sessions, summaries: Iterable[Summary], cancel: Canc
     The results may be shared between calls, so change only a copy of one.
     """
     return reading.mined_lessons(sessions.library_ref, summaries, cancel.check)
-
-
-def _observe_batch(batch: planning.SightingBatch) -> int:
-    from codeagent_eval.library.lessons.saving import observe_batch  # Only the process that reads the logs needs it.
-
-    return observe_batch(batch)

@@ -1,7 +1,7 @@
 """Provides the operations that keep the index of one scope's sessions up to date, and that sum its usage."""
 
-from collections.abc import Collection
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
 
 from codeagent_eval.core.config.settings import Settings
 from codeagent_eval.core.logs.operations import operation
@@ -12,8 +12,9 @@ from codeagent_eval.monitor.usage import UsageReport, usage_report
 from codeagent_eval.service.app import App
 from codeagent_eval.service.scope import Scope
 
-if TYPE_CHECKING:  # The window's first list does without it.
+if TYPE_CHECKING:  # The window's first list does without these.
     from codeagent_eval.library.index.refresh import Refresh
+    from codeagent_eval.library.passes import Pass
 
 
 class SessionIndex:
@@ -34,24 +35,40 @@ class SessionIndex:
         return located[1]
 
     def refresh(
-        self, cancel: CancelToken, touched: Collection[str] | None = None, *, only_usage: bool = False
+        self,
+        cancel: CancelToken,
+        touched: Collection[str] | None = None,
+        *,
+        only_usage: bool = False,
+        along: "Pass[Any] | None" = None,
     ) -> "Refresh":
-        """Scans the sources and indexes what has changed. `only_usage` may leave new sessions without a grade."""
+        """Scans the sources and indexes what has changed. `only_usage` may leave new sessions without a grade.
+
+        A pass that is run `along` with it shares its reading of each session.
+        """
         from codeagent_eval.library.index.refresh import refresh
 
         if touched is None:
             self._located = None
         library_ref = self.library_ref
         with operation(self.app.bus, "scan", library_ref.path, routine=True):
-            scan = refresh(library_ref, self.app.background, self.app.bus, cancel, touched, only_usage)
+            scan = refresh(library_ref, self.app.background, self.app.bus, cancel, touched, only_usage, along)
             self.app.bus.publish(ScanFinished(self.scope.is_everyday, scan.is_partial))
         return scan
 
     def check_syntax(self, cancel: CancelToken) -> None:
         """Runs the syntax checks that a bulk import put off, which completes its grades."""
-        from codeagent_eval.library.index.refresh import check_syntax
+        from codeagent_eval.library.index.grade_passes import SyntaxPass
 
-        check_syntax(self.library_ref, self.app.background, self.app.bus, cancel)
+        self.run_passes([SyntaxPass()], cancel)
+
+    def run_passes(
+        self, passes: "Sequence[Pass[Any]]", cancel: CancelToken, only: list[str] | None = None
+    ) -> list[bool]:
+        """Runs passes on one reading of each session, or of `only` some. Returns whether each had any work."""
+        from codeagent_eval.library.passes import run_passes
+
+        return run_passes(self.library_ref, passes, self.app.background, self.app.bus, cancel, only)
 
     def bring_up_to_date(self, session_id: str, cancel: CancelToken) -> bool:
         """Finishes one session's grade ahead of the rest. Returns whether it was unfinished."""

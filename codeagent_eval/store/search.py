@@ -7,6 +7,7 @@ every three characters with their places, and `pairs` has every one or two, whic
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from operator import add
 from pathlib import Path
 from typing import NamedTuple
@@ -51,8 +52,12 @@ class SearchIndex:
     def __init__(self, database: peewee.SqliteDatabase) -> None:
         self._database = database
 
-    def versions(self) -> dict[str, str | None]:
-        return dict(self._database.execute_sql("SELECT session_id, version FROM sessions"))
+    def versions(self, session_ids: Sequence[str] | None = None) -> dict[str, str | None]:
+        sql = "SELECT session_id, version FROM sessions"
+        if session_ids is None:
+            return dict(self._database.execute_sql(sql))
+        rows = (self._database.execute_sql(f"{sql} WHERE session_id = ?", (key,)) for key in session_ids)
+        return dict(chain.from_iterable(rows))
 
     def put(self, documents: Sequence[SearchDocument]) -> None:
         # This is done first, so that other processes can write meanwhile.

@@ -157,6 +157,13 @@ def rows_of(store: Store, session_id: str) -> list[int]:
     return [row for (row,) in store.rows(SessionRow.select(SessionRow.id).where(SessionRow.session_id == session_id))]
 
 
+def still_known(store: Store, session_ids: Collection[str]) -> set[str]:
+    """Returns those of the sessions that have a row in any collection."""
+    return {
+        session_id for (session_id,) in store.rows(SessionRow.select(SessionRow.session_id).where(*_among(session_ids)))
+    }
+
+
 def set_summary(store: Store, row: int, summary: Summary) -> None:
     store.run(SessionRow.update(summary=msgspec.json.encode(summary).decode()).where(SessionRow.id == row))
 
@@ -218,11 +225,10 @@ def _by_row(store: Store, rows: Collection[int], value: Any) -> dict[int, Any]:
     return dict(store.rows(SessionRow.select(SessionRow.id, value).where(SessionRow.id.in_(listed(rows)))))
 
 
-def versions(store: Store, collection: int) -> dict[str, str]:
+def versions(store: Store, collection: int, session_ids: Collection[str] | None = None) -> dict[str, str]:
     """Returns, by session id, a text that changes whenever the session's content, title or presence does."""
-    found = _fullest(
-        store, collection, [SessionRow.id, SessionRow.stamp, SessionRow.offered_title, SessionRow.presence]
-    )
+    columns = [SessionRow.id, SessionRow.stamp, SessionRow.offered_title, SessionRow.presence]
+    found = _fullest(store, collection, columns, *_among(session_ids))
     return {session_id: repr(values) for session_id, values in found.items()}
 
 
@@ -243,8 +249,9 @@ def counted(store: Store, collection: int, rows: Collection[int]) -> dict[int, t
 
 def whereabouts(store: Store, collection: int, session_ids: Collection[str] | None = None) -> list[Whereabouts]:
     fields = [_summary_field(SessionRow, name) for name in ("project", "endedAt", "fate")]
-    chosen = [] if session_ids is None else [SessionRow.session_id.in_(listed(session_ids))]
-    found = _fullest(store, collection, [SessionRow.stamp, _of_place(PlaceRow.repository), *fields], *chosen)
+    found = _fullest(
+        store, collection, [SessionRow.stamp, _of_place(PlaceRow.repository), *fields], *_among(session_ids)
+    )
     return [Whereabouts(session_id, *values) for session_id, values in found.items()]
 
 
@@ -254,6 +261,12 @@ def active_after(store: Store, collection: int, moment: int) -> dict[int, Summar
     changed = copies.select(copies.session_id).where(_summary_field(copies, "updatedAt") > moment)
     found = _fullest(store, collection, [SessionRow.id, *_DESCRIBING], SessionRow.session_id.in_(changed))
     return {row: _summary(*describing) for row, *describing in found.values()}
+
+
+def entries(store: Store, collection: int, session_ids: Collection[str]) -> dict[str, bytes]:
+    """Returns the entry of each session's fullest copy, as JSON."""
+    found = _fullest(store, collection, [as_bytes(SessionRow.entry)], *_among(session_ids))
+    return {session_id: entry for session_id, (entry,) in found.items()}
 
 
 def fullest_copies(store: Store, collection: int, session_ids: Sequence[str]) -> dict[str, IndexedSession]:
@@ -303,6 +316,10 @@ def apply_title_offers(store: Store, collection: int) -> None:
     )
     differs = fn.coalesce(SessionRow.offered_title, "") != fn.coalesce(latest_offer, "")
     store.run(SessionRow.update(offered_title=latest_offer).where(SessionRow.collection == collection, differs))
+
+
+def _among(session_ids: Collection[str] | None) -> list[Any]:
+    return [] if session_ids is None else [SessionRow.session_id.in_(listed(session_ids))]
 
 
 def _fullest(store: Store, collection: int, columns: list[Any], *conditions: Any) -> dict[str, tuple[Any, ...]]:

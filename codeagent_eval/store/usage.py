@@ -6,10 +6,10 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from msgspec import structs
-from peewee import fn
+from peewee import SQL, fn
 
 from codeagent_eval.core.model.session import Tokens, Usage
-from codeagent_eval.store.database import Store, listed
+from codeagent_eval.store.database import Store, listed, named
 from codeagent_eval.store.models import Presence, SessionRow, SpendRow, UsageRow
 
 QUARTER_HOUR_MS = 900_000
@@ -74,8 +74,11 @@ def of_session(store: Store, row: int) -> list[Usage]:
 
 def of_companions(store: Store, row: int) -> list[Usage]:
     """Returns the row's requests that came from other files than its own, such as those of sub-agents."""
-    query = UsageRow.select(*_FIELDS).where(UsageRow.session == row, UsageRow.companion.is_null(False))
-    return list(map(_usage, store.rows(query)))
+    return list(map(_usage, store.repeat(_companions_query, row=row)))
+
+
+def _companions_query() -> Any:
+    return UsageRow.select(*_FIELDS).where(UsageRow.session == named("row"), SQL("companion IS NOT NULL"))
 
 
 def imported(store: Store, collection: int, session_ids: Collection[str]) -> dict[str, dict[UsageFile, list[Usage]]]:

@@ -15,9 +15,9 @@ def matched(monkeypatch):
     seen = []
     real = saving.link_batch
 
-    def spy(batch):
-        seen.extend(pending.session_id.partition(":")[2] for pending in batch.sessions)
-        return real(batch)
+    def spy(reading, jobs):
+        seen.extend(session_id.partition(":")[2] for session_id in jobs)
+        return real(reading, jobs)
 
     monkeypatch.setattr(saving, "link_batch", spy)
     return seen

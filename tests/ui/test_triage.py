@@ -6,6 +6,7 @@ from codeagent_eval.core.model.events import SyntaxProgress
 from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS
 from codeagent_eval.grading import evidence, rubric, rules
 from codeagent_eval.library.index import planning
+from codeagent_eval.service import catching_up
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.ui.widgets.dialogs import NoteDialog
 from tests.support.claude_log import START, ClaudeLog, simple_log
@@ -196,20 +197,20 @@ def bulk(monkeypatch, projects):
 
 
 def test_the_syntax_pass_follows_a_bulk_import(start, bulk, monkeypatch):
-    passes, check = [], Sessions.check_syntax
+    passes, run = [], Sessions.run_passes
 
-    def watched(sessions, cancel):
+    def watched(sessions, *arguments):
         sessions.app.bus.subscribe(SyntaxProgress, passes.append)
-        check(sessions, cancel)
+        return run(sessions, *arguments)
 
-    monkeypatch.setattr(Sessions, "check_syntax", watched)
+    monkeypatch.setattr(Sessions, "run_passes", watched)
     ui = start()
     ui.wait(lambda: all("syntax_error" in rows(ui)[name].finding_kinds for name in "ab"))
     assert passes[-1].done == passes[-1].total >= 2
 
 
 def test_opening_a_session_checks_its_syntax_ahead_of_the_pass(start, bulk, monkeypatch):
-    monkeypatch.setattr(Sessions, "check_syntax", lambda *_: None)
+    monkeypatch.setattr(catching_up, "check_syntax_and_update_search", lambda *_: catching_up.Changed())
     ui = start()
     ui.open("a")
     assert "Syntax error" in titles(ui.panel.findings.list)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct, structs
@@ -20,6 +21,7 @@ from codeagent_eval.library.index.projects import place_of
 from codeagent_eval.library.index.spend_lines import spend_lines
 from codeagent_eval.library.index.summarising import summarise
 from codeagent_eval.library.index.titles import scrubbed_title
+from codeagent_eval.library.passes import run_here
 from codeagent_eval.library.reading import count_entries, entry_key, read_entries, unexpected_problem
 from codeagent_eval.library.shares import mark_asides, priced_share, restore_usage
 from codeagent_eval.sources.reader import Reading, SourceEntry
@@ -37,6 +39,9 @@ from codeagent_eval.store import (
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.labels import Labels
 from codeagent_eval.store.sessions import KnownRow
+
+if TYPE_CHECKING:
+    from codeagent_eval.library.shared_reading import SharedReading
 
 
 class _Stored(Struct):
@@ -60,6 +65,8 @@ class _GradingInput(Struct):
     labels: Labels
     check_syntax: bool
     only_usage: bool
+    shared: "SharedReading | None"
+    """It is given the findings, if a pass will want them."""
 
 
 def index_batch(batch: IndexBatch) -> tuple[int, dict[str, str]]:
@@ -70,10 +77,23 @@ def index_batch(batch: IndexBatch) -> tuple[int, dict[str, str]]:
     readings = list((count_entries if batch.only_usage else read_entries)(batch.entries, problems))
     prices = batch.library_ref.price_book()
     stored = _load_stored(batch, readings)
-    records = list(_records(batch, readings, stored, prices))
+    shared = _shared_reading(batch, readings) if batch.along else None
+    records = list(_records(batch, readings, stored, prices, shared))
     _save(batch, records, stored, prices, followed)
+    if batch.along and shared:
+        run_here(batch.along, shared, [record.content.session_id for record in records if record.content])
     problems |= {entry_key(record): str(record.problem) for record in records if record.problem}
     return len(batch.entries), problems
+
+
+def _shared_reading(batch: IndexBatch, readings: list[Reading]) -> "SharedReading":
+    from codeagent_eval.library.shared_reading import SharedReading  # Most scans run no pass.
+
+    shared = SharedReading(batch.library_ref)
+    for reading in readings:
+        if reading.session:
+            shared.add_log(reading.entry, reading.session)
+    return shared
 
 
 def _load_stored(batch: IndexBatch, readings: list[Reading]) -> _Stored:
@@ -92,7 +112,7 @@ def _load_stored(batch: IndexBatch, readings: list[Reading]) -> _Stored:
 
 
 def _records(
-    batch: IndexBatch, readings: list[Reading], stored: _Stored, prices: PriceBook
+    batch: IndexBatch, readings: list[Reading], stored: _Stored, prices: PriceBook, shared: "SharedReading | None"
 ) -> Iterator[batches.IndexRecord]:
     stamp_prefix = index_version(batch.library_ref, batch.only_usage)
     inspector = FolderInspector() if batch.library_ref.read_repositories else None
@@ -109,7 +129,7 @@ def _records(
                 mark("{path} has been emptied. What was read from it before is kept."), path=entry.path
             )
         grading = _GradingInput(
-            stored.inherited.get(key, frozenset()), prices, session_labels, batch.check_syntax, batch.only_usage
+            stored.inherited.get(key, frozenset()), prices, session_labels, batch.check_syntax, batch.only_usage, shared
         )
         record = _record(reading, grading, stamp_prefix, source_of(entry.path, batch.library_ref.locations))
         if record.content:
@@ -238,6 +258,8 @@ def _content(reading: Reading, session: Session, grading: _GradingInput) -> batc
         from codeagent_eval.library.index.row_grade import grade_row
 
         grade = grade_row(summary, own, spend, grading.labels, grading.check_syntax)
+        if grading.shared:
+            grading.shared.add_findings(own, grade.detected)
         content.preview = grade.preview
         content.grade_state = grade.state
         content.requests = grade.requests or []

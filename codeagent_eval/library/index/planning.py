@@ -4,6 +4,7 @@ import heapq
 import os
 import zlib
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from msgspec import Struct
 
@@ -14,6 +15,7 @@ from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
 from codeagent_eval.library.index.forks import retotal
 from codeagent_eval.library.index.presence import Sources
 from codeagent_eval.library.index.repairing import repair
+from codeagent_eval.library.passes import Pass
 from codeagent_eval.library.reading import entry_key
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.sources.reader import SourceEntry
@@ -59,6 +61,8 @@ class IndexBatch(Struct):
     entries: list[SourceEntry]
     check_syntax: bool = True
     only_usage: bool = False
+    along: Pass[Any] | None = None
+    """This pass is run on the batch's sessions once they are stored."""
 
 
 class _Differences(Struct):

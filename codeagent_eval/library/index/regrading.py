@@ -1,7 +1,7 @@
 """Grades rows again whose files have not changed: after silence, a dismissal, or a bulk import's unchecked syntax."""
 
 import msgspec
-from msgspec import Struct, structs
+from msgspec import structs
 
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.findings import Finding, Severity, Status
@@ -9,13 +9,11 @@ from codeagent_eval.core.model.request_records import RequestRecord
 from codeagent_eval.core.model.requests import VerdictKind
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS, Summary
-from codeagent_eval.core.pricing.prices import PriceBook
 from codeagent_eval.core.text.grades import grade_of
 from codeagent_eval.grading.caps import capped
-from codeagent_eval.library.index import planning
 from codeagent_eval.library.index.row_grade import RowGrade, grade_row, set_mark, set_reviewed
-from codeagent_eval.library.reading import read_entries
 from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.shared_reading import SharedReading
 from codeagent_eval.library.shares import priced_share, restore_usage
 from codeagent_eval.sources.reader import SourceEntry
 from codeagent_eval.store import collections, database, grades, labels, request_records, transcripts, usage
@@ -28,39 +26,27 @@ _RETRY_MS = 60_000
 _Result = tuple[Summary, RowGrade]
 
 
-class RegradeBatch(Struct):
-    library_ref: LibraryRef
-    rows: list[GradedRow]
-
-
-def due_work(library_ref: LibraryRef) -> list[RegradeBatch]:
-    with database.reading(library_ref.path) as store:
-        return _in_batches(library_ref, grades.due(store, collections.find(store, library_ref.collection), now_ms()))
-
-
-def syntax_work(library_ref: LibraryRef) -> list[RegradeBatch]:
-    with database.reading(library_ref.path) as store:
-        return _in_batches(library_ref, grades.unchecked(store, collections.find(store, library_ref.collection)))
-
-
 def bring_up_to_date(library_ref: LibraryRef, session_id: str) -> bool:
     """Does now what the passes would do for one session. Returns whether there was anything."""
     with database.reading(library_ref.path) as store:
         rows = grades.outstanding(store, collections.find(store, library_ref.collection), session_id, now_ms())
-    return bool(rows and regrade(RegradeBatch(library_ref, rows)))
+    if rows:
+        regrade(SharedReading(library_ref), rows)
+    return bool(rows)
 
 
-def regrade(work: RegradeBatch) -> int:
-    """Grades a batch of rows again, and returns their number. It can run in a child process."""
-    library_ref = work.library_ref
-    ids = {row.session_id for row in work.rows}
-    prices = library_ref.price_book()
+def regrade(reading: SharedReading, rows: list[GradedRow]) -> None:
+    """Grades a batch of rows again. It can run in a child process."""
+    library_ref = reading.library_ref
+    ids = {row.session_id for row in rows}
     with database.reading(library_ref.path) as store:
         user_labels = labels.of_sessions(store, ids)
-    results = [(row, _graded(row, session, user_labels[row.session_id], prices)) for row, session in _sessions(work)]
+    results = [
+        (row, _graded(row, session, user_labels[row.session_id], reading)) for row, session in _sessions(reading, rows)
+    ]
     with database.writing(library_ref.path, durable=False) as store:
         # A scan or the user may have got there first. Their row stands, or is due again.
-        rows_now = grades.at(store, [row.row for row in work.rows])
+        rows_now = grades.at(store, [row.row for row in rows])
         labels_now = labels.of_sessions(store, ids)
         records = {}
         for row, (summary, grade) in results:
@@ -68,7 +54,6 @@ def regrade(work: RegradeBatch) -> int:
                 grades.replace(store, row.row, summary, grade.state, grade.preview)
                 records[row.row] = _kept_records(store, row.row, summary) if grade.requests is None else grade.requests
         request_records.replace(store, records)
-    return len(work.rows)
 
 
 def _kept_records(store: Store, row: int, summary: Summary) -> list[RequestRecord]:
@@ -79,41 +64,35 @@ def _kept_records(store: Store, row: int, summary: Summary) -> list[RequestRecor
     return records
 
 
-def _in_batches(library_ref: LibraryRef, rows: list[GradedRow]) -> list[RegradeBatch]:
-    by_entry: dict[SourceEntry, list[GradedRow]] = {}
-    for row in rows:
-        by_entry.setdefault(_entry(row), []).append(row)
-    batches = planning.batches(library_ref, list(by_entry))
-    return [RegradeBatch(library_ref, [row for entry in batch.entries for row in by_entry[entry]]) for batch in batches]
-
-
 def _entry(row: GradedRow) -> SourceEntry:
     return msgspec.json.decode(row.entry, type=SourceEntry)
 
 
-def _sessions(work: RegradeBatch) -> list[tuple[GradedRow, Session | None]]:
+def _sessions(reading: SharedReading, rows: list[GradedRow]) -> list[tuple[GradedRow, Session | None]]:
     """Returns each row's session, from its log or else from the copy that was kept."""
-    present = {_entry(row): row for row in work.rows if row.presence == Presence.PRESENT}
-    unread = {row.row: row for row in work.rows}
-    readings = list(read_entries(list(present), {}))  # the scan has reported the unreadable ones
+    present = {_entry(row): row for row in rows if row.presence == Presence.PRESENT}
+    unread = {row.row: row for row in rows}
+    logs = reading.logs(present, detail=False)
     found: list[tuple[GradedRow, Session | None]] = []
-    with database.reading(work.library_ref.path) as store:
-        for reading in readings:
-            row = present[reading.entry]
-            if reading.session and reading.session.id == row.session_id:
-                restore_usage(reading.session, reading.entry.companions, usage.of_companions(store, row.row))
-                found.append((unread.pop(row.row), reading.session))
+    with database.reading(reading.library_ref.path) as store:
+        for entry, session in logs.items():
+            row = present[entry]
+            if session.id == row.session_id:
+                restore_usage(session, entry.companions, usage.of_companions(store, row.row))
+                found.append((unread.pop(row.row), session))
         found += [(row, transcripts.load(store, row.session_id)) for row in unread.values()]
     return found
 
 
-def _graded(row: GradedRow, session: Session | None, user_labels: Labels, prices: PriceBook) -> _Result:
+def _graded(row: GradedRow, session: Session | None, user_labels: Labels, reading: SharedReading) -> _Result:
     summary = msgspec.json.decode(row.summary, type=Summary)
     if session is None:
         return _without_log(summary, row, user_labels)
     try:
-        own, spend = priced_share(session, msgspec.json.decode(row.inherited), prices)
-        return summary, grade_row(summary, own, spend, user_labels, check_syntax=True)
+        own, spend = priced_share(session, msgspec.json.decode(row.inherited), reading.prices)
+        grade = grade_row(summary, own, spend, user_labels, check_syntax=True)
+        reading.add_findings(own, grade.detected)
+        return summary, grade
     except Exception:  # one unforeseen session must not stop the pass. Opening it reports the error.
         return _without_log(summary, row, user_labels)
 

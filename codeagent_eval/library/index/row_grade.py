@@ -8,7 +8,7 @@ from codeagent_eval.analysis.conditions import Conditions
 from codeagent_eval.analysis.verdicts.judged import with_judge_verdict, with_rules_scores
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.changes import Fate
-from codeagent_eval.core.model.findings import BAD_ENDINGS, Mark, Severity, Status, Verdict
+from codeagent_eval.core.model.findings import BAD_ENDINGS, Finding, Mark, Severity, Status, Verdict
 from codeagent_eval.core.model.request_records import RequestRecord, record_of
 from codeagent_eval.core.model.requests import RequestVerdict, figures_of
 from codeagent_eval.core.model.session import Session
@@ -35,6 +35,8 @@ class RowGrade(NamedTuple):
     """Only a long session has one, and only once its syntax is checked."""
     requests: list[RequestRecord] | None
     """This is `None` if the session could not be read, so that its stored records stand."""
+    detected: list[Finding] | None = None
+    """This is not stored. It is `RulesGrade.detected`, which saves other passes running the detectors."""
 
 
 def grade_row(summary: Summary, session: Session, spend: Spend, labels: Labels, check_syntax: bool) -> RowGrade:
@@ -78,13 +80,13 @@ def grade_row(summary: Summary, session: Session, spend: Spend, labels: Labels, 
     own = (request for request in requests if request.step > session.copied_steps)
     records = [record_of(request, step_ids, summary.ended_at) for request in own]
     if not has_preview:
-        return RowGrade(state, None, records)
+        return RowGrade(state, None, records, by_rules.detected)
     rules = result_of(session, spend, by_rules.appraisal)
     if labels.readings:
         rules = with_rules_scores(result_of(session, spend, found.appraisal), rules)
     preview = analysis_of(session, spend, rules)
     preview.rules.requests = requests
-    return RowGrade(state, msgspec.json.encode(preview).decode(), records)
+    return RowGrade(state, msgspec.json.encode(preview).decode(), records, by_rules.detected)
 
 
 def set_mark(summary: Summary, verdict: Verdict | None) -> None:

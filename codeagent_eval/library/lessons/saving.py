@@ -2,40 +2,37 @@
 
 import logging
 
-from codeagent_eval.core.base.errors import InputError, LockedError
 from codeagent_eval.core.model.lessons import SessionSightings
+from codeagent_eval.core.model.session import Session
+from codeagent_eval.core.pricing.prices import PriceBook, Spend
 from codeagent_eval.grading.evidence import weighed_analysis
 from codeagent_eval.lessons.observing import observe
 from codeagent_eval.lessons.seen import SeenSession
-from codeagent_eval.library.lessons.planning import SightingBatch
-from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.shared_reading import SharedReading
 from codeagent_eval.library.views import inspection
-from codeagent_eval.store import database, sessions, sightings
+from codeagent_eval.store import database, labels, sessions, sightings
 
 
-def observe_batch(batch: SightingBatch) -> int:
-    """Reads a batch of sessions, saves their sightings, and returns its size."""
+def observe_batch(reading: SharedReading, stamps: dict[str, str]) -> None:
+    """Finds and saves the sightings of a batch of sessions. Where that cannot be done, what was last found stands."""
+    library = reading.library_ref.path
+    with database.reading(library) as store:
+        user_labels = labels.of_sessions(store, stamps)
     found: dict[str, SessionSightings | None] = {}
-    for session_id in batch.stamps:
+    for session_id, priced in reading.priced_sessions(stamps):
         try:
-            found[session_id] = _sightings_of(batch.library_ref, session_id)
-        except LockedError:
-            continue
-        except InputError:  # Its log is gone and has no copy, so what was last found stands.
-            found[session_id] = None
+            found[session_id] = _sightings_of(*priced, user_labels[session_id], reading.prices) if priced else None
         except Exception:  # One unforeseen session must not stop the pass.
             logging.getLogger(__name__).exception("Cannot find the sightings of %s", session_id)
             found[session_id] = None
-    with database.writing(batch.library_ref.path, durable=False) as store:
+    with database.writing(library, durable=False) as store:
+        known = sessions.still_known(store, found)
         for session_id, its_sightings in found.items():
-            if sessions.rows_of(store, session_id):  # It may have been forgotten meanwhile.
-                sightings.save(store, session_id, batch.stamps[session_id], its_sightings)
-    return len(batch.stamps)
+            if session_id in known:  # It may have been forgotten meanwhile.
+                sightings.save(store, session_id, stamps[session_id], its_sightings)
 
 
-def _sightings_of(library_ref: LibraryRef, session_id: str) -> SessionSightings:
-    session, spend = inspection.load(library_ref, session_id)
+def _sightings_of(session: Session, spend: Spend, user_labels: labels.Labels, prices: PriceBook) -> SessionSightings:
     if not session.has_agent_activity:
         return SessionSightings()
-    analysis = weighed_analysis(session, inspection.conditions_of(library_ref, session_id))
-    return observe(SeenSession(analysis, spend, library_ref.price_book()))
+    return observe(SeenSession(weighed_analysis(session, inspection.conditions_from(user_labels)), spend, prices))

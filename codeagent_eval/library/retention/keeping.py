@@ -1,11 +1,13 @@
 """Copies transcripts into the library before their agents delete the logs. It runs after the list is shown."""
 
-import msgspec
-from msgspec import Struct
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
+import msgspec
+
+from codeagent_eval.core.model.events import CopyProgress
 from codeagent_eval.core.model.session import Session
-from codeagent_eval.library.index import planning
-from codeagent_eval.library.reading import read_entries
+from codeagent_eval.library.passes import Pass
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.shares import restore_usage
 from codeagent_eval.sources.reader import SourceEntry
@@ -13,43 +15,63 @@ from codeagent_eval.store import collections, database, transcripts, usage
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.transcripts import Uncopied
 
-
-class CopyBatch(Struct):
-    library_ref: LibraryRef
-    rows: dict[SourceEntry, Uncopied]
-
-    @property
-    def size(self) -> int:
-        """Returns roughly how many bytes there are to read."""
-        return sum(entry.size for entry in self.rows)
+if TYPE_CHECKING:
+    from codeagent_eval.library.shared_reading import SharedReading
 
 
-def outstanding(library_ref: LibraryRef) -> list[CopyBatch]:
-    """Returns the oldest logs first, since they expire first. Evaluated sessions are copied even with copies off."""
+_Rows = dict[str, list[Uncopied]]
+
+
+class CopyPass(Pass[list[Uncopied]]):
+    """Copies the logs that have changed. Evaluated sessions are copied even with copies off."""
+
+    def outstanding(self, library_ref: LibraryRef, only: list[str] | None) -> _Rows:
+        found: _Rows = {}
+        for row in _uncopied(library_ref):
+            found.setdefault(row.session_id, []).append(row)
+        return found if only is None else {key: found[key] for key in only if key in found}
+
+    def in_order(self, jobs: _Rows, entries: Mapping[str, SourceEntry]) -> list[str]:
+        """Takes the oldest logs first, since they expire first."""
+        return super().in_order(jobs, entries)[::-1]
+
+    def run(self, reading: "SharedReading", jobs: _Rows) -> None:
+        _copy(reading, [row for rows in jobs.values() for row in rows])
+
+    def progress(self, done: int, total: int) -> CopyProgress:
+        return CopyProgress(done, total)
+
+
+def uncopied_sizes(library_ref: LibraryRef) -> list[int]:
+    """Returns roughly how many bytes each log has that is still to be copied."""
+    return [_entry(row).size for row in _uncopied(library_ref)]
+
+
+def _uncopied(library_ref: LibraryRef) -> list[Uncopied]:
     with database.reading(library_ref.path) as store:
         collection = collections.find(store, library_ref.collection)
-        uncopied = transcripts.uncopied(store, collection, only_evaluated=not library_ref.keep_transcripts)
-    rows = {msgspec.json.decode(row.entry, type=SourceEntry): row for row in uncopied}
-    batches = reversed(planning.batches(library_ref, list(rows)))
-    return [CopyBatch(library_ref, {entry: rows[entry] for entry in batch.entries}) for batch in batches]
+        return transcripts.uncopied(store, collection, only_evaluated=not library_ref.keep_transcripts)
 
 
-def copy_batch(batch: CopyBatch) -> int:
-    """Copies a batch of sessions, and returns its size. It can run in a child process, and in several at once."""
-    library = batch.library_ref.path
+def _entry(row: Uncopied) -> SourceEntry:
+    return msgspec.json.decode(row.entry, type=SourceEntry)
+
+
+def _copy(reading: "SharedReading", planned: list[Uncopied]) -> None:
+    """Copies a batch of sessions. It can run in a child process, and in several at once."""
+    library = reading.library_ref.path
     with database.reading(library) as store:
-        waiting = set(transcripts.still_uncopied(store, batch.rows.values()))
-    entries = [entry for entry, row in batch.rows.items() if row in waiting]
+        waiting = {_entry(row): row for row in transcripts.still_uncopied(store, planned)}
     copies: dict[Uncopied, transcripts.Packed] = {}
     partly_expired: list[str] = []
-    readings = list(read_entries(entries, {}, detail=True))  # one that cannot be read now is tried again next time
+    logs = reading.logs(waiting, detail=True)  # one that cannot be read now is tried again next time
     with database.reading(library) as store:
-        for reading in readings:
-            row = batch.rows[reading.entry]
-            if reading.session and reading.session.id == row.session_id:
-                if _restore_expired_subagents(store, row, reading.entry, reading.session):
+        for entry, session in logs.items():
+            row = waiting[entry]
+            if session.id == row.session_id:
+                if _restore_expired_subagents(store, row, entry, session):
                     partly_expired.append(row.session_id)
-                copies[row] = transcripts.pack(reading.session)
+                copies[row] = transcripts.pack(session)
     with database.writing(library) as store:
         rows = transcripts.still_uncopied(store, copies)
         outweighed = transcripts.keep(store, [copies[row] for row in rows])
@@ -58,8 +80,7 @@ def copy_batch(batch: CopyBatch) -> int:
     for session_id in outliving_logs:  # its copy holds text that its log no longer does
         from codeagent_eval.library.retention.redacted_session import redact_session  # This is rare.
 
-        redact_session(batch.library_ref, session_id, is_log_gone=False)
-    return len(batch.rows)
+        redact_session(reading.library_ref, session_id, is_log_gone=False)
 
 
 def _restore_expired_subagents(store: Store, row: Uncopied, entry: SourceEntry, session: Session) -> bool:

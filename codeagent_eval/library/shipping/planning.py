@@ -7,7 +7,6 @@ from functools import cache
 from typing import NamedTuple
 
 import msgspec
-from msgspec import Struct
 
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.changes import Fate, UnknownCause
@@ -22,7 +21,6 @@ from codeagent_eval.store import collections, database, sessions, shipping
 from codeagent_eval.store.sessions import DAMAGE
 from codeagent_eval.store.shipping import Basis
 
-_BATCH_SESSIONS = 100
 _FindTarget = Callable[[str | None, str | None], Target | UnknownCause]
 
 
@@ -34,12 +32,10 @@ class Pending(NamedTuple):
     repository: str | None
     target: Target | UnknownCause
 
-
-class LinkBatch(Struct):
-    library_ref: LibraryRef
-    git_dir: str
-    """All the sessions are of this repository. It is "" if they have none."""
-    sessions: list[Pending]
+    @property
+    def git_dir(self) -> str:
+        """Returns the repository to match it with, or "" if it has none."""
+        return self.target.git_dir if isinstance(self.target, Target) else ""
 
 
 def pending_of(library_ref: LibraryRef, session_id: str) -> Pending | None:
@@ -48,11 +44,8 @@ def pending_of(library_ref: LibraryRef, session_id: str) -> Pending | None:
     return next((_pending(library_ref, row, target_of) for row in found), None)
 
 
-def outstanding(library_ref: LibraryRef, everything: bool, session_ids: list[str] | None = None) -> list[LinkBatch]:
-    """Returns the work to do, with the newest sessions first.
-
-    A session with no repository is read only for `everything`, since that only makes its files and commits findable.
-    """
+def outstanding(library_ref: LibraryRef, everything: bool, session_ids: list[str] | None) -> dict[str, Pending]:
+    """Returns the sessions to match, repository by repository, with the newest first."""
     with database.reading(library_ref.path) as store:
         rows = sessions.whereabouts(store, collections.find(store, library_ref.collection), session_ids)
         bases = shipping.bases(store, session_ids)
@@ -76,11 +69,7 @@ def outstanding(library_ref: LibraryRef, everything: bool, session_ids: list[str
             moved[target.git_dir, basis.repository_stamp].append(pending)
     for (git_dir, old_stamp), group in moved.items():
         due[git_dir] += _affected(library_ref, git_dir, old_stamp, group, bases)
-    return [
-        LinkBatch(library_ref, git_dir, group[at : at + _BATCH_SESSIONS])
-        for git_dir, group in due.items()
-        for at in range(0, len(group), _BATCH_SESSIONS)
-    ]
+    return {pending.session_id: pending for group in due.values() for pending in group}
 
 
 def _pending(library_ref: LibraryRef, row: sessions.Whereabouts, find_target: _FindTarget) -> Pending:

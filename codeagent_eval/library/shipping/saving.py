@@ -1,5 +1,6 @@
 """Matches batches of sessions, and saves the results. It can run in a child process."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import msgspec
@@ -7,16 +8,15 @@ from msgspec import structs
 
 from codeagent_eval.analysis.context import DetectorContext
 from codeagent_eval.core.base.clock import now_ms
-from codeagent_eval.core.base.errors import InputError, LockedError
 from codeagent_eval.core.model.changes import Fate, GitEvidence, Shipping, UnknownCause
 from codeagent_eval.core.text.cleaning import without_surrogates
 from codeagent_eval.core.text.folders import with_slashes
 from codeagent_eval.git.state import repository_stamp
 from codeagent_eval.library.ref import LibraryRef
+from codeagent_eval.library.shared_reading import SharedReading
 from codeagent_eval.library.shipping.linking import link_all
-from codeagent_eval.library.shipping.planning import LinkBatch, Pending
+from codeagent_eval.library.shipping.planning import Pending
 from codeagent_eval.library.shipping.targets import Target
-from codeagent_eval.library.views import inspection
 from codeagent_eval.matching.fate import MAY_STILL_BE_COMMITTED_MS, without_repository
 from codeagent_eval.matching.paths import absolute_path
 from codeagent_eval.matching.work import SessionWork, session_work
@@ -33,18 +33,17 @@ class _Result(NamedTuple):
     shipping: Shipping
 
 
-def link_batch(batch: LinkBatch) -> int:
-    """Reads, matches and saves a batch, and returns its size."""
-    works = {}
-    for pending in batch.sessions:
-        try:
-            works[pending] = session_work(DetectorContext(inspection.load(batch.library_ref, pending.session_id)[0]))
-        except LockedError:
-            continue
-        except InputError:  # Its log is gone and has no copy, so what was last found stands.
-            _leave_as_it_is(batch, pending)
-    link_and_save(batch.library_ref, batch.git_dir, works)
-    return len(batch.sessions)
+def link_batch(reading: SharedReading, jobs: dict[str, Pending]) -> None:
+    """Matches a batch of sessions, and saves the results."""
+    by_repository: dict[str, dict[Pending, SessionWork]] = defaultdict(dict)
+    for session_id, priced in reading.priced_sessions(jobs):
+        pending = jobs[session_id]
+        if priced:
+            by_repository[pending.git_dir][pending] = session_work(DetectorContext(priced[0]))
+        else:  # Its log is gone and has no copy, so what was last found stands.
+            _leave_as_it_is(reading.library_ref, pending)
+    for git_dir, works in by_repository.items():
+        link_and_save(reading.library_ref, git_dir, works)
 
 
 def link_and_save(library_ref: LibraryRef, git_dir: str, works: dict[Pending, SessionWork]) -> list[Shipping]:
@@ -93,8 +92,8 @@ def _changed_files(work: SessionWork, repository: str | None) -> list[ChangedFil
     return files
 
 
-def _leave_as_it_is(batch: LinkBatch, pending: Pending) -> None:
-    stamp = repository_stamp(batch.git_dir) if batch.git_dir else str(pending.target)
-    with database.writing(batch.library_ref.path, durable=False) as store:
+def _leave_as_it_is(library_ref: LibraryRef, pending: Pending) -> None:
+    stamp = repository_stamp(pending.git_dir) if pending.git_dir else str(pending.target)
+    with database.writing(library_ref.path, durable=False) as store:
         if sessions.rows_of(store, pending.session_id):
-            shipping.leave(store, pending.session_id, Basis(pending.log_stamp, batch.git_dir, stamp, "", 0, None))
+            shipping.leave(store, pending.session_id, Basis(pending.log_stamp, pending.git_dir, stamp, "", 0, None))

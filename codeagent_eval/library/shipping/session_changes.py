@@ -12,7 +12,7 @@ from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.shipping.linking import link
 from codeagent_eval.library.shipping.planning import pending_of
 from codeagent_eval.library.shipping.saving import link_and_save
-from codeagent_eval.library.shipping.targets import Target, git_dir_of, target_of
+from codeagent_eval.library.shipping.targets import git_dir_of, target_of
 from codeagent_eval.library.views import inspection
 from codeagent_eval.matching.work import session_work
 
@@ -33,8 +33,7 @@ def session_changes(library_ref: LibraryRef, session_id: str, request: int | Non
     elif pending is None or request is not None:
         shipping = link(work, pending.target if pending else UnknownCause.NO_FOLDER)
     else:
-        git_dir = pending.target.git_dir if isinstance(pending.target, Target) else ""
-        (shipping,) = link_and_save(library_ref, git_dir, {pending: work})
+        (shipping,) = link_and_save(library_ref, pending.git_dir, {pending: work})
     activity = work.activity
     clean = context.shared(scrubber_of).text
     changes = SessionChanges(

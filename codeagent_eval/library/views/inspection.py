@@ -32,9 +32,9 @@ if TYPE_CHECKING:
 def analyse(library_ref: LibraryRef, session_id: str, scrub: bool = False) -> SessionDetails:
     session, spend = load(library_ref, session_id)
     user_labels = _labels_of(library_ref, session_id)
-    rules = grade_by_rules(session, spend, conditions=_conditions(user_labels))
+    rules = grade_by_rules(session, spend, conditions=conditions_from(user_labels))
     if user_labels.readings:
-        with_readings = _conditions(user_labels, with_readings=True)
+        with_readings = conditions_from(user_labels, with_readings=True)
         rules = with_rules_scores(grade_by_rules(session, spend, conditions=with_readings), rules)
     rules.requests = with_judge_verdict(rules.requests, user_labels.judge_verdict(session))
     analysis = analysis_of(session, spend, rules)
@@ -86,7 +86,7 @@ def load(library_ref: LibraryRef, session_id: str) -> tuple[Session, Spend]:
 
 def conditions_of(library_ref: LibraryRef, session_id: str, *, with_readings: bool = False) -> Conditions:
     """Returns what the rules' grade depends on. `with_readings` adds a judge's readings, which that grade ignores."""
-    return _conditions(_labels_of(library_ref, session_id), with_readings=with_readings)
+    return conditions_from(_labels_of(library_ref, session_id), with_readings=with_readings)
 
 
 def _labels_of(library_ref: LibraryRef, session_id: str) -> labels.Labels:
@@ -94,7 +94,7 @@ def _labels_of(library_ref: LibraryRef, session_id: str) -> labels.Labels:
         return labels.of_sessions(store, [session_id])[session_id]
 
 
-def _conditions(user_labels: labels.Labels, *, with_readings: bool = False) -> Conditions:
+def conditions_from(user_labels: labels.Labels, *, with_readings: bool = False) -> Conditions:
     readings = user_labels.readings if with_readings else ()
     return Conditions(
         dismissed=user_labels.dismissed, corrections=user_labels.corrections, readings=readings, git=user_labels.git

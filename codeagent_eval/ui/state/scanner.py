@@ -25,6 +25,7 @@ from codeagent_eval.ui.widgets.workers import Workers
 if TYPE_CHECKING:
     from codeagent_eval.library.index.refresh import Refresh
     from codeagent_eval.library.index.watching import Watcher
+    from codeagent_eval.service.catching_up import Changed
     from codeagent_eval.service.sessions import Sessions
     from codeagent_eval.sources.scan import Location
 
@@ -48,11 +49,8 @@ class _Job(StrEnum):
     """Names the background jobs, in the order that they follow each other. Each value is the job's key in `Workers`."""
 
     SCAN = "scan"
-    SYNTAX_CHECK = "syntax"
-    SEARCH_INDEX = "search index"
-    REPOSITORIES = "repositories"
+    SYNTAX_AND_SEARCH = "syntax and search"
     UPKEEP = "upkeep"
-    LESSONS = "lessons"
 
 
 class ListLoader(Protocol):
@@ -65,12 +63,11 @@ class Scanner(QObject):
 
     1. A scan reads new and changed logs. A full scan runs on request, once a minute, and when a silent session is due
        to be graded as ended. A partial scan reads only the files that the watcher has reported.
-    2. The syntax check follows, if the scan left sessions unchecked.
-    3. The search index is updated next: at once after a full scan, and after a delay after a partial one.
-    4. Sessions are matched with their repositories, where either has moved on.
-    5. Upkeep copies and redacts transcripts. This and the matching follow only a full scan, so a running session is
-       read for them once a minute and not after every line.
-    6. The mistakes that lessons are mined from are looked for last, since a copy of the log is enough for that.
+    2. The syntax check, if the scan left sessions unchecked, and the search index follow from one reading of each log:
+       at once after a full scan, and after a delay after a partial one.
+    3. Upkeep matches sessions with their repositories, copies their transcripts and looks for the mistakes that lessons
+       are mined from, also from one reading. It follows only a full scan, so a running session is read for it once a
+       minute and not after every line.
 
     A new scan may start while the later jobs run. `stop` cancels every job, and none starts again until `restart`.
     """
@@ -115,8 +112,8 @@ class Scanner(QObject):
 
     @property
     def is_checking(self) -> bool:
-        """Returns whether the syntax check is running."""
-        return _Job.SYNTAX_CHECK in self._running
+        """Returns whether the syntax check or the update of the search index is running."""
+        return _Job.SYNTAX_AND_SEARCH in self._running
 
     def switch(self, sessions: "Sessions") -> None:
         """Starts to scan these sessions' sources in place of the previous ones. Nothing is scanned before this."""
@@ -208,13 +205,12 @@ class Scanner(QObject):
         self._running.discard(_Job.SCAN)
         self.error = None
         self._schedule_scan_at(scan.backlog.next_due)
-        if scan.backlog.has_unchecked:
-            self._check_syntax()
         if not scan.is_partial:
             self.last = scan
             self._needs_upkeep = True
             self._watch(scan.found)
             self._poll_active_files()
+        if scan.backlog.has_unchecked or not scan.is_partial:
             self._update_search_index()
         elif not self._search_index_timer.isActive():
             self._search_index_timer.start(_SEARCH_DELAY_MS)
@@ -264,70 +260,52 @@ class Scanner(QObject):
 
     # The jobs that follow a scan. Each imports its service only now, which is after the first paint.
 
-    def _start(
-        self, job: _Job, work: "Callable[[Sessions, CancelToken], object]", then: Callable[[bool], None]
-    ) -> None:
-        """Runs a job, and calls `then` with whether it changed anything. The chain goes on after a failure too."""
+    def _update_search_index(self) -> None:
+        from codeagent_eval.service.catching_up import check_syntax_and_update_search
+
+        if self._running & {_Job.SYNTAX_AND_SEARCH, _Job.UPKEEP}:  # Two pools at once would double the memory.
+            self._search_index_timer.start(_SEARCH_DELAY_MS)
+        else:
+            self._start(_Job.SYNTAX_AND_SEARCH, check_syntax_and_update_search, self._start_upkeep)
+
+    def _start_upkeep(self) -> None:
+        from codeagent_eval.service.catching_up import update_fates_copies_and_lessons
+
+        if self._needs_upkeep:
+            self._needs_upkeep = False
+            self._start(_Job.UPKEEP, update_fates_copies_and_lessons, self._after_upkeep)
+
+    def _after_upkeep(self) -> None:
+        if not self.has_looked_for_lessons:
+            self.has_looked_for_lessons = True
+            self.changed.emit()
+
+    def _start(self, job: _Job, work: "Callable[[Sessions, CancelToken], Changed]", then: Callable[[], None]) -> None:
+        """Runs a job, shows what it has changed, and calls `then`. The chain goes on after a failure too."""
+        from codeagent_eval.service.catching_up import Changed
+
         if not self._can_start(job):
             return
         sessions = self._sessions
 
-        def finish(has_changed: object) -> None:
+        def finish(changed: Changed) -> None:
             self._running.discard(job)
-            then(bool(has_changed))
+            self._show(changed)
+            then()
 
         def fail(error: str) -> None:
             self.progress = None
             self.changed.emit()
             self._workers.failed.emit(error)
-            finish(False)
+            finish(Changed(rows=True, search=True, lessons=True))  # The parts that did not fail have been done.
 
         self._running.add(job)
         self._workers.run(lambda cancel: work(sessions, cancel), finish, fail, key=job)
 
-    def _check_syntax(self) -> None:
-        self._start(
-            _Job.SYNTAX_CHECK,
-            lambda sessions, cancel: sessions.check_syntax(cancel),
-            lambda _: self._list_loader.reload_list(then=self._update_search_index),
-        )
-
-    def _update_search_index(self) -> None:
-        from codeagent_eval.service import search
-
-        if self.is_checking:  # grades come first, and two pools at once would double the memory
-            return
-        if self._running & {_Job.SEARCH_INDEX, _Job.REPOSITORIES, _Job.UPKEEP, _Job.LESSONS}:
-            self._search_index_timer.start(_SEARCH_DELAY_MS)
-        else:
-            self._start(_Job.SEARCH_INDEX, search.update_index, self._after_search_index)
-
-    def _after_search_index(self, has_changed: bool) -> None:
-        from codeagent_eval.service import changes
-
-        if has_changed:
+    def _show(self, changed: "Changed") -> None:
+        if changed.rows:
+            self._list_loader.reload_list(then=self.search_index_changed.emit)
+        elif changed.search:
             self.search_index_changed.emit()
-        if self._needs_upkeep:
-            self._needs_upkeep = False
-            self._start(_Job.REPOSITORIES, changes.update_fates, self._after_repositories)
-
-    def _after_repositories(self, has_changed: bool) -> None:
-        from codeagent_eval.service import copies
-
-        if has_changed:  # Searches find sessions by their files and commits too.
-            self._list_loader.reload_list(then=self.search_index_changed.emit)
-        self._start(_Job.UPKEEP, copies.update_copies, self._after_upkeep)
-
-    def _after_upkeep(self, has_redacted: bool) -> None:
-        from codeagent_eval.service import lessons
-
-        if has_redacted:  # which may have changed titles
-            self._list_loader.reload_list(then=self.search_index_changed.emit)
-        self._start(_Job.LESSONS, lessons.update_sightings, self._after_lessons)
-
-    def _after_lessons(self, has_changed: bool) -> None:
-        if has_changed:
+        if changed.lessons:
             self.sightings_changed.emit()
-        if not self.has_looked_for_lessons:
-            self.has_looked_for_lessons = True
-            self.changed.emit()
