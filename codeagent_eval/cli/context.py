@@ -53,14 +53,22 @@ class CommandContext:
         self.index = sessions = Sessions(self.index.app, self.index.scope)
         return sessions
 
-    def scan(self, *, only_usage: bool = False) -> Refresh:
-        """Indexes the sources, and leaves it to the caller to report the unreadable ones."""
-        self._scanned = self.index.refresh(self.cancel, only_usage=only_usage)
+    def scan(self, *, only_usage: bool = False, for_search: bool = False) -> Refresh:
+        """Indexes the sources, and leaves it to the caller to report the unreadable ones.
+
+        `for_search` makes what it reads searchable too, which saves reading it again.
+        """
+        if for_search:
+            from codeagent_eval.service import search
+
+            self._scanned = search.refresh_with_index(self.sessions, self.cancel)
+        else:
+            self._scanned = self.index.refresh(self.cancel, only_usage=only_usage)
         return self._scanned
 
-    def refresh(self, *, only_usage: bool = False) -> Refresh:
+    def refresh(self, *, only_usage: bool = False, for_search: bool = False) -> Refresh:
         """Indexes the sources. Unreadable ones give a warning, or an error if no named source could be read."""
-        scanned = self.scan(only_usage=only_usage)
+        scanned = self.scan(only_usage=only_usage, for_search=for_search)
         problems = list(scanned.problems.values())
         if problems and self.index.scope.sources:
             summaries = self.sessions.listing(include_all=True).sessions
@@ -69,7 +77,7 @@ class CommandContext:
         self.warn(problems)
         return scanned
 
-    def finish_grades(self, scanned: Refresh, at_once: bool) -> None:
+    def finish_grades(self, scanned: Refresh, at_once: bool, *, for_search: bool = False) -> None:
         """Checks syntax and reads repositories. After a bulk import both wait for the next run, unless `at_once`."""
         from codeagent_eval.service import changes  # Commands that show no grade do without git.
 
@@ -77,7 +85,11 @@ class CommandContext:
             progress.note(tr("Syntax and repositories are checked on the next run, which may change some grades."))
             return
         changes.update_fates(self.sessions, self.cancel, everything=False)
-        if scanned.backlog.has_unchecked:
+        if scanned.backlog.has_unchecked and for_search:
+            from codeagent_eval.service import catching_up
+
+            catching_up.check_syntax_and_update_search(self.sessions, self.cancel)
+        elif scanned.backlog.has_unchecked:
             self.sessions.check_syntax(self.cancel)
 
     def find(self, reference: str | None) -> Summary:

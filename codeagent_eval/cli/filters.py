@@ -35,11 +35,12 @@ class FilterFlags:
 
     def refresh(self, context: CommandContext) -> Refresh:
         """Indexes the sources, and finishes the work on the sessions that these filters depend on."""
-        scanned = context.refresh()
+        scanned = context.refresh(for_search=bool(self.text))
         needs_changes = bool(self.file or self.commit or self.query.fate or change_search.is_path_or_hash(self.text))
         if needs_changes:
             changes.update_fates(context.sessions, context.cancel)
-        context.finish_grades(scanned, at_once=needs_changes or self.query.depends_on_grades)
+        at_once = needs_changes or self.query.depends_on_grades
+        context.finish_grades(scanned, at_once, for_search=bool(self.text))
         return scanned
 
     def apply(self, context: CommandContext, summaries: list[Summary]) -> list[Summary]:

@@ -78,16 +78,17 @@ class ProcessRunner:
     def map(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
         return self._results(cancel, [self.submit(function, item) for item in items])
 
-    def map_with_caller(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
-        """Works like `map`, but this process takes items too, which saves starting one more."""
+    def map_with(
+        self, other: Runner, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]
+    ) -> Iterator[T]:
+        """Works like `map`, but the `other` runner takes items too, one at a time, which saves starting a process."""
         waiting = deque(items)
         running: set[Future[T]] = set()
         while waiting:
-            # Each child gets a second item in reserve, except near the end, where that would leave this process idle.
+            # Each child gets a second item in reserve, except near the end, where that would leave the other idle.
             while len(running) < min(2 * self._processes, len(waiting) - 1):
                 running.add(self.submit(function, waiting.popleft()))
-            cancel.check()
-            yield function(waiting.popleft())
+            yield other.call(cancel, function, waiting.popleft())
             finished = [future for future in running if future.done()]
             running.difference_update(finished)
             yield from self._results(cancel, finished)
@@ -141,20 +142,20 @@ class ProcessRunner:
 def in_parallel(
     runner: Runner, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]
 ) -> Iterator[Iterator[T]]:
-    """Provides results as they finish. Many items get their own pool, which ends with them to free its memory."""
+    """Provides results as they finish. For many items a pool helps the runner, and then ends to free its memory."""
     if len(items) < _ITEMS_WORTH_A_POOL:
         yield runner.map(cancel, function, items)
         return
     processes = min(os.cpu_count() or 1, _MAX_PROCESSES, len(items) - 1)
     is_inline = isinstance(runner, InlineRunner)
-    pool = ProcessRunner(processes - is_inline, background=not is_inline)
+    pool = ProcessRunner(processes - 1, background=not is_inline)
     try:
         if is_inline:
-            yield pool.map_with_caller(cancel, function, items)
+            yield pool.map_with(runner, cancel, function, items)
         else:
             # The first result is wanted soonest, so a window gets it before the pool starts and competes with it.
-            parts = ((runner, items[:1]), (pool, items[1:]))
-            yield chain.from_iterable(chosen.map(cancel, function, batch) for chosen, batch in parts)
+            first = runner.map(cancel, function, items[:1])
+            yield chain(first, pool.map_with(runner, cancel, function, items[1:]))
     finally:
         pool.close()
 

@@ -8,7 +8,7 @@ import pytest
 
 from codeagent_eval.core.base.errors import AppError, Cancelled
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.jobs.processes import ProcessRunner
+from codeagent_eval.jobs.processes import InlineRunner, ProcessRunner, in_parallel
 from codeagent_eval.jobs.system_processes import has_ended
 
 
@@ -36,7 +36,20 @@ def test_a_dead_process_is_reported_and_replaced(runner):
 
 @pytest.mark.parametrize("count", [1, 2, 9])
 def test_sharing_does_each_item_once_here_or_in_the_pool(runner, count):
-    assert sorted(runner.map_with_caller(CancelToken(), abs, range(-count, 0))) == list(range(1, count + 1))
+    assert sorted(runner.map_with(InlineRunner(), CancelToken(), abs, range(-count, 0))) == list(range(1, count + 1))
+
+
+def _pid_of_worker(_):
+    return os.getpid()
+
+
+def test_a_windows_runner_is_one_of_the_processes_that_share_many_items(runner, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    with in_parallel(runner, CancelToken(), _pid_of_worker, range(12)) as results:
+        pids = list(results)
+    assert len(pids) == 12
+    assert len(set(pids)) == 2
+    assert pids.count(runner.call(CancelToken(), os.getpid)) > 1
 
 
 def test_closing_stops_running_work(runner):
