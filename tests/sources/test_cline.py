@@ -12,6 +12,7 @@ from codeagent_eval.core.model.session import CallStatus, Listing, Replacement, 
 from codeagent_eval.sources.registry import READERS
 from codeagent_eval.sources.scan import Location, named_locations, scan, usual_locations
 from tests.support.cline_log import MODEL, PROJECT, START, ClineSession, ClineTask, operation, write_json, xml
+from tests.support.platforms import APP_DATA
 from tests.support.reading import read, said
 
 PROMPT, REPLY, HARNESS = StepKind.PROMPT, StepKind.REPLY, StepKind.HARNESS
@@ -246,7 +247,7 @@ def test_a_task_waits_for_permission_and_is_readable_without_its_history(home):
 
 def test_roo_codes_tasks_are_not_taken_for_clines(home):
     task = ClineTask(first_kind="text").finish()
-    task.write(home, ".config/Code/User/globalStorage/rooveterinaryinc.roo-cline")
+    task.write(home, f"{APP_DATA}/Code/User/globalStorage/rooveterinaryinc.roo-cline")
     for item in task.chat:
         del item["conversationHistoryIndex"]
     task.write(home, "copied")

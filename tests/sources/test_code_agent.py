@@ -11,6 +11,7 @@ from codeagent_eval.sources import sqlite
 from codeagent_eval.sources.code_agent.locations import database_paths
 from codeagent_eval.sources.code_agent.reader import CodeAgentReader
 from tests.support.host_db import LAYOUTS, HostDb
+from tests.support.platforms import APP_DATA, IS_WINDOWS
 
 
 @pytest.fixture
@@ -35,7 +36,9 @@ def test_every_layout_is_found_and_read_without_a_change(cli, path, layout):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("folder", [".code-agent-dev", ".code-agent-dev2", ".config/code-agent", ".config/Code Agent"])
+@pytest.mark.parametrize(
+    "folder", [".code-agent-dev", ".code-agent-dev2", f"{APP_DATA}/code-agent", f"{APP_DATA}/Code Agent"]
+)
 def test_other_usual_locations(cli, home, path, folder):
     HostDb(path).chat("a")
     HostDb(home / folder / "code-agent.db").chat("b")
@@ -51,7 +54,7 @@ def test_the_variable_replaces_all_but_electrons_folder(home, monkeypatch):
 
 
 def test_a_path_with_uri_characters(cli, tmp_path):
-    db = HostDb(tmp_path / "50% #1? 数据" / "copy.sqlite").chat("a")
+    db = HostDb(tmp_path / ("50% #1 数据" if IS_WINDOWS else "50% #1? 数据") / "copy.sqlite").chat("a")
     assert set(cli.sessions("--source", db.path.parent)) == {"a"}
 
 

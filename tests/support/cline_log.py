@@ -2,6 +2,8 @@
 
 import json
 
+from tests.support.platforms import APP_DATA
+
 START = 1_790_000_000_000
 MODEL = "claude-sonnet-4-5"
 PROJECT = "/home/dev/shop"
@@ -95,7 +97,7 @@ class ClineTask:
     def finish(self, words="It is done."):
         return self.request(xml("attempt_completion", result=words)).show("completion_result", words)
 
-    def write(self, home, place=".config/Code/User/globalStorage/saoudrizwan.claude-dev"):
+    def write(self, home, place=f"{APP_DATA}/Code/User/globalStorage/saoudrizwan.claude-dev"):
         folder = home / place / "tasks" / self.id
         write_json(folder / "api_conversation_history.json", self.history)
         return write_json(folder / "ui_messages.json", self.chat)

@@ -17,6 +17,8 @@ import pytest
 
 IS_WINDOWS = sys.platform == "win32"
 HAS_QT = find_spec("PySide6") is not None
+APP_DATA = {"win32": "AppData/Roaming", "darwin": "Library/Application Support"}.get(sys.platform, ".config")
+"""Desktop apps keep their data in this folder of a home."""
 _NO_LINKS = "symbolic links cannot be made here"
 _ZONES_ON_WINDOWS = {"UTC": "UTC", "Asia/Kathmandu": "NPT-5:45", "America/New_York": "EST5EDT"}
 
