@@ -5,6 +5,8 @@ import sys
 import textwrap
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
+from operator import getitem
 
 from codeagent_eval.core.text.cleaning import one_line, shorten
 
@@ -14,16 +16,20 @@ _NARROWEST = 16
 
 def table(rows: Sequence[Sequence[str]], align: str = "", indent: str = "") -> str:
     """Formats the rows. `align` has `>` for each right-aligned column. On a terminal, the last one is cut to fit."""
-    cells = [[one_line(cell) for cell in row] for row in rows]
-    widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
+    columns = list(zip(*rows, strict=True))
+    # Most columns repeat a few values, so each value is cleaned, measured and padded only once.
+    cleaned = [{cell: one_line(cell) for cell in set(column)} for column in columns]
+    widths = [max(map(width_of, texts.values())) for texts in cleaned]
     if widths and sys.stdout.isatty():
         import shutil  # It loads three compression libraries.
 
         room = shutil.get_terminal_size().columns - len(indent) - sum(widths[:-1]) - len(_GAP) * (len(widths) - 1)
         widths[-1] = min(widths[-1], max(_NARROWEST, room))
-    sides = align.ljust(len(widths))
-    lines = (indent + _GAP.join(map(_fit, row, widths, sides)) for row in cells)
-    return "\n".join(line.rstrip() for line in lines)
+    fitted = [
+        {cell: _fit(text, width, side) for cell, text in texts.items()}
+        for texts, width, side in zip(cleaned, widths, align.ljust(len(widths)), strict=False)
+    ]
+    return "\n".join((indent + _GAP.join(map(getitem, fitted, row))).rstrip() for row in rows)
 
 
 def sections(*parts: object) -> str:
@@ -34,12 +40,11 @@ def sections(*parts: object) -> str:
 def unique_prefixes(ids: Sequence[str], shortest: int = 8) -> dict[str, str]:
     """Maps each id to its shortest unique prefix. An id with an underscore stays whole."""
     ordered = sorted(ids)
-    neighbours = zip(["", *ordered], ordered, [*ordered[1:], ""], strict=False)
-    prefixes = {}
-    for before, full_id, after in neighbours:
-        shared = max(len(os.path.commonprefix([full_id, other])) for other in (before, after))  # noqa: RUF071
-        prefixes[full_id] = full_id if "_" in full_id else full_id[: max(shared + 1, shortest)]
-    return prefixes
+    shared = [len(os.path.commonprefix(pair)) for pair in pairwise(["", *ordered, ""])]  # noqa: RUF071
+    return {
+        full_id: full_id if "_" in full_id else full_id[: max(before + 1, after + 1, shortest)]
+        for full_id, (before, after) in zip(ordered, pairwise(shared), strict=True)
+    }
 
 
 def width_of(text: str) -> int:

@@ -2,27 +2,26 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from functools import cache
+from collections.abc import Collection, Iterator
+from datetime import date
 from itertools import compress
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, structs
 
 from codeagent_eval.core.model.session import Tokens
-from codeagent_eval.core.text.formatting import local_time
+from codeagent_eval.core.text.formatting import UNKNOWN
 from codeagent_eval.monitor.totals import GroupTotals, Totals
 from codeagent_eval.store import collections, database, sessions, usage
 from codeagent_eval.store.database import Store
 from codeagent_eval.store.usage import SpendLine
 
 GROUPINGS = ("day", "model", "project", "agent")
-_COLUMNS = ("row", *SpendLine._fields)
-_ROW, _START, _MODEL = map(_COLUMNS.index, ("row", "start", "model"))
 _Line = tuple[Any, ...]
-"""It holds the `_COLUMNS`. There can be 100,000 of them, so they are summed by column and not made into objects."""
-_Columns = dict[str, tuple[Any, ...]]
+"""It holds a session's row and a `SpendLine`. There can be 100,000 of them, so they are not made into objects."""
+_COLUMNS = {name: itemgetter(number) for number, name in enumerate(("row", *SpendLine._fields))}
 
 
 class UsageReport(Struct):
@@ -45,7 +44,7 @@ def usage_report(library: Path, collection: str, by: str) -> UsageReport:
     lacking = {row for row, lacks in lacks_tokens.items() if lacks}
     rows = []
     for key, members in groups.items():
-        totals = _totals(members, len(lacking.intersection(line[_ROW] for line in members)) if lacking else 0)
+        totals = _totals(members, len(lacking.intersection(_column(members, "row"))) if lacking else 0)
         rows.append(GroupTotals(key=key, **structs.asdict(totals)))
     if by == "day":
         rows.sort(key=lambda group: group.key or "")
@@ -57,45 +56,49 @@ def usage_report(library: Path, collection: str, by: str) -> UsageReport:
 def _group_keys(store: Store, by: str, lines: list[_Line], rows: Collection[int]) -> list[str | None]:
     """Returns the day, model, project or agent of each line."""
     if by == "day":
-        day_of = cache(lambda start: None if start is None else local_time(start, "%Y-%m-%d"))
-        return [day_of(line[_START]) for line in lines]
+        return list(map(_local_day, _column(lines, "start")))
     if by == "model":
-        return [line[_MODEL] for line in lines]
+        return list(_column(lines, "model"))
     by_row = sessions.project_paths(store, rows) if by == "project" else sessions.agents(store, rows)
-    return [by_row[line[_ROW]] for line in lines]
+    return [by_row[row] for row in _column(lines, "row")]
+
+
+def _local_day(timestamp: int | None) -> str | None:
+    try:
+        return None if timestamp is None else date.fromtimestamp(timestamp / 1000).isoformat()
+    except (OverflowError, OSError, ValueError):
+        return UNKNOWN
 
 
 def _totals(lines: list[_Line], sessions_lacking_tokens: int) -> Totals:
-    every = _columns(lines)
-    unpriced = _columns(compress(lines, [cost is None for cost in every["cost"]]))
-    estimated = _columns(compress(lines, every["is_estimate"]))
-    has_price = len(unpriced["row"]) < len(lines) or not (lines or sessions_lacking_tokens)
+    unpriced = list(compress(lines, [cost is None for cost in _column(lines, "cost")]))
+    estimated = list(compress(lines, _column(lines, "is_estimate")))
+    has_price = len(unpriced) < len(lines) or not (lines or sessions_lacking_tokens)
     return Totals(
-        sessions=len(set(every["row"])),
-        requests=sum(every["requests"]),
-        tokens=_tokens(every),
-        cost_usd=_cost(every) if has_price else None,
-        cost_is_estimate=bool(estimated["row"]),
+        sessions=len(set(_column(lines, "row"))),
+        requests=sum(_column(lines, "requests")),
+        tokens=_tokens(lines),
+        cost_usd=_cost(lines) if has_price else None,
+        cost_is_estimate=bool(estimated),
         estimated_cost_usd=_cost(estimated),
         estimated_models=_models(estimated),
-        unpriced_tokens=_tokens(unpriced).total,
+        unpriced_tokens=_tokens(unpriced).total if unpriced else 0,
         unpriced_models=_models(unpriced),
         sessions_lacking_tokens=sessions_lacking_tokens,
     )
 
 
-def _columns(lines: Iterable[_Line]) -> _Columns:
-    """Returns the values of each column by its name. With no lines, each is empty."""
-    return defaultdict(tuple, zip(_COLUMNS, zip(*lines, strict=True), strict=False))
+def _column(lines: list[_Line], name: str) -> Iterator[Any]:
+    return map(_COLUMNS[name], lines)
 
 
-def _cost(columns: _Columns) -> float:
-    return round(math.fsum(filter(None, columns["cost"])), 10)
+def _cost(lines: list[_Line]) -> float:
+    return round(math.fsum(filter(None, _column(lines, "cost"))), 10)
 
 
-def _models(columns: _Columns) -> list[str]:
-    return sorted({model or "unknown" for model in columns["model"]})
+def _models(lines: list[_Line]) -> list[str]:
+    return sorted({model or "unknown" for model in _column(lines, "model")})
 
 
-def _tokens(columns: _Columns) -> Tokens:
-    return Tokens(*(sum(columns[name]) for name in ("input", "output", "cache_read", "cache_write")))
+def _tokens(lines: list[_Line]) -> Tokens:
+    return Tokens(*(sum(_column(lines, name)) for name in ("input", "output", "cache_read", "cache_write")))

@@ -31,6 +31,8 @@ def printable(text: str) -> str:
 
 def escape_json_controls(json_text: str) -> str:
     """Escapes the controls that JSON allows raw, so that it is safe to print and still decodes to the same value."""
+    if json_text.isascii() and "\x7f" not in json_text:
+        return json_text
     return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
