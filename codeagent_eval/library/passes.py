@@ -4,7 +4,7 @@ Passes that are run together go through the sessions once, batch by batch, and s
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import msgspec
@@ -62,21 +62,23 @@ def run_passes(
     bus: EventBus,
     cancel: CancelToken,
     only: list[str] | None = None,
+    postponed: Collection[str] = (),
 ) -> list[bool]:
     """Runs the passes in their order on each batch, and returns whether each had any work.
 
     The first that has work reports the progress. If one fails, the others are finished before its error is raised.
+    The sessions whose paths are `postponed` are left for another run.
     """
     try:
         with database.held_open(library_ref.path):
-            batches, has_work = runner.call(cancel, _plan, library_ref, passes, only)
+            batches, has_work = runner.call(cancel, _plan, library_ref, passes, only, postponed)
             if batches:
                 total = sum(batch.session_count for batch in batches)
                 run_batches(_run_batch, batches, total, passes[has_work.index(True)].progress, runner, bus, cancel)
         return has_work
     except Exception as error:
         if len(passes) > 1 and not isinstance(error, Cancelled):
-            _finish_each_alone(library_ref, passes, runner, bus, cancel, only)
+            _finish_each_alone(library_ref, passes, runner, bus, cancel, only, postponed)
         raise
 
 
@@ -94,19 +96,22 @@ def _finish_each_alone(
     bus: EventBus,
     cancel: CancelToken,
     only: list[str] | None,
+    postponed: Collection[str],
 ) -> None:
     for each in passes:
         try:
-            run_passes(library_ref, [each], runner, bus, cancel, only)
+            run_passes(library_ref, [each], runner, bus, cancel, only, postponed)
         except Exception:  # The caller raises the first error.
             cancel.check()
 
 
 def _plan(
-    library_ref: LibraryRef, passes: Sequence[Pass[Any]], only: list[str] | None
+    library_ref: LibraryRef, passes: Sequence[Pass[Any]], only: list[str] | None, postponed: Collection[str]
 ) -> tuple[list[_Batch], list[bool]]:
     work = [(each, each.outstanding(library_ref, only)) for each in passes]
     entries = _entries(library_ref, list({session_id for _, jobs in work for session_id in jobs}))
+    if postponed:
+        work = [(each, {key: jobs[key] for key in jobs if entries[key].path not in postponed}) for each, jobs in work]
     ordered = {key: entries[key] for each, jobs in work for key in each.in_order(jobs, entries)}
     batches = []
     for ids in _split(ordered):

@@ -41,10 +41,12 @@ class SessionIndex:
         *,
         only_usage: bool = False,
         along: "Pass[Any] | None" = None,
+        leave_live: bool = False,
     ) -> "Refresh":
         """Scans the sources and indexes what has changed. `only_usage` may leave new sessions without a grade.
 
-        A pass that is run `along` with it shares its reading of each session.
+        A pass that is run `along` with it shares its reading of each session. With `leave_live`, large live sessions
+        are only named in the result, for a caller that follows them.
         """
         from codeagent_eval.library.index.refresh import refresh
 
@@ -52,7 +54,9 @@ class SessionIndex:
             self._located = None
         library_ref = self.library_ref
         with operation(self.app.bus, "scan", library_ref.path, routine=True):
-            scan = refresh(library_ref, self.app.background, self.app.bus, cancel, touched, only_usage, along)
+            scan = refresh(
+                library_ref, self.app.background, self.app.bus, cancel, touched, only_usage, along, leave_live
+            )
             self.app.bus.publish(ScanFinished(self.scope.is_everyday, scan.is_partial))
         return scan
 
@@ -63,12 +67,16 @@ class SessionIndex:
         self.run_passes([SyntaxPass()], cancel)
 
     def run_passes(
-        self, passes: "Sequence[Pass[Any]]", cancel: CancelToken, only: list[str] | None = None
+        self,
+        passes: "Sequence[Pass[Any]]",
+        cancel: CancelToken,
+        only: list[str] | None = None,
+        postponed: Collection[str] = (),
     ) -> list[bool]:
         """Runs passes on one reading of each session, or of `only` some. Returns whether each had any work."""
         from codeagent_eval.library.passes import run_passes
 
-        return run_passes(self.library_ref, passes, self.app.background, self.app.bus, cancel, only)
+        return run_passes(self.library_ref, passes, self.app.background, self.app.bus, cancel, only, postponed)
 
     def bring_up_to_date(self, session_id: str, cancel: CancelToken) -> bool:
         """Finishes one session's grade ahead of the rest. Returns whether it was unfinished."""

@@ -49,13 +49,25 @@ _SPEND_FIELDS = [getattr(SpendRow, name) for name in ("session", *SpendLine._fie
 
 
 def replace_requests(store: Store, by_row: Mapping[int, Sequence[Usage]]) -> None:
-    store.run(UsageRow.delete().where(UsageRow.session.in_(listed(by_row))))
+    """Makes these the rows' requests. It writes only the differences, since a session that grows keeps nearly all."""
     values = [
         (row, *_details_of(request), *structs.astuple(request.tokens))
         for row, requests in by_row.items()
         for request in requests
     ]
-    store.insert_rows([UsageRow.session, *_FIELDS], values)
+    columns = [UsageRow.session, *_FIELDS]
+    if stored := set(store.rows(UsageRow.select(*columns).where(UsageRow.session.in_(listed(by_row))))):
+        outdated: dict[int, list[str]] = defaultdict(list)
+        for row, request, *_ in stored.difference(values):
+            outdated[row].append(request)
+        for row, keys in outdated.items():
+            store.run(UsageRow.delete().where(UsageRow.session == row, UsageRow.request.in_(listed(keys))))
+        values = [each for each in values if each not in stored]
+    store.insert_rows(columns, values)
+
+
+def request_keys(store: Store, row: int) -> set[str]:
+    return {request for (request,) in store.rows(UsageRow.select(UsageRow.request).where(UsageRow.session == row))}
 
 
 def replace_spend(store: Store, by_row: Mapping[int, Sequence[SpendLine]]) -> None:

@@ -3,7 +3,7 @@
 Most scans find nothing to do, so `indexing` is imported only where it has work.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -45,6 +45,8 @@ class Refresh(Struct, frozen=True):
     """These are the files that are most likely to be written next."""
     has_ungraded: bool = False
     """This is set if some sessions have only been counted."""
+    live: Sequence[SourceEntry] = ()
+    """These large live sessions were left to the caller, whether or not they have changed."""
 
 
 def refresh(
@@ -55,6 +57,7 @@ def refresh(
     touched: Collection[str] | None = None,
     only_usage: bool = False,
     along: Pass[Any] | None = None,
+    leave_live: bool = False,
 ) -> Refresh:
     """Scans and indexes the sources. It is safe to cancel or kill, since each batch is one transaction.
 
@@ -63,6 +66,8 @@ def refresh(
     started_at = now_ms()
     with database.held_open(library_ref.path):
         plan = runner.call(cancel, planning.plan, library_ref, touched, only_usage)
+        live = plan.live if leave_live else []
+        plan.changed = [entry for entry in plan.changed if entry not in live]
         is_bulk = planning.defers_syntax_check(plan.changed)
         problems = plan.problems | _index(
             _batches(library_ref, plan, plan.changed, is_bulk, along), runner, bus, cancel
@@ -82,6 +87,7 @@ def refresh(
         started_at,
         plan.active_files,
         bool(plan.ungraded),
+        live,
     )
 
 

@@ -20,6 +20,7 @@ from codeagent_eval.core.model.events import (
     SyntaxProgress,
 )
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.ui.state.live_updater import LiveUpdater
 from codeagent_eval.ui.widgets.workers import Workers
 
 if TYPE_CHECKING:
@@ -69,6 +70,8 @@ class Scanner(QObject):
        are mined from, also from one reading. It follows only a full scan, so a running session is read for it once a
        minute and not after every line.
 
+    A large live session is left to `live`, and jobs 2 and 3 put it off while it is busy.
+
     A new scan may start while the later jobs run. `stop` cancels every job, and none starts again until `restart`.
     """
 
@@ -88,6 +91,9 @@ class Scanner(QObject):
         self.progress: Progress | None = None
         self.is_paused = False
         self.has_looked_for_lessons = False
+        self.live = LiveUpdater(workers, list_loader.reload_list)
+        """It takes over the sessions that are too large to scan at every line."""
+        self.live.graded.connect(self._after_live_grading)
 
         self._workers = workers
         self._list_loader = list_loader
@@ -143,6 +149,7 @@ class Scanner(QObject):
         for job in _Job:
             self._workers.cancel(job)
         self._running.clear()
+        self.live.stop()
         self.is_paused = True
         self.progress = None
         self.changed.emit()
@@ -159,6 +166,8 @@ class Scanner(QObject):
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, SourceChanged):
+            if self.live.take(event.path):
+                return
             self._changed_files.add(event.path)
             if not self._partial_scan_timer.isActive():
                 self._partial_scan_timer.start(_DEBOUNCE_MS)
@@ -191,7 +200,10 @@ class Scanner(QObject):
         self._changed_files = set()
         self._scan_started_at = time.monotonic()
         self._workers.run(
-            lambda cancel: sessions.refresh(cancel, files), self._on_scanned, self._on_scan_failed, key=_Job.SCAN
+            lambda cancel: sessions.refresh(cancel, files, leave_live=True),
+            self._on_scanned,
+            self._on_scan_failed,
+            key=_Job.SCAN,
         )
 
     def _on_scanned(self, scan: "Refresh") -> None:
@@ -204,6 +216,8 @@ class Scanner(QObject):
             return
         self._running.discard(_Job.SCAN)
         self.error = None
+        if not self.is_paused:
+            self.live.follow(sessions, scan)
         self._schedule_scan_at(scan.backlog.next_due)
         if not scan.is_partial:
             self.last = scan
@@ -218,6 +232,9 @@ class Scanner(QObject):
         # Resting for as long as the scan took keeps a busy agent from costing a whole core.
         scan_ms = round((time.monotonic() - self._scan_started_at) * 1000)
         self._partial_scan_timer.start(max(_DEBOUNCE_MS, min(_MAX_REST_MS, scan_ms)))
+
+    def _after_live_grading(self, scan: "Refresh") -> None:
+        self._schedule_scan_at(scan.backlog.next_due)
 
     def _on_scan_failed(self, error: str) -> None:
         self._running.discard(_Job.SCAN)
@@ -280,7 +297,9 @@ class Scanner(QObject):
             self.has_looked_for_lessons = True
             self.changed.emit()
 
-    def _start(self, job: _Job, work: "Callable[[Sessions, CancelToken], Changed]", then: Callable[[], None]) -> None:
+    def _start(
+        self, job: _Job, work: "Callable[[Sessions, CancelToken, set[str]], Changed]", then: Callable[[], None]
+    ) -> None:
         """Runs a job, shows what it has changed, and calls `then`. The chain goes on after a failure too."""
         from codeagent_eval.service.catching_up import Changed
 
@@ -300,7 +319,8 @@ class Scanner(QObject):
             finish(Changed(rows=True, search=True, lessons=True))  # The parts that did not fail have been done.
 
         self._running.add(job)
-        self._workers.run(lambda cancel: work(sessions, cancel), finish, fail, key=job)
+        postponed = self.live.postponed(job)
+        self._workers.run(lambda cancel: work(sessions, cancel, postponed), finish, fail, key=job)
 
     def _show(self, changed: "Changed") -> None:
         if changed.rows:

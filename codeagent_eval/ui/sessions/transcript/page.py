@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from codeagent_eval.core.model.evaluation import Coverage
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.transcript.citations import Citation
 from codeagent_eval.transcript.outline import Transcript
 from codeagent_eval.ui.sessions.transcript.citation_bar import CitationBar
@@ -62,6 +63,7 @@ class TranscriptPage(Frame):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # holds the focus until there are rows to take it
         session_state.selection_changed.connect(self._on_selection)
         session_state.view_changed.connect(self._read_if_changed)
+        session_state.scanner.live.updated.connect(self._read_if_changed)
         navigator.moved.connect(self._on_moved)
         navigator.find_requested.connect(self._take_query)
         self.view.note_clicked.connect(self._on_note)
@@ -117,18 +119,25 @@ class TranscriptPage(Frame):
         if view is None or self._is_reading or not self.isVisible():
             return
         state = (view.summary.id, view.analysis.rules.coverage if view.analysis else None, view.summary.updated_at)
+        live = self._session_state.scanner.live
+        following = live.following
+        if (revision := live.revision(view.summary.path)) is None:
+            following = None
+        else:
+            state = (view.summary.id, None, revision)
         if state == self._last_read_state:
             self._show_verdicts()
             self._follow()
             return
         self._last_read_state = state
         self._is_reading = True
-        self._workers.run(
-            lambda cancel: sessions.read_transcript(state[0], cancel),
-            self._on_read,
-            self._on_failed,
-            key="transcript",
-        )
+
+        def read(cancel: CancelToken) -> Transcript:
+            if following:
+                return following.read_transcript(view.summary.id, view.summary.path, cancel)
+            return sessions.read_transcript(view.summary.id, cancel)
+
+        self._workers.run(read, self._on_read, self._on_failed, key="transcript")
 
     def _on_read(self, transcript: Transcript) -> None:
         self._is_reading = False
@@ -152,8 +161,8 @@ class TranscriptPage(Frame):
 
     @property
     def _is_live(self) -> bool:
-        view = self._session_state.view
-        return view is not None and (view.summary.is_running or view.summary.is_waiting)
+        row = self._session_state.selected
+        return row is not None and (row.is_running or row.is_waiting)
 
     def _show_verdicts(self) -> None:
         self.rows.set_verdicts(self._session_state.findings, self._session_state.requests)
