@@ -40,9 +40,9 @@ _SURROUNDINGS = {
 }
 
 
-def check_code(session: Session) -> list[CodeCheck]:
-    """Checks each file that the agent wrote whole, and each code block in its replies."""
-    checks = check_files(DetectorContext(session).work_log.changes) if session.steps else []
+def check_code(session: Session, context: DetectorContext | None = None) -> list[CodeCheck]:
+    """Checks each file that the agent wrote whole, and each code block in its replies. A `context` saves time."""
+    checks = check_files((context or DetectorContext(session)).work_log.changes) if session.steps else []
     for number, step in enumerate(session.steps, 1):
         if step.kind is StepKind.REPLY:
             checks += [_check_block(number, block) for block in fenced_blocks(step.text) if block.code.strip()]

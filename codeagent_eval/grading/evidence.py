@@ -86,8 +86,13 @@ def rules_grade(
 
 
 def appraise(session: Session, spend: Spend, conditions: Conditions) -> Appraisal:
-    analysis = _detect(session, conditions)
-    return _appraisal(session, spend, analysis, _score_dimensions(analysis, conditions))
+    return appraise_analysis(analyse(session, conditions), spend, conditions)
+
+
+def appraise_analysis(found: SessionAnalysis, spend: Spend, conditions: Conditions) -> Appraisal:
+    """Appraises a session from its analysis, whose findings stay as the detectors gave them."""
+    analysis = _identified(structs.replace(found, findings=_copies(found.findings)))
+    return _appraisal(analysis.context.session, spend, analysis, _score_dimensions(analysis, conditions))
 
 
 def _appraisal(
@@ -120,8 +125,12 @@ def detected_findings(session: Session) -> list[Finding]:
 
 
 def _detect(session: Session, conditions: Conditions) -> SessionAnalysis:
-    """Runs the detectors, and for a redacted copy restores the findings that the original log had."""
-    analysis = analyse(session, conditions)
+    return _identified(analyse(session, conditions))
+
+
+def _identified(analysis: SessionAnalysis) -> SessionAnalysis:
+    """Gives the findings their ids, and for a redacted copy restores those that the original log had."""
+    session = analysis.context.session
     for finding in analysis.findings:
         finding.id = finding_id(finding, session)
     if changes := session.finding_changes:
@@ -136,7 +145,11 @@ def _unweighed_findings(analysis: SessionAnalysis, conditions: Conditions) -> li
     is_overruled = conditions.corrections or conditions.readings or not conditions.git.has_same_verdicts(GitEvidence())
     if is_overruled or analysis.awaits_syntax_check or conditions.now:
         return None
-    return [structs.replace(finding, params=dict(finding.params)) for finding in analysis.findings]
+    return _copies(analysis.findings)
+
+
+def _copies(findings: list[Finding]) -> list[Finding]:
+    return [structs.replace(finding, params=dict(finding.params)) for finding in findings]
 
 
 def _score_dimensions(analysis: SessionAnalysis, conditions: Conditions) -> dict[Dimension, int | None]:

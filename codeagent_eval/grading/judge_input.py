@@ -19,8 +19,9 @@ from codeagent_eval.core.text.cleaning import one_line
 from codeagent_eval.core.text.i18n import in_english
 from codeagent_eval.core.wording import result_words
 from codeagent_eval.grading.digest import Digest, DigestSize, DigestSource, further_parts, shrinking_digests
+from codeagent_eval.grading.evidence import appraise_analysis
 from codeagent_eval.grading.reviewers import REVIEWERS
-from codeagent_eval.grading.rules import grade_by_rules
+from codeagent_eval.grading.rules import grade_by_rules, result_of
 
 PANEL_BUDGET = DigestSize(8000, 1500)
 SINGLE_BUDGET = DigestSize(12_000, 2000)
@@ -55,13 +56,17 @@ def build_judge_input(
     shipping: Shipping | None = None,
 ) -> JudgeInput:
     """Grades a session by the rules and builds its digests. With no `depth`, no judge is asked, so there are none."""
-    rules = grade_by_rules(session, spend, rubric, conditions)
-    rules.code_check = check_code(session)
+    conditions = conditions or Conditions()
+    analysis = analyse(session, conditions) if session.has_agent_activity else None
+    if analysis and rubric == "evidence":
+        rules = result_of(session, spend, appraise_analysis(analysis, spend, conditions), rubric)
+    else:
+        rules = grade_by_rules(session, spend, rubric, conditions)
+    rules.code_check = check_code(session, analysis.context if analysis else None)
     scrubber = Scrubber(session)
-    if depth is None or rules.overall_score is None:
+    if depth is None or analysis is None or rules.overall_score is None:
         return JudgeInput(rules=scrubber.result(rules))
     # The judges are shown the steps behind the findings, whatever the rubric, and are not told the findings.
-    analysis = analyse(session, conditions or Conditions())
     source = DigestSource(analysis, scrubber, _facts(session.own_part(), rules, scrubber), shipping)
     budgets = dict.fromkeys(CONCERNS, PANEL_BUDGET) | {None: SINGLE_BUDGET}
     if depth is Depth.THOROUGH:
