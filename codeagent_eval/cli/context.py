@@ -199,6 +199,7 @@ def _with_app(command: Command) -> Command:
     def wrapper(scope: Scope, as_json: bool, **options: Any) -> Any:
         collect_rarely()
         app = App(AppPaths.from_environment())
+        app.foreground = app.background = progress.SpinningRunner()
         app.bus.subscribe_all(progress.report)
         if app.settings_warning:
             progress.warn(app.settings_warning)

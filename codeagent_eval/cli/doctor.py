@@ -5,6 +5,7 @@ from itertools import groupby
 
 import click
 
+from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.tables import INDENT, listing, sections, table
 from codeagent_eval.core.base.paths import abbreviate
@@ -26,7 +27,8 @@ _KEY_PLACES = {
 @with_context
 def doctor(context: CommandContext) -> None:
     """Report the sources found, the keyring, the tray, the sandbox and the judge. Calls no model."""
-    diagnosis = diagnose(context.sessions, context.scan())
+    with progress.spinner():
+        diagnosis = diagnose(context.sessions, context.scan())
     context.emit(diagnosis, lambda: _view(diagnosis))
 
 

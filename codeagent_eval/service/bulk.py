@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 import msgspec
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.costs import Cost, judging_price, total_cost
@@ -187,14 +187,8 @@ def _estimate(
 ) -> BulkBatch:
     judges = _judges(sessions, options)
     sample_size = len(summaries) if exact else min(SAMPLED, len(summaries))
-    without_saving = structs.replace(options, save=False)
-    plans = []
-    for position in range(sample_size):
-        summary = summaries[position * len(summaries) // sample_size]
-        try:
-            plans.append(evaluating.prepare(sessions, summary, without_saving, judges, cancel).plan)
-        except InputError:  # Its log is gone, which its job will report.
-            plans.append(SendPlan())
+    sample = [summaries[position * len(summaries) // sample_size].id for position in range(sample_size)]
+    plans = evaluating.plans_for(sessions, sample, options, judges, cancel)
     return BulkBatch(summaries, options, judges, plan_for_many(plans, len(summaries)))
 
 

@@ -3,15 +3,18 @@
 A front calls `judges_for` and `prepare`, shows the plan if it needs approval, and then calls `evaluate`.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from codeagent_eval.analysis.rewording import reworded
-from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.base.errors import AppError, InputError
+from codeagent_eval.core.config.settings import Depth
 from codeagent_eval.core.logs.operations import operation
 from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.model.evaluation import Evaluation, Tier
-from codeagent_eval.core.model.events import EvaluationFinished, Notice
+from codeagent_eval.core.model.events import EstimateProgress, EvaluationFinished, Notice
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.core.text.i18n import in_english, mark
@@ -21,7 +24,9 @@ from codeagent_eval.grading.judge_input import JudgeInput
 from codeagent_eval.grading.regrading import regraded_from_packed
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.jobs.processes import in_parallel
 from codeagent_eval.library import history
+from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.views import inspection
 from codeagent_eval.llm.messages import no_judge
 from codeagent_eval.service.app import App
@@ -30,6 +35,7 @@ from codeagent_eval.service.plans import Consent, SendPlan
 from codeagent_eval.service.sessions import Sessions
 from codeagent_eval.sources.code_agent.locations import AGENT as CODE_AGENT
 from codeagent_eval.sources.code_agent.write_back import write_back
+from codeagent_eval.store import database
 from codeagent_eval.store.transcripts import Packed
 
 CASCADE = (Tier.PANEL, Tier.SINGLE, Tier.RULES)
@@ -76,6 +82,30 @@ def prepare(
     )
     plan = plan_for(judges, judge_input, options) if judges else SendPlan()
     return PreparedEvaluation(summary, options, judges, judge_input, snapshot, transcript, plan)
+
+
+def plans_for(
+    sessions: Sessions, session_ids: Sequence[str], options: EvaluationOptions, judges: Judges, cancel: CancelToken
+) -> list[SendPlan]:
+    """Returns, in order, the plans that `prepare` would. A session whose log is gone gets an empty one."""
+    app = sessions.app
+    read = partial(_readable_input, sessions.library_ref, options.rubric, judges.depth)
+    plans = {}
+    with database.held_open(app.paths.library), in_parallel(app.background, cancel, read, session_ids) as inputs:
+        for done, (session_id, judge_input) in enumerate(inputs, 1):
+            plans[session_id] = plan_for(judges, judge_input, options) if judge_input else SendPlan()
+            app.bus.publish(EstimateProgress(done, len(session_ids)))
+    return [plans[session_id] for session_id in session_ids]
+
+
+def _readable_input(
+    library_ref: LibraryRef, rubric: str, depth: Depth, session_id: str
+) -> tuple[str, JudgeInput | None]:
+    try:
+        judge_input, _, _ = inspection.judge_input(library_ref, session_id, rubric, depth, pack=False)
+    except InputError:  # Its evaluation will report this.
+        return session_id, None
+    return session_id, judge_input
 
 
 def plan_for(judges: Judges, judge_input: JudgeInput, options: EvaluationOptions) -> SendPlan:

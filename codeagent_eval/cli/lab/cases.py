@@ -141,7 +141,7 @@ def check(
     cases = _load(context, files, repo, lend)
     if sandbox == UNCONFINED:
         warn_unconfined()
-    with service.bench(context.sessions.app, sandbox, context.cancel) as bench:
+    with progress.spinner(), service.bench(context.sessions.app, sandbox, context.cancel) as bench:
         results = [(path, loaded_case, soundness.check(loaded_case, bench)) for path, loaded_case in cases]
     if save:
         for path, loaded_case, checked in results:
@@ -204,7 +204,8 @@ def draft(
     if sys.stderr.isatty():
         context.sessions.app.bus.subscribe(case_drafts.DraftProgress, lambda event: progress.note(event.text))
     options = case_drafts.DraftOptions(request, repo, lend, given_verdict, sandbox)
-    drafted, checked = case_drafts.draft(context.sessions, summary, options, context.cancel)
+    with progress.spinner():
+        drafted, checked = case_drafts.draft(context.sessions, summary, options, context.cancel)
     if output:
         service.save(drafted.document, output)
         progress.note(tr("Wrote {path}", path=output))

@@ -10,40 +10,44 @@ class Event(Struct, frozen=True):
     """This is the base class of everything that an `EventBus` carries."""
 
 
-class _Progress(Event, frozen=True):
+class Progress(Event, frozen=True):
     done: int
     total: int
 
 
-class IndexProgress(_Progress, frozen=True):
+class IndexProgress(Progress, frozen=True):
     pass
 
 
-class SearchProgress(_Progress, frozen=True):
+class SearchProgress(Progress, frozen=True):
     pass
 
 
-class SyntaxProgress(_Progress, frozen=True):
+class SyntaxProgress(Progress, frozen=True):
     pass
 
 
-class RepositoryProgress(_Progress, frozen=True):
+class RepositoryProgress(Progress, frozen=True):
     pass
 
 
-class LessonProgress(_Progress, frozen=True):
+class LessonProgress(Progress, frozen=True):
     pass
 
 
-class CopyProgress(_Progress, frozen=True):
+class CopyProgress(Progress, frozen=True):
     pass
 
 
-class RedactionProgress(_Progress, frozen=True):
+class RedactionProgress(Progress, frozen=True):
     pass
 
 
-class BulkProgress(_Progress, frozen=True):
+class EstimateProgress(Progress, frozen=True):
+    pass
+
+
+class BulkProgress(Progress, frozen=True):
     pass
 
 
