@@ -47,8 +47,8 @@ def test_totals_equal_those_of_the_commands_on_real_logs(cli, shared, sample_db)
 
 
 @pytest.mark.parametrize("name", ["Asia/Kathmandu", "America/St_Johns", "Pacific/Kiritimati", "UTC"])
-def test_a_session_that_crosses_local_midnight_is_split_by_request(cli, projects, zone, name):
-    zone(name)
+def test_a_session_that_crosses_local_midnight_is_split_by_request(cli, projects, move_to_zone, name):
+    move_to_zone(name)
     midnight = round(datetime(2026, 3, 3).timestamp() * 1000)
     log = ClaudeLog("late", midnight - 60_000).user("Go").reply("One", tokens=usage(100, 0))
     log.clock = midnight

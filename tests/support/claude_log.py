@@ -1,13 +1,15 @@
 """Writes Claude Code transcripts."""
 
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 START = 1_770_000_000_000
 
 
 def iso(milliseconds):
-    return datetime.fromtimestamp(milliseconds / 1000, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    """It does not use `fromtimestamp`, which Windows refuses after the year 3000."""
+    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=milliseconds)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def usage(input=10, output=5, read=0, write=0, **rest):
