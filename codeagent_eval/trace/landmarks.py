@@ -26,15 +26,15 @@ class Landmark(NamedTuple):
 
 def landmarks(spans: Sequence[Span]) -> dict[Landmark, int]:
     """Returns the position of the span that best fits each landmark. Of equal spans, the first wins."""
-    best: dict[Landmark, tuple[float, int]] = {}
+    best: dict[tuple[Feature, str], tuple[float, int]] = {}
     for position, span in enumerate(spans):
         if span.is_copied:
             continue
         for feature, name, weight in _features_of(span):
-            for landmark in (Landmark(feature, name), Landmark(feature)):
-                if landmark not in best or weight > best[landmark][0]:
-                    best[landmark] = weight, position
-    return {landmark: position for landmark, (_, position) in best.items()}
+            for key in ((feature, name), (feature, "")):
+                if key not in best or weight > best[key][0]:
+                    best[key] = weight, position
+    return {Landmark(*key): position for key, (_, position) in best.items()}
 
 
 def _features_of(span: Span) -> Iterator[tuple[Feature, str, float]]:

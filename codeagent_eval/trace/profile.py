@@ -1,6 +1,6 @@
 """Works out where a trace's time went."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -81,10 +81,11 @@ def upper_bounds(spans: Sequence[Span], idle: Iterable[Gap]) -> dict[int, int]:
     return {n: silences[span.start or 0] for n, span in open_calls if span.step == last_steps[span.start]}
 
 
-def time_split(spans: Sequence[Span]) -> TimeSplit:
+def time_split(spans: Sequence[Span], bounds: Mapping[int, int] | None = None) -> TimeSplit:
     """Divides the session's duration. All the parts but `waiting` add up to its active time.
 
-    A model that works during a call, as a sub-agent's does, is model time.
+    A model that works during a call, as a sub-agent's does, is model time. `bounds` are the `upper_bounds`, if they
+    have been worked out already.
     """
     times = spans[0].times
     assert times
@@ -92,8 +93,9 @@ def time_split(spans: Sequence[Span]) -> TimeSplit:
     tools = [span for span in work if span.call]
     models = [span for span in work if not span.call and not span.failure]
     model, answered, known = (overlap(_intervals(group), times.active) for group in (models, models + tools, work))
-    bounds = ((spans[n].start or 0, longest) for n, longest in upper_bounds(spans, gaps(spans)).items())
-    mixed = overlap([(start, start + longest) for start, longest in bounds], times.active)
+    bounds = upper_bounds(spans, gaps(spans)) if bounds is None else bounds
+    open_calls = ((spans[n].start or 0, longest) for n, longest in bounds.items())
+    mixed = overlap([(start, start + longest) for start, longest in open_calls], times.active)
     active = times.active_ms or 0
     return TimeSplit(
         model=model if _is_known(models) else None,

@@ -11,6 +11,8 @@ from codeagent_eval.trace.spans import Span, SpanKind, SpanStatus
 _MAX_SUBJECT = 200
 _MAX_TEXT = 3000
 _MAX_LINES = 100
+_ALWAYS_WHOLE = 40
+"""Cutting out no more characters than this would save no room."""
 
 
 class SpanSpend(Struct, array_like=True, gc=False):
@@ -104,12 +106,14 @@ def _arguments(call: ToolCall) -> str:
 
 def _both_ends(text: str, sharers: float = 1) -> str:
     """Shortens a text to its share of the room. It cuts the middle, because errors and conclusions come last."""
+    if len(text) <= _ALWAYS_WHOLE:
+        return text
     length = int(_MAX_TEXT / sharers) // 2
     lines = int(_MAX_LINES / sharers) // 2
     if len(text) <= 2 * length and text.count("\n") <= 2 * lines:
         return text
     length = min(length, len(text) // 2)
-    head = "\n".join(text[:length].split("\n")[:lines])
-    tail = "\n".join(text[-length:].split("\n")[-lines:])
+    head = "\n".join(text[:length].split("\n", lines)[:lines])
+    tail = "\n".join(text[-length:].rsplit("\n", lines)[-lines:])
     left_out = len(text) - len(head) - len(tail)
-    return f"{head}\n{tr('… {n:,} characters not shown …', n=left_out)}\n{tail}" if left_out > 40 else text
+    return f"{head}\n{tr('… {n:,} characters not shown …', n=left_out)}\n{tail}" if left_out > _ALWAYS_WHOLE else text

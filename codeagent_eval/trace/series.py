@@ -1,7 +1,7 @@
 """Computes the points of the two plots. Both cover the session's own requests, as its totals do."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 
 from codeagent_eval.trace.layout import Layout
@@ -12,12 +12,10 @@ class PlotSeries:
     """Holds the points of one plot, in the order of the axis."""
 
     def __init__(self, layout: Layout, values: dict[int, float], *, is_cumulative: bool = False) -> None:
-        def place(span: int) -> float:
-            return layout.own_rights[span] if layout.has_place(span) else layout.length
-
-        self.spans = array("I", sorted(values, key=place))
-        self.positions = array("d", map(place, self.spans))
-        ordered: Iterable[float] = (values[span] for span in self.spans)
+        places = {span: layout.own_rights[span] if layout.has_place(span) else layout.length for span in values}
+        self.spans = array("I", sorted(places, key=places.__getitem__))
+        self.positions = array("d", map(places.__getitem__, self.spans))
+        ordered = map(values.__getitem__, self.spans)
         self.values = array("d", accumulate(ordered) if is_cumulative else ordered)
 
 
@@ -35,4 +33,4 @@ class Plots:
         self.spending = PlotSeries(layout, spent, is_cumulative=True)
         # A side request and a sub-agent's have contexts of their own.
         main = (n for n in own if spans[n].depth == 2 and not spans[n].is_aside and layout.has_place(n))
-        self.context = PlotSeries(layout, {n: own[n].tokens.prompt for n in main if own[n].tokens.prompt})
+        self.context = PlotSeries(layout, {n: size for n in main if (size := own[n].tokens.prompt)})

@@ -52,7 +52,7 @@ class Waterfall:
         self.details = Paged(Detail, map(detail_of, spans), 2)
 
         self.has_some_times = spans[0].latency_ms is not None
-        self.split = profile.time_split(spans) if self.by_time else None
+        self.split = profile.time_split(spans, bounds) if self.by_time else None
         self.has_estimates = any(span.is_estimate for span in spans if span.kind is SpanKind.MODEL)
         self.slowest = _slowest(spans, bounds)
         self.most_expensive = _most_expensive(spans)
