@@ -9,9 +9,11 @@ import time
 from collections import defaultdict
 
 
-def drive(script, environment):
+def drive(script, environment, timeout=400):
     command = [sys.executable, "-m", "tests.benchmarks.driver", script, str(time.time())]
-    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, timeout=400).stdout)
+    return json.loads(
+        subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, timeout=timeout).stdout
+    )
 
 
 def main():

@@ -147,8 +147,10 @@ class Bench:
         self._monitor(environment)
 
     def _monitor(self, environment):
+        early = drive("opening_the_monitor_at_once", environment)
+        self.report("the Monitor's first opening, while the first scan still runs (ms)", early["opening"])
         run = drive("monitoring", environment)
-        self.report("the Monitor's first opening, which loads pyqtgraph and the totals (ms)", run["opening"])
+        self.report("the Monitor's first opening (ms)", run["opening"], 300)
         for view in MONITOR_VIEWS:
             self.report(f"the Monitor's {view} view, on a change of view or filter (ms)", run[view], 200)
             self.report(f"the slowest of those {len(run[view])} (ms)", [max(run[view])], 200)

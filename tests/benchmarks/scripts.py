@@ -198,6 +198,36 @@ def finding(desktop, timings):
         session_filter.clear_filters()
 
 
+def _open_monitor(desktop, timings):
+    window, shown = desktop.window, []
+
+    def record():
+        if not shown:
+            window.repaint()
+            shown.append(time.perf_counter())
+
+    yield "opening the Monitor"
+    started = time.perf_counter()
+    window.commands.run("monitor")
+    window.monitor.when_ready(lambda board: board.answered.connect(record))
+    yield lambda: shown
+    timings["opening"].append((shown[0] - started) * 1000)
+    yield lambda: desktop.workers.is_idle
+
+
+def opening_the_monitor(desktop, timings):
+    yield "starting"
+    yield until_indexed(desktop)
+    yield from _open_monitor(desktop, timings)
+
+
+def opening_the_monitor_at_once(desktop, timings):
+    """It does not wait for the scan, so nothing has been preloaded."""
+    yield "starting"
+    yield lambda: desktop.session_state.view
+    yield from _open_monitor(desktop, timings)
+
+
 def monitoring(desktop, timings):
     window, shown = desktop.window, []
 
@@ -213,17 +243,9 @@ def monitoring(desktop, timings):
         window.repaint()
         shown.append(time.perf_counter())
 
-    yield "starting"
-    yield until_indexed(desktop)
-    yield "opening the Monitor"
-    started = time.perf_counter()
-    window.commands.run("monitor")
-    yield lambda: window.monitor.board
+    yield from opening_the_monitor(desktop, timings)
     board = window.monitor.board
     board.answered.connect(record)
-    yield lambda: shown
-    timings["opening"].append((shown[0] - started) * 1000)
-    yield lambda: desktop.workers.is_idle
     yield "using the Monitor"
     filters = board.filters
     filters.period.choose(None)
