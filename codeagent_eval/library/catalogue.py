@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from codeagent_eval.core.base.errors import InputError
 from codeagent_eval.core.model.session import Listing
-from codeagent_eval.core.model.summary import Summary, redundant_copies
+from codeagent_eval.core.model.summary import StoredSummaries, Summary, redundant_copies
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.store import collections, database, labels, sessions
@@ -12,13 +12,30 @@ from codeagent_eval.store import collections, database, labels, sessions
 
 def summaries(library_ref: LibraryRef) -> list[Summary]:
     """Returns every session, archived and deleted ones included, with the newest first."""
+    return newest_first(stored(library_ref))
+
+
+def stored(library_ref: LibraryRef, earlier: StoredSummaries | None = None) -> StoredSummaries:
+    """Returns every session by its row. One that has not changed since `earlier` is the same object as there.
+
+    Comparing two such results is then quick, and so is freeing the older. On a large library, either would stall the
+    window.
+    """
     with database.reading(library_ref.path) as store:
-        found = sessions.summaries(store, collections.find(store, library_ref.collection)).values()
+        found = sessions.stamped_summaries(store, collections.find(store, library_ref.collection))
         marks = labels.marks(store)
     if marks:
-        for summary in found:
+        for _, summary in found.values():
             summary.mark = marks.get(summary.id)
-    return sorted(found, key=lambda row: (row.ended_at or 0, row.started_at or 0, row.id), reverse=True)
+    for row, version in (earlier or {}).items():
+        if found.get(row) == version:
+            found[row] = version
+    return found
+
+
+def newest_first(found: StoredSummaries) -> list[Summary]:
+    every = (summary for _, summary in found.values())
+    return sorted(every, key=lambda row: (row.ended_at or 0, row.started_at or 0, row.id), reverse=True)
 
 
 def listed(every: Sequence[Summary], include_all: bool = False) -> list[Summary]:

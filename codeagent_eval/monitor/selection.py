@@ -172,7 +172,7 @@ def groups(table: Table, column: str) -> Iterator[tuple[int, Table]]:
 
 
 def session_count(table: Table) -> int:
-    return len(set(table["session"].tolist()))
+    return int(np.count_nonzero(np.bincount(table["session"])))
 
 
 def choices(snapshot: Snapshot) -> Choices:

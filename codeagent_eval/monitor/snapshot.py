@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codeagent_eval.core.model.session import Listing, PlanLimit
-from codeagent_eval.core.model.summary import Summary, redundant_copies
-from codeagent_eval.store import activity, collections, database, sessions, usage
+from codeagent_eval.core.model.summary import StoredSummaries, Summary, redundant_copies
+from codeagent_eval.store import activity, database, usage
 from codeagent_eval.store.activity import LAYOUTS, UNKNOWN, CallOrigin
 from codeagent_eval.store.usage import SpendLine
 
@@ -20,6 +20,7 @@ Array = NDArray[Any]
 Table = dict[str, Array]
 """It holds columns of one length. `session` is a position in `Snapshot.summaries`, and `at` a time or `UNKNOWN`."""
 SPEND = "spend"
+_SESSIONS_AT_ONCE = 1000
 
 
 class NameCodes(dict[str, int]):
@@ -42,19 +43,17 @@ class Snapshot:
     Use it on one thread at a time.
     """
 
-    def __init__(self, library: Path, collection: str, earlier: "Snapshot | None" = None) -> None:
+    def __init__(self, library: Path, stored: StoredSummaries, earlier: "Snapshot | None" = None) -> None:
         """Reuses the tables that `earlier` has loaded, and loads only the changed sessions again."""
         self.library = library
-        with database.reading(library) as store:
-            stored = sessions.stamped_summaries(store, collections.find(store, collection))
+        self.stored = stored
         copies = redundant_copies(summary for _, summary in stored.values())
-        self._versions = {
-            row: (stamp, summary)
-            for row, (stamp, summary) in stored.items()
+        self.rows = [
+            row
+            for row, (_, summary) in stored.items()
             if summary.listing is not Listing.DELETED and summary.id not in copies
-        }
-        self.rows = list(self._versions)
-        self.summaries: list[Summary] = [summary for _, summary in self._versions.values()]
+        ]
+        self.summaries = [stored[row][1] for row in self.rows]
         self._positions = {row: position for position, row in enumerate(self.rows)}
         self._tables: dict[str, Table] = {}
         self.name_codes = NameCodes()
@@ -72,6 +71,11 @@ class Snapshot:
     def spend(self) -> Table:
         """Returns the spend lines. `cost` is 0 where `priced` is false."""
         return self.table(SPEND)
+
+    @cached_property
+    def lacks_tokens(self) -> Array:
+        """Returns, for each session, whether its log leaves out the tokens of some requests."""
+        return np.array([summary.lacks_tokens for summary in self.summaries], bool)
 
     @cached_property
     def errors(self) -> Table:
@@ -124,18 +128,26 @@ class Snapshot:
     def _carry_over(self, earlier: "Snapshot") -> None:
         tables = earlier._tables.copy()  # This is copied before the names, to which another thread may be adding.
         self.name_codes.update(earlier.name_codes.copy())
-        changed = {row for row, version in self._versions.items() if version != earlier._versions.get(row)}
+        changed = {row for row in self.rows if row not in earlier._positions or self.stored[row] != earlier.stored[row]}
         moved = np.array([-1 if row in changed else self._positions.get(row, -1) for row in earlier.rows], np.intp)
         for name, old in tables.items():
-            kept = old | {"session": moved[old["session"]]}
-            new = self._load(name, changed)
-            is_kept = kept["session"] >= 0
-            self._tables[name] = {column: np.concatenate([kept[column][is_kept], new[column]]) for column in new}
+            renumbered = old | {"session": moved[old["session"]]}
+            is_kept = renumbered["session"] >= 0
+            kept = {column: values[is_kept] for column, values in renumbered.items()}
+            self._tables[name] = _joined([kept, self._load(name, changed)])
 
     def _load(self, name: str, rows: Collection[int]) -> Table:
+        """Loads a few sessions at a time, because the window must wait for each call into NumPy or msgspec."""
+        ordered = sorted(rows)
+        parts = []
         with database.reading(self.library) as store:
-            found = usage.spend_values(store, rows) if name == SPEND else activity.packed(store, name, rows)
-        return self._as_spend(found) if name == SPEND else self._unpack(found, LAYOUTS[name])
+            for start in range(0, max(len(ordered), 1), _SESSIONS_AT_ONCE):
+                batch = ordered[start : start + _SESSIONS_AT_ONCE]
+                if name == SPEND:
+                    parts.append(self._as_spend(usage.spend_values(store, batch)))
+                else:
+                    parts.append(self._unpack(activity.packed(store, name, batch), LAYOUTS[name]))
+        return _joined(parts)
 
     def _as_spend(self, found: list[tuple[Any, ...]]) -> Table:
         names = ("row", *SpendLine._fields)
@@ -170,3 +182,7 @@ class Snapshot:
 
     def _positions_of(self, rows: Iterable[int]) -> Array:
         return np.fromiter(map(self._positions.__getitem__, rows), np.intp)
+
+
+def _joined(tables: list[Table]) -> Table:
+    return {column: np.concatenate([table[column] for table in tables]) for column in tables[0]}

@@ -55,7 +55,7 @@ def spend_report(data: SelectedData, by: str, measure: str) -> SpendReport:
         before = dict(
             zip(data.snapshot.name_codes, np.bincount(earlier["key"], earlier["cost"]).tolist(), strict=False)
         )
-    lacks_tokens = np.array([summary.lacks_tokens for summary in data.snapshot.summaries], bool)
+    lacks_tokens = data.snapshot.lacks_tokens
     rows = [
         _row(
             data,

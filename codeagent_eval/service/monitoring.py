@@ -8,8 +8,10 @@ from typing import TypeVar
 
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.base.errors import InputError
+from codeagent_eval.core.model.summary import StoredSummaries
 from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.library import catalogue
 from codeagent_eval.library.index.activity import scrubbed_notes
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.views import inspection
@@ -40,11 +42,18 @@ class Monitor:
             snapshot, filter_choices = self._latest
             return report(SelectedData(snapshot, selection)), filter_choices
 
-    def reload(self) -> None:
+    def catch_up(self, stored: StoredSummaries) -> None:
+        """Makes the snapshot one of these summaries, which the session list has already read."""
+        with self._lock:
+            earlier = self._latest[0] if self._latest else None
+            if earlier is None or earlier.stored is not stored:
+                self._latest = self._load(stored, earlier)
+
+    def reload(self, stored: StoredSummaries | None = None) -> None:
         """Loads a new snapshot. The old one answers until the new one holds all that any view needs."""
         with self._lock:
             earlier = self._latest[0] if self._latest else None
-        snapshot, filter_choices = self._load(earlier)
+        snapshot, filter_choices = self._load(stored, earlier)
         for name in ("calls", "replies", "errors"):
             snapshot.table(name)
         self.budget_uses(reload=True)
@@ -60,9 +69,9 @@ class Monitor:
             self._budget_uses = (key, budget_uses(library_ref.path, library_ref.collection, budgets, now_ms()))
         return self._budget_uses[1]
 
-    def _load(self, earlier: Snapshot | None = None) -> tuple[Snapshot, Choices]:
+    def _load(self, stored: StoredSummaries | None = None, earlier: Snapshot | None = None) -> tuple[Snapshot, Choices]:
         library_ref = self.sessions.library_ref
-        snapshot = Snapshot(library_ref.path, library_ref.collection, earlier)
+        snapshot = Snapshot(library_ref.path, stored or catalogue.stored(library_ref), earlier)
         return snapshot, choices(snapshot)
 
 

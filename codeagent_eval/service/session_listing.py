@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from codeagent_eval.core.model.summary import Summary
+from codeagent_eval.core.model.summary import StoredSummaries, Summary
 
 
 class SessionListing(Struct, frozen=True):
@@ -15,4 +15,5 @@ class SessionListing(Struct, frozen=True):
     subagents: dict[str, list[Summary]] = {}
     """It holds the sub-agents that have a session of their own, by their parent's id."""
     archived: list[Summary] = []
-    """They are here even when not listed, so that a change to one makes the listing unequal."""
+    stored: StoredSummaries = {}
+    """It holds every session, listed or not. The Monitor adds these up, so a change to any makes a listing unequal."""

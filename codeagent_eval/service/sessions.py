@@ -89,10 +89,11 @@ class Sessions(SessionIndex):
     def remember_all(self) -> int:
         return forgetting.remember_all(self.library_ref)
 
-    def listing(self, include_all: bool = False) -> SessionListing:
-        """Returns what the index holds now, without looking at the sources."""
+    def listing(self, include_all: bool = False, earlier: SessionListing | None = None) -> SessionListing:
+        """Returns what the index holds now, without looking at the sources. It shares unchanged rows with `earlier`."""
         library_ref = self.library_ref
-        summaries = catalogue.summaries(library_ref)
+        stored = catalogue.stored(library_ref, earlier.stored if earlier else None)
+        summaries = catalogue.newest_first(stored)
         subagents: dict[str, list[Summary]] = {}
         children = [summary for summary in summaries if summary.parent_id]
         for child in reversed(catalogue.listed(children, include_all=True)):
@@ -100,7 +101,7 @@ class Sessions(SessionIndex):
         archived = [summary for summary in summaries if summary.listing is Listing.ARCHIVED]
         listed = catalogue.listed(summaries, include_all)
         judged = history.latest_judged(library_ref)
-        return SessionListing(listed, catalogue.current(summaries), judged, subagents, archived)
+        return SessionListing(listed, catalogue.current(summaries), judged, subagents, archived, stored)
 
     def find(self, reference: str | None) -> Summary:
         """Returns the session with this id, native id or unique prefix. `None` means the current one."""

@@ -153,6 +153,10 @@ def live_sessions(summaries: Iterable[Summary]) -> list[Summary]:
     return waiting + [summary for summary in unfinished if summary.is_running]
 
 
+StoredSummaries = dict[int, tuple[str, Summary]]
+"""It holds the stamp and the summary of each session, by its row in the library."""
+
+
 def redundant_copies(summaries: Iterable[Summary]) -> set[str]:
     """Returns the ids of the imported sessions that add nothing, because their original can be read."""
     rows = list(summaries)

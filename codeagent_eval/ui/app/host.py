@@ -10,6 +10,7 @@ from codeagent_eval.service.app import App
 from codeagent_eval.ui.app.desktop import Desktop
 from codeagent_eval.ui.app.faults import Faults
 from codeagent_eval.ui.app.instance import LaunchRequest
+from codeagent_eval.ui.app.preloading import Preloader
 from codeagent_eval.ui.widgets.theme import Theme
 
 
@@ -37,6 +38,7 @@ class AppHost(QObject):
         self._theme = Theme(self._application, app.settings.theme)
         self.desktop = Desktop(app, self._theme, request)
         self._faults = Faults(self.desktop.window, self._theme, app.paths.log)
+        Preloader(self.desktop.window)
         self.desktop.quit_requested.connect(lambda: self._application.exit(0))
         self.desktop.reopen_requested.connect(self._reopen, Qt.ConnectionType.QueuedConnection)
 

@@ -60,7 +60,9 @@ class Operations:
             self.show_everyday()
             self._session_state.select_newest_in(locations)
 
-        self._workers.run(lambda cancel: adding.add_sources(self._app, paths, cancel), added)
+        self._shell.run_with_notice(
+            tr("Looking for your sessions…"), lambda cancel: adding.add_sources(self._app, paths, cancel), added
+        )
 
     def show_demo(self) -> None:
         self._toast.hide()
@@ -98,7 +100,7 @@ class Operations:
 
         if result := self._session_state.result:
             report = self._report_writer(result, "md")
-            self._workers.run(lambda cancel: report(None, cancel), copy)
+            self._shell.run_with_notice(tr("Exporting…"), lambda cancel: report(None, cancel), copy)
 
     def _report_writer(self, result: Evaluation, file_format: str) -> Callable[[Path | None, CancelToken], str]:
         """Returns a function that builds the result's report on a worker thread."""
@@ -162,7 +164,9 @@ class Operations:
 
         def forget() -> None:
             self._evaluations.cancel(selected.id)
-            self._workers.run(lambda _: sessions.forget(selected.id), forgotten)
+            self._shell.run_with_notice(
+                tr("Forgetting the session…"), lambda _: sessions.forget(selected.id), forgotten
+            )
 
         dialog.accepted.connect(forget)
         dialog.open()

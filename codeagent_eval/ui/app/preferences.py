@@ -23,6 +23,7 @@ class Preferences(QObject):
         self._theme = shell.theme
         self._app = shell.app
         self.shortcut = GlobalShortcut(shell.workers)
+        self._is_editing = False
 
     @property
     def global_keys(self) -> str:
@@ -43,8 +44,14 @@ class Preferences(QObject):
 
     def edit(self, tab: str, reason: str = "", then: Callable[[], None] | None = None) -> None:
         """Opens the settings dialog on the given tab. It shows the `reason`, and calls `then` once it has saved."""
+        self._workers.load(["ui.settings.dialog"], lambda: self._open_settings(tab, reason, then), key="settings")
+
+    def _open_settings(self, tab: str, reason: str, then: Callable[[], None] | None) -> None:
         from codeagent_eval.ui.settings.dialog import SettingsDialog
 
+        if self._is_editing:  # The dialog takes a moment to open, in which the user may have asked for it again.
+            return
+        self._is_editing = True
         language = self._app.settings.language
 
         def saved(note: str) -> None:
@@ -64,8 +71,12 @@ class Preferences(QObject):
         dialog = SettingsDialog(self._shell, self.shortcut, tab)
         dialog.reason.setText(reason)
         dialog.saved.connect(saved)
+        dialog.finished.connect(self._end_editing)
         dialog.accepted.connect(closed)
-        dialog.open()
+        dialog.build_and_open()
+
+    def _end_editing(self) -> None:
+        self._is_editing = False
 
     def choose_theme(self, choice: str) -> None:
         self._theme.choose(choice)

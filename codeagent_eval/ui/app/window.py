@@ -252,7 +252,7 @@ class MainWindow(QMainWindow):
         """Shows the Sessions page when a session is chosen, but not when the selected one has only left the list."""
         previous = self._last_selected
         self._last_selected = self.session_state.selected
-        if previous is None or self._last_selected is None:
+        if previous is None or self._last_selected is None or self.pages.current == PageId.SESSIONS:
             return
         if any(summary.id == previous.id for summary in self.session_state.listing.sessions):
             self.shell.show_sessions()

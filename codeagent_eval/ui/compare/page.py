@@ -1,6 +1,7 @@
 """Defines the Compare page, with its heading and its two tabs."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -20,39 +21,50 @@ from codeagent_eval.ui.widgets.tab_order import order_tabs
 class ComparePage(Frame):
     def __init__(self, shell: Shell) -> None:
         super().__init__("page")
+        self._shell = shell
         self._session_state = shell.session_state
         self._commands = shell.commands
         self._on_picked: Callable[[Summary], object] = lambda _: None
         self.picker = Palette(shell.dialog_parent, shell.session_state, shell.commands, shell.workers, shell.theme)
         titles = {"sessions": tr("Two sessions"), "candidates": tr("Candidates")}
-        header = PageHeader(tr("Compare"), tr("What to compare"), titles, MAX_WIDTH)
+        self._header = header = PageHeader(tr("Compare"), tr("What to compare"), titles, MAX_WIDTH)
         self.tabs = header.tabs
         self.sessions = SessionsView(shell.session_state, shell.workers, shell.theme, self._ask_for_session)
-        self.candidates = CandidatesView(shell, self._ask_for_session)
         self._views = QStackedWidget()
-        for view in (self.sessions, self.candidates):
-            self._views.addWidget(view)
-        header.add_control(self.candidates.controls)
+        self._views.addWidget(self.sessions)
         self.setLayout(column(header, self._views, spacing=0))
         self.tabs.currentChanged.connect(self._show_tab)
         self.picker.session_chosen.connect(lambda summary: self._on_picked(summary))
         self.sessions.opened.connect(shell.open_session)
-        for view in (self.sessions, self.candidates):
-            view.changed.connect(shell.commands.update)
-        self._show_tab(0)
+        self.sessions.changed.connect(shell.commands.update)
+
+    @cached_property
+    def candidates(self) -> CandidatesView:
+        view = CandidatesView(self._shell, self._ask_for_session)
+        self._views.addWidget(view)
+        view.controls.hide()
+        self._header.add_control(view.controls)
+        view.changed.connect(self._commands.update)
+        return view
+
+    @property
+    def has_candidates(self) -> bool:
+        """Returns whether the Candidates tab has been made, which happens when it is first needed."""
+        return self._views.count() > 1
 
     @property
     def entry(self) -> QWidget:
-        return (self.candidates if self._views.currentWidget() is self.candidates else self.sessions).entry
+        return (self.sessions if self._views.currentWidget() is self.sessions else self.candidates).entry
 
     def show_view(self, view: QWidget) -> None:
         self.tabs.setCurrentIndex(self._views.indexOf(view))
         self.entry.setFocus()
 
     def take_files(self, paths: list[str]) -> bool:
-        if self.candidates.isVisible():
+        is_wanted = self.has_candidates and self.candidates.isVisible()
+        if is_wanted:
             self.candidates.form.add_files(paths)
-        return self.candidates.isVisible()
+        return is_wanted
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
@@ -63,8 +75,8 @@ class ComparePage(Frame):
         return super().focusNextPrevChild(forward)
 
     def _show_tab(self, index: int) -> None:
-        self._views.setCurrentIndex(index)
-        self.candidates.controls.setVisible(self._views.currentWidget() is self.candidates)
+        self._views.setCurrentWidget(self.candidates if index else self.sessions)
+        self.candidates.controls.setVisible(bool(index))
         self._commands.update()
 
     def _ask_for_session(self, question: str, taken: set[str], then: Callable[[Summary], object]) -> None:

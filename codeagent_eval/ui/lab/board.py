@@ -1,7 +1,8 @@
 """Holds the Lab's views, and switches between them by their tabs."""
 
-from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -26,46 +27,79 @@ from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.basics import Button, column
 from codeagent_eval.ui.widgets.page_header import PageHeader
 
+V = TypeVar("V", bound=QWidget)
+
 
 class LabBoard(QWidget):
-    """Builds the body of the Lab page: one view for each tab, and the connections between them."""
+    """Builds the body of the Lab page. Each view is made when first needed, or they would stall the window."""
 
     def __init__(self, shell: Shell, header: PageHeader) -> None:
         super().__init__()
         self.runner = LabRuns(self, shell.session_state.app, shell.workers, shell.theme, shell.toast)
-        self._context = context = LabContext(shell, self.runner)
+        self._context = LabContext(shell, self.runner)
         self.run_list = RunList(shell.theme, self.open_run)
-        self.run_view = RunView(context)
         self._runs = QStackedWidget()
         self._runs.addWidget(self.run_list)
-        self._runs.addWidget(self.run_view)
-        self.versus = RunComparisonView(context)
-        self.review = ReviewQueue(context)
-        self.evaluators = EvaluatorList(context)
-        self.scratch = ScratchPad(context)
-        self.suites = SuiteBrowser(context)
-        self.cases = CaseBrowser(context)
-        self.workflows = WorkflowTab(context)
-        self._views: dict[str, tuple[QWidget, Callable[[], object]]] = {
-            "runs": (self._runs, self.runner.reload),
-            "code": (self.suites, self.suites.load),
-            "cases": (self.cases, self.cases.load),
-            "workflows": (self.workflows, self._show_runs),
-            "versus": (self.versus, self._show_runs),
-            "review": (self.review, self.review.load),
-            "evaluators": (self.evaluators, self.evaluators.load),
-            "scratch": (self.scratch, lambda: None),
-        }
         self._header = header
         self.tabs = header.tabs
         self._stack = QStackedWidget()
-        for view, _ in self._views.values():
-            self._stack.addWidget(view)
+        self._stack.addWidget(self._runs)
         self.new = Button(tr("New run"), "primary", shell.theme, "plus")
         header.add_control(self.new)
         self.setLayout(column(self._stack))
-        self._connect()
+        self.tabs.currentChanged.connect(self._on_tab)
+        self.new.clicked.connect(self.new_run_of_current_kind)
+        self.run_list.empty.action.clicked.connect(self.new_run)
+        self.runner.changed.connect(self._show_runs)
         self._on_tab()  # one may have been chosen while this was loading
+
+    @cached_property
+    def run_view(self) -> RunView:
+        view = RunView(self._context)
+        view.compare_wanted.connect(self._compare)
+        view.review_wanted.connect(self._review)
+        view.trial.review_wanted.connect(self._review)
+        self._runs.addWidget(view)
+        return view
+
+    @cached_property
+    def suites(self) -> SuiteBrowser:
+        view = self._added(SuiteBrowser(self._context))
+        view.run_wanted.connect(self.new_run)
+        return view
+
+    @cached_property
+    def cases(self) -> CaseBrowser:
+        view = self._added(CaseBrowser(self._context))
+        view.run_started.connect(lambda: self.show_view("runs"))
+        return view
+
+    @cached_property
+    def workflows(self) -> WorkflowTab:
+        view = self._added(WorkflowTab(self._context))
+        view.run_started.connect(lambda: self.show_view("runs"))
+        return view
+
+    @cached_property
+    def versus(self) -> RunComparisonView:
+        view = self._added(RunComparisonView(self._context))
+        view.trial.review_wanted.connect(self._review)
+        return view
+
+    @cached_property
+    def review(self) -> ReviewQueue:
+        view = self._added(ReviewQueue(self._context))
+        view.scored.connect(self.runner.reload)
+        view.scored.connect(lambda: self.versus.invalidate())
+        return view
+
+    @cached_property
+    def evaluators(self) -> EvaluatorList:
+        return self._added(EvaluatorList(self._context))
+
+    @cached_property
+    def scratch(self) -> ScratchPad:
+        return self._added(ScratchPad(self._context))
 
     def show_view(self, key: str) -> None:
         if key != self._header.current:
@@ -103,11 +137,11 @@ class LabBoard(QWidget):
 
     def take_files(self, paths: list[str]) -> None:
         """Opens dropped files as a suite and its answers, unless the evaluators, cases or workflows are shown."""
-        if self._stack.currentWidget() is self.evaluators:
+        if self._header.current == "evaluators":
             self.evaluators.add_files(paths)
-        elif self._stack.currentWidget() is self.workflows and paths:
+        elif self._header.current == "workflows" and paths:
             self.workflows.new_run(Path(paths[0]))
-        elif self._stack.currentWidget() is self.cases or any(Path(path).name == "case.json" for path in paths):
+        elif self._header.current == "cases" or any(Path(path).name == "case.json" for path in paths):
             self.show_view("cases")
             self.cases.add_files(paths)
         elif paths:
@@ -117,40 +151,48 @@ class LabBoard(QWidget):
         super().showEvent(event)
         self.runner.reload()
 
-    def _connect(self) -> None:
-        self.tabs.currentChanged.connect(self._on_tab)
-        self.new.clicked.connect(self.new_run_of_current_kind)
-        for started in (self.cases.run_started, self.workflows.run_started):
-            started.connect(lambda: self.show_view("runs"))
-        self.run_list.empty.action.clicked.connect(self.new_run)
-        self.suites.run_wanted.connect(self.new_run)
-        self.runner.changed.connect(self._show_runs)
-        self.run_view.compare_wanted.connect(self._compare)
-        self.review.scored.connect(self.runner.reload)
-        self.review.scored.connect(self.versus.invalidate)
-        for wanted in (self.run_view.review_wanted, self.run_view.trial.review_wanted, self.versus.trial.review_wanted):
-            wanted.connect(self._review)
+    def _added(self, view: V) -> V:
+        self._stack.addWidget(view)
+        return view
 
     def _on_tab(self) -> None:
-        view, load = self._views[self._header.current]
-        self._stack.setCurrentWidget(view)
-        load()
+        match self._header.current:
+            case "runs":
+                self._stack.setCurrentWidget(self._runs)
+                self.runner.reload()
+            case "workflows" | "versus" as key:
+                self._stack.setCurrentWidget(self.versus if key == "versus" else self.workflows)
+                self._show_runs()
+            case "code":
+                self._show_and_load(self.suites)
+            case "cases":
+                self._show_and_load(self.cases)
+            case "review":
+                self._show_and_load(self.review)
+            case "evaluators":
+                self._show_and_load(self.evaluators)
+            case "scratch":
+                self._stack.setCurrentWidget(self.scratch)
 
-    def _turn_to(self, key: str) -> None:
+    def _show_and_load(self, view: SuiteBrowser | CaseBrowser | ReviewQueue | EvaluatorList) -> None:
+        self._stack.setCurrentWidget(view)
+        view.load()
+
+    def _turn_to(self, key: str, view: QWidget) -> None:
         """Switches to a tab without loading it, for a caller that fills it itself."""
         self.tabs.currentChanged.disconnect(self._on_tab)
         self.show_view(key)
         self.tabs.currentChanged.connect(self._on_tab)
-        self._stack.setCurrentWidget(self._views[key][0])
+        self._stack.setCurrentWidget(view)
 
     def _show_runs(self) -> None:
         runs = self.runner.progresses
         sheet = self.runner.sheet
         if runs is None:
             return
-        if self._stack.currentWidget() is self.versus:
+        if self._header.current == "versus":
             self.versus.show_runs(runs)
-        elif self._stack.currentWidget() is self.workflows:
+        elif self._header.current == "workflows":
             self.workflows.show_runs(runs)
         if sheet:
             self.run_view.show_sheet(sheet)
@@ -163,9 +205,9 @@ class LabBoard(QWidget):
                 entry.setFocus()
 
     def _compare(self, run_id: str) -> None:
-        self._turn_to("versus")
+        self._turn_to("versus", self.versus)
         self.versus.show_runs(self.runner.progresses or [], run_id)
 
     def _review(self, run_id: str, trial: int | None = None) -> None:
-        self._turn_to("review")
+        self._turn_to("review", self.review)
         self.review.load(run_id, trial)

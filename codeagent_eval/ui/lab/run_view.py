@@ -1,6 +1,6 @@
 """Shows one run, both while it plays and when it is done."""
 
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
@@ -72,18 +72,23 @@ class RunView(QWidget):
         self.heat = TrialHeatTable(theme)
         self.scoreboard = Scoreboard(theme)
         self.trial = TrialPane(context)
-        empty = Placeholder(theme)
-        empty.show_message("circle-dashed", tr("No test has ended yet"), "")
         self.side = QStackedWidget()
         self._bodies = QStackedWidget()
-        self.dashboard = Dashboard(context, empty)
         self._lay_out()
         self._connect()
+
+    @cached_property
+    def dashboard(self) -> Dashboard:
+        empty = Placeholder(self._context.theme)
+        empty.show_message("circle-dashed", tr("No test has ended yet"), "")
+        dashboard = Dashboard(self._context, empty)
+        self._bodies.addWidget(dashboard)
+        return dashboard
 
     @property
     def entry(self) -> QWidget:
         """Returns the widget that takes the focus when the view is opened."""
-        return self.dashboard.heat if self._bodies.currentWidget() is self.dashboard else self.heat
+        return self.dashboard.heat if isinstance(self._bodies.currentWidget(), Dashboard) else self.heat
 
     def show_sheet(self, sheet: RunSheet) -> None:
         is_new = not self._sheet or self._sheet.results.run.id != sheet.results.run.id
@@ -102,7 +107,7 @@ class RunView(QWidget):
         self.progress.setVisible(run_progress.done < run_progress.total)
         self._show_buttons(sheet)
         self._show_notes()
-        self._bodies.setCurrentIndex(run.kind == WorkflowKind.name)
+        self._bodies.setCurrentWidget(self.dashboard if run.kind == WorkflowKind.name else self._trials)
         if run.kind != WorkflowKind.name:
             self._show_table()
         elif has_changed:
@@ -119,8 +124,8 @@ class RunView(QWidget):
         body = row(spacing=0)
         body.addWidget(table, 11)
         body.addWidget(self.side, 9)
-        self._bodies.addWidget(Frame("", body))
-        self._bodies.addWidget(self.dashboard)
+        self._trials = Frame("", body)
+        self._bodies.addWidget(self._trials)
         top = column(heading, self.progress, self.notes, margins=(0, 0, S, XS))
         self.setLayout(column(top, self._bodies, margins=(XL, M, L, L)))
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from codeagent_eval.core.model.alerts import AlertRaised
 from codeagent_eval.core.text.i18n import tr
+from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.monitor.selection import Choices, Selection
 from codeagent_eval.service.monitoring import Monitor
 from codeagent_eval.ui.monitor.budgets import BudgetsView
@@ -95,6 +96,12 @@ class MonitorBoard(QWidget):
         assert isinstance(self.view, SpendView)
         self.view.rank_projects()
 
+    def prepare(self) -> None:
+        monitor = self._monitor
+        stored = self._session_state.listing.stored
+        # A failure is shown when the page opens, and meets it again.
+        self._workers.run(lambda _: monitor.catch_up(stored), lambda _: None, lambda _: None)
+
     def ask(self) -> None:
         """Requests a new report for the current view. The old one stays on screen until it arrives."""
         if not self.isVisible():
@@ -104,12 +111,14 @@ class MonitorBoard(QWidget):
         selection = self.filters.selection
         question = view.question(monitor)
         self.filters.setEnabled(view.is_filtered)
-        self._workers.run(
-            lambda _: monitor.ask(selection, question),
-            lambda answer: self._show(view, selection, *answer),
-            self._on_failed,
-            key="monitor",
-        )
+        stored = self._session_state.listing.stored if self._is_stale else None
+
+        def answer(_: CancelToken) -> tuple[Any, Choices]:
+            if stored:
+                monitor.catch_up(stored)
+            return monitor.ask(selection, question)
+
+        self._workers.run(answer, lambda found: self._show(view, selection, *found), self._on_failed, key="monitor")
 
     def showEvent(self, event: QShowEvent) -> None:
         self._clock.start()
@@ -145,6 +154,7 @@ class MonitorBoard(QWidget):
         self._is_reloading = True
         started = time.monotonic()
         monitor = self._monitor
+        stored = self._session_state.listing.stored
 
         def finish(_: None) -> None:
             # The pause keeps a busy agent and a large library from using a whole core.
@@ -157,7 +167,7 @@ class MonitorBoard(QWidget):
             self._is_reloading = False
             self._on_failed(error)
 
-        self._workers.run(lambda _: monitor.reload(), finish, fail)
+        self._workers.run(lambda _: monitor.reload(stored), finish, fail)
 
     def _show(self, view: MonitorView[Any], selection: Selection, report: Any, choices: Choices) -> None:
         self._reload_if_stale()

@@ -1,5 +1,6 @@
 """Defines the Monitor's filters, for the period, agent, project and model."""
 
+from bisect import bisect_right
 from datetime import date
 
 from PySide6.QtCore import Signal
@@ -60,7 +61,7 @@ class MonitorFilters(QWidget):
         time.
         """
         period = self.selection.period if self._is_default else None
-        n = sum(0 < (session.ended_at or 0) < period.since for session in sessions) if period else 0
+        n = _ended_before(sessions, period.since) if period else 0
         if self.older.hasFocus() and not n:
             self.period.setFocus()
         self.older.setText(trn("{n} older session", "{n} older sessions", n))
@@ -78,3 +79,12 @@ class MonitorFilters(QWidget):
     def _on_chosen(self) -> None:
         self._is_default = False
         self.changed.emit()
+
+
+def _ended_before(sessions: list[Summary], time: int) -> int:
+    """Counts the sessions that ended before a time. They are listed newest first, with the undated ones last."""
+
+    def age(session: Summary) -> int:
+        return -(session.ended_at or 0)
+
+    return bisect_right(sessions, -1, key=age) - bisect_right(sessions, -time, key=age)

@@ -31,6 +31,11 @@ class MonitorPage(DeferredPage["MonitorBoard"]):
         super().__init__(shell.theme, shell.workers, header, "ui.monitor.board", make)
         self.waiting.show_message("chart-column", tr("Adding up your sessions…"), "")
 
+    def prepare(self) -> None:
+        """Loads the totals before the page is opened."""
+        if self.board is None and not self.isVisible():
+            self.when_ready(lambda board: board.prepare())
+
     def show_view(self, key: str) -> None:
         self.header.show_tab(key)
 

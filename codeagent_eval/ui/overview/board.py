@@ -44,7 +44,7 @@ class OverviewBoard(QWidget):
 
     answered = Signal()
 
-    def __init__(self, shell: Shell, header: PageHeader, max_width: int) -> None:
+    def __init__(self, shell: Shell, header: PageHeader, filters: OverviewFilters, view: OverviewView) -> None:
         super().__init__()
         self._shell = shell
         self._session_state = session_state = shell.session_state
@@ -54,9 +54,9 @@ class OverviewBoard(QWidget):
         self._lessons: list[Lesson] | None = None
         self._lessons_error: str | None = None
 
-        self.filters = OverviewFilters()
+        self.filters = filters
         self.export_button = shell.commands.button("overview-export", "quiet", tr("Export"))
-        self.view = OverviewView(shell, self.filters, max_width)
+        self.view = view
         self.notice = EmptyState(shell.theme)
         self.welcome = Welcome(session_state, shell.commands, shell.theme)
         self._stack = QStackedWidget()

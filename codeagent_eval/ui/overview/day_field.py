@@ -3,7 +3,7 @@
 from datetime import date
 
 from PySide6.QtCore import QDate, Qt
-from PySide6.QtGui import QTextCharFormat
+from PySide6.QtGui import QMouseEvent, QTextCharFormat
 from PySide6.QtWidgets import QDateEdit
 
 _DATE_WIDTH = 126
@@ -16,8 +16,6 @@ class DayField(QDateEdit):
         self.setToolTip(name)
         self.setDisplayFormat("yyyy-MM-dd")
         self.setCalendarPopup(True)
-        for weekday in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):  # Qt's red is hard to read on a dark theme.
-            self.calendarWidget().setWeekdayTextFormat(weekday, QTextCharFormat())
         self.setFixedWidth(_DATE_WIDTH)
 
     @property
@@ -28,3 +26,9 @@ class DayField(QDateEdit):
         self.blockSignals(True)
         self.setDate(QDate(day.year, day.month, day.day))
         self.blockSignals(False)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Styles the calendar before a click can open it. Any earlier, that would build one that few users open."""
+        for weekday in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):  # Qt's red is hard to read on a dark theme.
+            self.calendarWidget().setWeekdayTextFormat(weekday, QTextCharFormat())
+        super().mousePressEvent(event)

@@ -1,5 +1,6 @@
 """Defines the Overview page. It can be the first to be painted, so its board is imported only after that."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
@@ -22,11 +23,21 @@ class OverviewPage(DeferredPage["OverviewBoard"]):
         def make() -> "OverviewBoard":
             from codeagent_eval.ui.overview.board import OverviewBoard
 
-            return OverviewBoard(shell, self.header, _MAX_WIDTH)
+            return OverviewBoard(shell, self.header, self._filters, self._view)
 
+        self._shell = shell
         header = PageHeader(tr("Overview"), "", {}, _MAX_WIDTH)
         super().__init__(shell.theme, shell.workers, header, "ui.overview.board", make, loads_at_once=False)
         self.waiting.show_message("gauge", tr("Adding up your sessions…"), "")
+
+    def make_parts(self) -> Iterator[QWidget]:
+        from codeagent_eval.ui.overview.filters import OverviewFilters
+        from codeagent_eval.ui.overview.view import OverviewView
+
+        self._filters = OverviewFilters()
+        yield self._filters
+        self._view = OverviewView(self._shell, self._filters, _MAX_WIDTH)
+        yield self._view
 
     @property
     def entry(self) -> QWidget:

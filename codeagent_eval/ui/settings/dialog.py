@@ -1,8 +1,10 @@
 """Defines the Settings dialog."""
 
+from collections.abc import Iterator
+
 from msgspec import structs
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QTabWidget
+from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
 from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.text.cleaning import file_name
@@ -24,6 +26,7 @@ from codeagent_eval.ui.settings.spending import SpendingPage
 from codeagent_eval.ui.shared.hotkey import GlobalShortcut
 from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.basics import Button, Callout, column, label, row
+from codeagent_eval.ui.widgets.building import build_in_steps
 from codeagent_eval.ui.widgets.theme import XL, L, M
 
 
@@ -34,66 +37,82 @@ class SettingsDialog(QDialog):
     """This carries a message that tells the user what was saved."""
 
     def __init__(self, shell: Shell, shortcut: GlobalShortcut, tab: str) -> None:
-        """Builds the dialog. `tab` is the page to open on: `general`, `sources`, `judge` or `budgets`."""
+        """Makes the empty dialog. `tab` is the page to open on: `general`, `sources`, `judge` or `budgets`."""
         super().__init__(shell.dialog_parent)
-        session_state = shell.session_state
-        workers = shell.workers
-        theme = shell.theme
         self.setWindowTitle(tr("Settings"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        app = session_state.app
-        self._app = app
-        self._workers = workers
+        self._shell = shell
+        self._app = shell.app
+        self._workers = shell.workers
         self._shortcut = shortcut
-        self.general = GeneralPage(app.settings, shortcut.problem)
-        shortcut.release()  # or its own keys could not be typed into the field
-        unpriced = {model for session in session_state.listing.sessions for model in session.unpriced_models}
-        unpriced |= {
-            estimate.model for session in session_state.listing.sessions for estimate in session.cost_estimates
-        }
-        self.price_updater = PriceUpdater(app.paths, workers)
+        self._first_tab = tab
+        self._library = Sessions(shell.app, Scope())
+        self.tabs = QTabWidget()
+        self.tabs.tabBar().setAccessibleName(tr("Settings"))
+        self.reason = label(role="strong")
+        """This says why the dialog opened, if the user did not ask for it."""
+        self.problem = Callout(shell.theme, "triangle-alert")
+        self.finished.connect(self._stop_work)
+        self._layout = column(self.tabs, self.problem, spacing=M, margins=(XL, L, XL, XL))
+        self.setLayout(self._layout)
+        self.resize(760, 600)
+
+    def build_and_open(self) -> None:
+        """Makes one page in each turn of the event loop, and then opens the dialog."""
+        build_in_steps(self, self._make_pages(), self._open_on_first_tab)
+
+    def _make_pages(self) -> Iterator[QWidget]:
+        settings = self._app.settings
+        theme = self._shell.theme
+        session_state = self._shell.session_state
+        sessions = session_state.listing.sessions
+
+        def add(page: QWidget, title: str) -> QWidget:
+            self.tabs.addTab(page, title)
+            return page
+
+        self.general = GeneralPage(settings, self._shortcut.problem)
+        yield add(self.general, tr("General"))
+        self.sources = SourcesPage(settings, theme)
+        yield add(self.sources, tr("Sources"))
+        self.judge = JudgePage(self._app, self._workers, theme)
+        yield add(self.judge, tr("Judge"))
+        self.models = ModelsPage(settings.judge)
+        yield add(self.models, tr("More models"))
+        self.spending = SpendingPage(settings)
+        yield add(self.spending, tr("Judge limits"))
+        folders = {session.project_path for session in sessions if session.project_path}
+        self.budgets = BudgetsPage(settings, [*sorted(set(map(file_name, folders))), *sorted(folders)], theme)
+        yield add(self.budgets, tr("Budgets and alerts"))
+        unpriced = {model for session in sessions for model in session.unpriced_models}
+        unpriced |= {estimate.model for session in sessions for estimate in session.cost_estimates}
+        self.price_updater = PriceUpdater(self._app.paths, self._workers)
         self.price_updater.changed.connect(session_state.scanner.restart)
         self.price_updater.changed.connect(session_state.view_changed)
-        listed = sorted(unpriced - {"unknown", *app.settings.prices})
-        self.prices = PricesPage(app.settings.prices, listed, self.price_updater)
-        self.sources = SourcesPage(app.settings, theme)
-        self.judge = JudgePage(app, workers, theme)
-        self._library = Sessions(app, Scope())
-        workers.run(
+        self.prices = PricesPage(settings.prices, sorted(unpriced - {"unknown", *settings.prices}), self.price_updater)
+        yield add(self.prices, tr("Prices"))
+        self._add_buttons()  # They come last, so that Tab reaches them after the pages.
+
+    def _add_buttons(self) -> None:
+        self.save = Button(tr("Save"), "primary")
+        cancel = Button(tr("Cancel"))
+        self._layout.addLayout(row(self.reason, None, cancel, self.save))
+        self.save.setDefault(True)
+        self.save.clicked.connect(self._save)
+        cancel.clicked.connect(self.reject)
+
+    def _open_on_first_tab(self) -> None:
+        self._shortcut.release()  # or its own keys could not be typed into the field
+        self._workers.run(
             lambda _: copies.space(self._library),
             lambda space: self.sources.show_space(space.copies, space.bytes),
             key="space of copies",
         )
-        self.models = ModelsPage(app.settings.judge)
-        self.spending = SpendingPage(app.settings)
-        folders = {session.project_path for session in session_state.listing.sessions if session.project_path}
-        self.budgets = BudgetsPage(app.settings, [*sorted(set(map(file_name, folders))), *sorted(folders)], theme)
-        self.tabs = tabs = QTabWidget()
-        tabs.tabBar().setAccessibleName(tr("Settings"))
-        tabs.addTab(self.general, tr("General"))
-        tabs.addTab(self.sources, tr("Sources"))
-        tabs.addTab(self.judge, tr("Judge"))
-        tabs.addTab(self.models, tr("More models"))
-        tabs.addTab(self.spending, tr("Judge limits"))
-        tabs.addTab(self.budgets, tr("Budgets and alerts"))
-        tabs.addTab(self.prices, tr("Prices"))
         pages = {"general": self.general, "sources": self.sources, "judge": self.judge, "budgets": self.budgets}
-        tabs.setCurrentWidget(pages[tab])
-        self.reason = label(role="strong")
-        """This says why the dialog opened, if the user did not ask for it."""
-        self.problem = Callout(theme, "triangle-alert")
-        self.save = Button(tr("Save"), "primary")
-        cancel = Button(tr("Cancel"))
-        self.save.setDefault(True)
-        self.save.clicked.connect(self._save)
-        cancel.clicked.connect(self.reject)
-        self.finished.connect(self._stop_work)
-        self.setLayout(
-            column(tabs, self.problem, row(self.reason, None, cancel, self.save), spacing=M, margins=(XL, L, XL, XL))
-        )
-        self.resize(760, 600)
-        if tab == "judge":  # users who return to this tab usually want to change the key
-            (self.judge.key if app.settings.judge.is_set_up else self.judge.provider).setFocus()
+        self.tabs.setCurrentWidget(pages[self._first_tab])
+        if self._first_tab == "judge":  # users who return to this tab usually want to change the key
+            (self.judge.key if self._app.settings.judge.is_set_up else self.judge.provider).setFocus()
+        self.open()
 
     def _stop_work(self) -> None:
         self.judge.stop_work()

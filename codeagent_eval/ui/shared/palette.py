@@ -3,8 +3,9 @@
 It also finds the sessions that changed a file, or whose work is in a commit.
 """
 
+from collections.abc import Callable
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractListModel, QEvent, QModelIndex, QObject, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
@@ -15,6 +16,7 @@ from codeagent_eval.core.text.cleaning import clip_middle, file_name, one_line
 from codeagent_eval.core.text.formatting import short_time
 from codeagent_eval.core.text.i18n import tr, tr_in
 from codeagent_eval.core.text.search_terms import SearchTerms
+from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.service import change_search
 from codeagent_eval.ui.shared import command_matching
 from codeagent_eval.ui.state.commands import Command, CommandRegistry
@@ -30,6 +32,7 @@ _WIDTH = 600
 _ROW_HEIGHT = 36
 _ROWS_SHOWN = 10
 _MATCHES_KEPT = 100
+_SEARCHED_AT_ONCE = 2000
 _SHORTEST_PATH = 3
 _SEARCH_KEY = "palette"
 _MOVES = {Qt.Key.Key_Down: 1, Qt.Key.Key_Tab: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_Backtab: -1}
@@ -40,6 +43,25 @@ def _words_of(summary: Summary) -> str:
     """A session is found by its project's name, and also by that of its own worktree or subfolder."""
     folder = file_name(summary.project or "")
     return f"{summary.display_title} {summary.project_name} {'' if folder == summary.project_name else folder}".rstrip()
+
+
+def _words_with_agent(summary: Summary) -> str:
+    return f"{_words_of(summary)} {summary.agent}"
+
+
+def _matching(query: str, sessions: list[Summary], words_of: Callable[[Summary], str]) -> list[Summary]:
+    terms = SearchTerms(query)
+    found = (summary for summary in sessions if not terms or terms.matches(words_of(summary)))
+    return list(islice(found, _MATCHES_KEPT))
+
+
+class _Found(NamedTuple):
+    """Holds the sessions that match a query."""
+
+    by_title: list[Summary]
+    by_change: list[Summary]
+    reasons: dict[str, str]
+    """It names the file or the commit that led to each of `by_change`, by the session's id."""
 
 
 class Palette(Frame):
@@ -57,8 +79,8 @@ class Palette(Frame):
         self._commands = commands
         self._workers = workers
         self._offered: list[Command] = []
-        self._sessions: list[tuple[Summary, str]] = []
-        """Each session that can be chosen stands with the words by which it is found."""
+        self._sessions: list[Summary] = []
+        self._words_of = _words_of
         self._focus_before: QWidget | None = None
         self.model = _Matches()
         self.query = QLineEdit(placeholderText=tr("Type a command, a session, a file or a commit"))
@@ -95,7 +117,8 @@ class Palette(Frame):
         commands = [command for command in offered if command.enabled()]
         commands.sort(key=lambda command: command.id != "evaluate")
         self._offered = commands
-        self._sessions = [(summary, _words_of(summary)) for summary in self._session_state.listing.sessions]
+        self._sessions = self._session_state.listing.sessions
+        self._words_of = _words_of
         self._focus_before = self.window().focusWidget()
         self.query.clear()
         self._search("")
@@ -111,7 +134,8 @@ class Palette(Frame):
         self.query.setPlaceholderText(question)
         self.query.setAccessibleName(question)
         self._offered = []
-        self._sessions = [(summary, f"{_words_of(summary)} {summary.agent}") for summary in sessions]
+        self._sessions = sessions
+        self._words_of = _words_with_agent
         self._search("")
 
     def dismiss(self) -> None:
@@ -142,28 +166,40 @@ class Palette(Frame):
         return True
 
     def _search(self, query: str) -> None:
-        terms = SearchTerms(query)
-        found = (summary for summary, words in self._sessions if not terms or terms.matches(words))
-        rows: list[Choice] = [*command_matching.matching(query, self._offered), *islice(found, _MATCHES_KEPT)]
-        self._show(rows or [*command_matching.matching_despite_typos(query, self._offered)], {})
+        """Shows the matching commands and recent sessions at once. Older sessions, files and commits take a worker."""
+        service = self._session_state.sessions
+        sessions = self._sessions
+        words_of = self._words_of
+        recent = _matching(query, sessions[:_SEARCHED_AT_ONCE], words_of)
+        self._show(self._choices(query, _Found(recent, [], {})), {})
         self._workers.cancel(_SEARCH_KEY)
-        if len(query.strip()) >= _SHORTEST_PATH:
-            sessions = self._session_state.sessions
-            self._workers.run(
-                lambda cancel: change_search.reasons(sessions, query, cancel), self._add_by_change, key=_SEARCH_KEY
-            )
+        needs_older = len(sessions) > _SEARCHED_AT_ONCE and len(recent) < _MATCHES_KEPT
+        may_be_path = len(query.strip()) >= _SHORTEST_PATH
 
-    def _add_by_change(self, reasons: dict[str, str]) -> None:
-        """Adds the sessions that a file or a commit led to. They follow the commands, and lead the other sessions."""
-        found = [summary for summary, _ in self._sessions if summary.id in reasons]
-        if not found:
-            return
+        def search(cancel: CancelToken) -> _Found:
+            by_title = _matching(query, sessions, words_of) if needs_older else recent
+            reasons = change_search.reasons(service, query, cancel) if may_be_path else {}
+            by_change = [summary for summary in sessions if summary.id in reasons]
+            return _Found(by_title, by_change[:_MATCHES_KEPT], reasons)
+
+        if needs_older or may_be_path:
+            self._workers.run(search, lambda found: self._show_more(query, found), key=_SEARCH_KEY)
+
+    def _choices(self, query: str, found: _Found) -> list[Choice]:
+        """Returns the commands, then the sessions that a file or a commit led to, and then the other sessions."""
+        commands = command_matching.matching(query, self._offered)
+        if not (commands or found.by_title):
+            commands = command_matching.matching_despite_typos(query, self._offered)
+        others = [summary for summary in found.by_title if summary.id not in found.reasons]
+        return [*commands, *found.by_change, *others]
+
+    def _show_more(self, query: str, found: _Found) -> None:
         rows = self.model.rows
         position = self.list.currentIndex().row()
-        commands = [choice for choice in rows if isinstance(choice, Command)]
-        others = [choice for choice in rows if isinstance(choice, Summary) and choice.id not in reasons]
-        merged: list[Choice] = [*commands, *found[:_MATCHES_KEPT], *others]
-        self._show(merged, reasons)
+        merged = self._choices(query, found)
+        if merged == rows and not found.by_change:
+            return
+        self._show(merged, found.reasons)
         if position > 0 and rows[position] in merged:  # The user has already moved to a row.
             self.list.setCurrentIndex(self.model.index(merged.index(rows[position])))
 

@@ -161,7 +161,10 @@ class SessionState(QObject):
         self._listed_at = time.monotonic()
         if then:
             self._after_listing.append(then)
-        self._workers.run(lambda _: sessions.listing(include_all), self._on_listed, self._on_list_failed, key="list")
+        earlier = self.listing
+        self._workers.run(
+            lambda _: sessions.listing(include_all, earlier), self._on_listed, self._on_list_failed, key="list"
+        )
 
     def select(self, summary: Summary | None, result_id: str | None = None) -> None:
         """Opens a session, on the result with `result_id` if given. A load for an earlier choice is dropped."""

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -25,7 +26,9 @@ from codeagent_eval.ui.widgets.theme import Theme
 from codeagent_eval.ui.widgets.toast import Toast
 from codeagent_eval.ui.widgets.workers import Workers
 
+T = TypeVar("T")
 _MAX_FILE_NAME_LENGTH = 50
+_NOTICE_DELAY_MS = 400
 
 
 class Shell:
@@ -99,12 +102,31 @@ class Shell:
             self.evaluations.cancel_all()
             self.session_state.switch(scope)
 
+    def run_with_notice(self, text: str, work: Callable[[CancelToken], T], done: Callable[[T], object]) -> None:
+        """Runs `work` on a worker thread. If it is not over in a moment, `text` is shown until it is."""
+        delay = QTimer(self.toast, singleShot=True)
+        delay.timeout.connect(lambda: self.toast.show_busy(text))
+        delay.start(_NOTICE_DELAY_MS)
+
+        def finish(then: Callable[[], object]) -> None:
+            if not delay.isActive():
+                self.toast.end_busy()
+            delay.stop()
+            delay.deleteLater()
+            then()
+
+        self.workers.run(
+            work,
+            lambda value: finish(lambda: done(value)),
+            lambda error: finish(lambda: self.workers.failed.emit(error)),
+        )
+
     def save_as(self, title: str, suffix: str, write: Callable[[Path, CancelToken], object]) -> None:
         """Asks where to save a file named after `title`, and then calls `write` on a worker thread."""
 
         def save(chosen: str) -> None:
             path = Path(chosen)
-            self.workers.run(lambda cancel: write(path, cancel), lambda _: self._on_saved(path))
+            self.run_with_notice(tr("Exporting…"), lambda cancel: write(path, cancel), lambda _: self._on_saved(path))
 
         dialog = QFileDialog(self.dialog_parent, tr("Export"), str(self._export_folder), f"*.{suffix}")
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

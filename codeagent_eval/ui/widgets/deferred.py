@@ -1,11 +1,12 @@
 """Defines a page whose content is slow to import."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 from PySide6.QtWidgets import QWidget
 
 from codeagent_eval.ui.widgets.basics import Frame, column
+from codeagent_eval.ui.widgets.building import build_in_steps
 from codeagent_eval.ui.widgets.empty import EmptyState
 from codeagent_eval.ui.widgets.page_header import PageHeader
 from codeagent_eval.ui.widgets.tab_order import order_tabs
@@ -35,7 +36,7 @@ class DeferredPage(Frame, Generic[B]):
         super().__init__("page", self._layout)
         self.board: B | None = None
         self._pending_action: Callable[[B], object] | None = None
-        self._start_loading: Callable[[], None] | None = lambda: workers.load([module], lambda: self._add(make()))
+        self._start_loading: Callable[[], None] | None = lambda: workers.load([module], lambda: self._build(make))
         if loads_at_once:
             self.load()
 
@@ -61,10 +62,26 @@ class DeferredPage(Frame, Generic[B]):
         order_tabs(self)
         return super().focusNextPrevChild(forward)
 
-    def _add(self, board: B) -> None:
+    def make_parts(self) -> Iterator[QWidget]:
+        """Makes any large parts of the board ahead of it, one in each turn of the event loop."""
+        return iter(())
+
+    def _build(self, make: Callable[[], B]) -> None:
+        board: B
+
+        def parts() -> Iterator[QWidget]:
+            nonlocal board
+            yield from self.make_parts()
+            board = make()
+            board.hide()
+            self._layout.addWidget(board)
+            yield board
+
+        build_in_steps(self, parts(), lambda: self._show(board))
+
+    def _show(self, board: B) -> None:
         self.board = board
         self.waiting.hide()
-        self._layout.addWidget(board)
         board.show()
         if self.isVisible():
             self.entry.setFocus()

@@ -83,16 +83,17 @@ class Theme(QObject):
     def __init__(self, application: QApplication, choice: str) -> None:
         super().__init__()
         self._application = application
-        self.is_dark = False
         self.choice = choice
+        self.is_dark = self._should_be_dark()
+        _skip_missing_icon_theme()
         application.setFont(_interface_font(language_code()))
-        application.styleHints().colorSchemeChanged.connect(self._apply)
+        application.styleHints().colorSchemeChanged.connect(self._follow_choice)
         self._apply()
 
     def choose(self, choice: str) -> None:
         """Switches to `light`, `dark` or `system`."""
         self.choice = choice
-        self._apply()
+        self._follow_choice()
 
     def color(self, name: str, alpha: float = 1) -> QColor:
         color = QColor(COLORS[name][self.is_dark])
@@ -112,9 +113,16 @@ class Theme(QObject):
         icon.addPixmap(self.pixmap(name, "faint", size), QIcon.Mode.Disabled)
         return icon
 
-    def _apply(self) -> None:
+    def _should_be_dark(self) -> bool:
         system_is_dark = self._application.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        self.is_dark = system_is_dark if self.choice == "system" else self.choice == "dark"
+        return system_is_dark if self.choice == "system" else self.choice == "dark"
+
+    def _follow_choice(self) -> None:
+        if self.is_dark != self._should_be_dark():
+            self.is_dark = not self.is_dark
+            self._apply()
+
+    def _apply(self) -> None:
         palette = QPalette(self.color("surface"), self.color("background"))
         role = QPalette.ColorRole
         for roles, name in (
@@ -129,8 +137,16 @@ class Theme(QObject):
         self._application.setPalette(palette)
         values = {name: pair[self.is_dark] for name, pair in COLORS.items()}
         sheet = Template(resource("styles", "app.qss").read_text(encoding="utf-8"))
+        # If one sheet replaces another, Qt styles each widget once for every ancestor, which is much slower.
+        self._application.setStyleSheet("")
         self._application.setStyleSheet(sheet.substitute(values, styles=resource("styles").as_posix()))
         self.changed.emit()
+
+
+def _skip_missing_icon_theme() -> None:
+    """Without a desktop's theme, Qt would search hundreds of folders in vain for each icon of its own dialogs."""
+    if QIcon.themeName() == "hicolor":
+        QIcon.setThemeSearchPaths([":/icons"])
 
 
 @cache

@@ -46,6 +46,15 @@ class Toast(Frame):
         self._show(text, "info", "accent_text", run)
         self._timer.start(2 * _NOTE_MS)
 
+    def show_busy(self, text: str) -> None:
+        """Shows what is being done, until `end_busy` is called or another message takes its place."""
+        self._timer.stop()
+        self._show(text, "loader-circle", "accent_text")
+
+    def end_busy(self) -> None:
+        if not self._timer.isActive():
+            self.hide()
+
     def warn(self, text: str, details: Callable[[], object] | None = None, action: str = "") -> None:
         """Shows a warning for longer than a note. With `details`, it has a button that calls that."""
         self._timer.start(_WARNING_MS)

@@ -31,7 +31,11 @@ def compare_submenu(window: MainWindow) -> Submenu:
         return window.session_state.selected is not None
 
     def in_view(condition: "Callable[[CandidatesView], bool]") -> Callable[[], bool]:
-        return lambda: window.pages.current == PageId.COMPARE and condition(window.compare.candidates)
+        def holds() -> bool:
+            has_view = window.pages.current == PageId.COMPARE and window.compare.has_candidates
+            return has_view and condition(window.compare.candidates)
+
+        return holds
 
     return Submenu(
         tr("Compare"),

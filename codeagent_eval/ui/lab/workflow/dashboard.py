@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtWidgets import QLayout, QMenu, QStackedWidget, QWidget
@@ -79,12 +79,22 @@ class Dashboard(QStackedWidget):
         )
         self.blank = QWidget()
         self.empty = empty
-        self.tests = RecordList(context)
         self._chart_place = column()
         self._page = Pane(self._figures())
-        for widget in (self.blank, self.empty, self._page, self.tests):
+        for widget in (self.blank, self.empty, self._page):
             self.addWidget(widget)
         self._connect()
+
+    @cached_property
+    def tests(self) -> RecordList:
+        tests = RecordList(self._context)
+        tests.back.clicked.connect(self.step_back)
+        self.addWidget(tests)
+        return tests
+
+    @property
+    def _shows_tests(self) -> bool:
+        return isinstance(self.currentWidget(), RecordList)
 
     def show_runs(self, subject: str, fetch: Fetch) -> None:
         """Loads and shows runs. The user's choices are kept for as long as the `subject` stays the same."""
@@ -98,7 +108,7 @@ class Dashboard(QStackedWidget):
 
     def step_back(self) -> bool:
         """Returns from the list of tests to the figures. The result is false if that list was not open."""
-        if self.currentWidget() is not self.tests:
+        if not self._shows_tests:
             return False
         self.setCurrentWidget(self._page if self.overview else self.empty)
         self.heat.setFocus()
@@ -136,7 +146,6 @@ class Dashboard(QStackedWidget):
             button.setToolTip(tr(tables.MEANINGS[name]))
         self.measure.changed.connect(self._draw)
         self.column_set.changed.connect(self._draw)
-        self.tests.back.clicked.connect(self.step_back)
 
     def _choose(self, name: str, position: int) -> None:
         if self.overview:
@@ -184,7 +193,7 @@ class Dashboard(QStackedWidget):
         self._context.workers.run(compute, show, fail)
 
     def _show(self) -> None:
-        if self.currentWidget() is not self.tests or not self.tests.is_within(self._loaded.results):
+        if not self._shows_tests or not self.tests.is_within(self._loaded.results):
             self.setCurrentWidget(self._page if self.overview else self.empty)
         if overview := self.overview:
             choices.show_choices(self.boxes, overview)
