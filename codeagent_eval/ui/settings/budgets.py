@@ -149,7 +149,9 @@ class BudgetsPage(QWidget):
         return project_row
 
     def _add_blank(self) -> None:
-        self._append("", SpendLimits()).project.setFocus()
+        project_row = self._append("", SpendLimits())
+        project_row.show()  # The layout would show it only later, and until then Tab would skip its fields.
+        project_row.project.setFocus()
 
     def _follow_focus(self) -> None:
         """Scrolls to a new row once the layout has grown to hold it."""

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from codeagent_eval.core.base.paths import abbreviate, absolute
 from codeagent_eval.core.config.settings import Settings
@@ -15,8 +15,9 @@ from codeagent_eval.sources.registry import READERS, by_name
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, card, column, label, row
 from codeagent_eval.ui.widgets.dialogs import choose_sources
 from codeagent_eval.ui.widgets.fields import note_under_box
+from codeagent_eval.ui.widgets.pane import Pane
 from codeagent_eval.ui.widgets.table import Cell, Table
-from codeagent_eval.ui.widgets.theme import XL, XS, L, M, Theme
+from codeagent_eval.ui.widgets.theme import XL, XS, L, M, S, Theme
 
 
 class SourcesPage(QWidget):
@@ -25,13 +26,13 @@ class SourcesPage(QWidget):
         self._paths = list(settings.sources)
         self._disabled_elsewhere = [agent for agent in settings.disabled_agents if agent not in READERS]
         self.agents = {reader.agent: QCheckBox(reader.name) for reader in by_name() if reader.locations()}
-        agent_rows = column()
-        for agent, box in self.agents.items():
+        agent_rows = QGridLayout()
+        agent_rows.setSpacing(S)
+        agent_rows.setColumnStretch(1, 1)
+        for line, (agent, box) in enumerate(self.agents.items()):
             box.setChecked(agent not in settings.disabled_agents)
-            box.setFixedWidth(128)
-            line = row(box)
-            line.addWidget(ElidedLabel(_locations_text(READERS[agent]), "caption"), 1)
-            agent_rows.addLayout(line)
+            agent_rows.addWidget(box, line, 0)
+            agent_rows.addWidget(ElidedLabel(_locations_text(READERS[agent]), "caption"), line, 1)
         self.table = Table(theme, tr("Other files and folders"), [0], max_rows=2)
         self._none = label(tr("None. Add a log, a folder of them, or another home folder such as WSL's."), "muted")
         add_file = Button(tr("Add file…"))
@@ -47,31 +48,30 @@ class SourcesPage(QWidget):
         self.write_back = QCheckBox(tr("Also save results in Code Agent's database"))
         self.write_back.setChecked(settings.write_back)
         explanation = tr("Adds a row to its evaluations table, if it has one. Nothing else is changed.")
-        self.setLayout(
-            column(
-                card(label(tr("Agents to look for"), "strong"), agent_rows, spacing=M),
-                card(
-                    label(tr("Other files and folders"), "strong"),
-                    self.table,
-                    self._none,
-                    row(add_file, add_folder, None, self.remove),
-                    spacing=M,
-                ),
-                card(
-                    self.keep,
-                    row(self.space, margins=(XL, 0, 0, XS)),
-                    row(self.delete_copies, margins=(XL, 0, 0, 0)),
-                    self.read_repositories,
-                    note_under_box(tr("A repository is only read. Nothing is fetched, and no hook runs.")),
-                    self.write_back,
-                    note_under_box(explanation),
-                    spacing=XS,
-                ),
-                None,
+        cards = column(
+            card(label(tr("Agents to look for"), "strong"), agent_rows, spacing=M),
+            card(
+                label(tr("Other files and folders"), "strong"),
+                self.table,
+                self._none,
+                row(add_file, add_folder, None, self.remove),
                 spacing=M,
-                margins=(0, L, 0, 0),
-            )
+            ),
+            card(
+                self.keep,
+                row(self.space, margins=(XL, 0, 0, XS)),
+                row(self.delete_copies, margins=(XL, 0, 0, 0)),
+                self.read_repositories,
+                note_under_box(tr("A repository is only read. Nothing is fetched, and no hook runs.")),
+                self.write_back,
+                note_under_box(explanation),
+                spacing=XS,
+            ),
+            None,
+            spacing=M,
+            margins=(0, 0, XS, 0),
         )
+        self.setLayout(column(Pane(cards), margins=(0, L, 0, 0)))
         add_file.clicked.connect(lambda: choose_sources(self, self.add, folder=False))
         add_folder.clicked.connect(lambda: choose_sources(self, self.add, folder=True))
         self.remove.clicked.connect(self._remove_current)
