@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from msgspec import structs
@@ -63,7 +63,9 @@ def replace_requests(store: Store, by_row: Mapping[int, Sequence[Usage]]) -> Non
         for row, keys in outdated.items():
             store.run(UsageRow.delete().where(UsageRow.session == row, UsageRow.request.in_(listed(keys))))
         values = [each for each in values if each not in stored]
-    store.insert_rows(columns, values)
+    # Binding `None` is slow, and most sessions use none of these columns.
+    used = [n for n, column in enumerate(columns) if not column.null or any(each[n] is not None for each in values)]
+    store.insert_rows([columns[n] for n in used], list(map(itemgetter(*used), values)))
 
 
 def request_keys(store: Store, row: int) -> set[str]:

@@ -25,9 +25,9 @@ class Responses:
         self._session_key = session_key
         self._latest: dict[tuple[str | None, str], _Response] = {}
         self._reused: set[str] = set()
-        self._sizes: dict[str, int] = {}
-        self._longer_keys: dict[str, str] = {}
-        """For each key that is a bare message id, it holds the key to use if that id proves not to be unique."""
+        self._first_messages: dict[str, SpendMessage] = {}
+        self._request_ids: dict[str, str] = {}
+        """For each key that is a bare message id, it holds the request id to add if that proves not to be unique."""
 
     @property
     def has_reused_ids(self) -> bool:
@@ -41,7 +41,7 @@ class Responses:
         `inputs` counts the tool results and the other messages that the agent has been given so far. Without that, only
         a request's id joins two lines.
         """
-        name = message.id or record.uuid or f"{self._session_key}#{len(self._sizes) - len(self._longer_keys)}"
+        name = message.id or record.uuid or f"{self._session_key}#{len(self._first_messages) - len(self._request_ids)}"
         earlier = self._latest.get((subagent, name))
         if earlier and _continues(earlier, record, message, inputs):
             earlier.record = record
@@ -52,13 +52,13 @@ class Responses:
             self._reused.add(name)
         original = self._latest.get((None, name)) if subagent and not earlier else None
         is_replay = original and self._replays(original, record, message)
-        key = original.key if original and is_replay else self._new_key(name, record, _prompt_size(message))
+        key = original.key if original and is_replay else self._new_key(name, record, message)
         self._latest[subagent, name] = _Response(key, record, message, inputs)
         return key
 
     def correct_keys(self, parts: Iterable[Usage | Step]) -> None:
         """Gives a longer key to responses whose id proved to be reused, so that other sessions do not share it."""
-        corrected = {name: key for name, key in self._longer_keys.items() if name in self._reused}
+        corrected = {name: f"{name}@{self._request_ids[name]}" for name in self._reused if name in self._request_ids}
         if not corrected:
             return
         for part in parts:
@@ -75,13 +75,16 @@ class Responses:
             return True
         return bool(record.request_id) and message.id not in self._reused
 
-    def _new_key(self, name: str, record: SpendRecord, size: int) -> str:
+    def _new_key(self, name: str, record: SpendRecord, message: SpendMessage) -> str:
         key = f"{name}@{record.timestamp or record.uuid or self._session_key}"  # a true copy keeps its time
-        is_another = self._sizes.setdefault(key, size) != size and name in self._reused
-        if record.request_id and name not in self._reused:
-            self._longer_keys.setdefault(name, f"{name}@{record.request_id}")
+        first = self._first_messages.setdefault(key, message)
+        if name in self._reused:
+            size = _prompt_size(message)
+            return key if _prompt_size(first) == size else f"{key}#{size}"
+        if record.request_id:
+            self._request_ids.setdefault(name, record.request_id)
             return name
-        return f"{key}#{size}" if is_another else key
+        return key
 
 
 def _continues(earlier: _Response, record: SpendRecord, message: SpendMessage, inputs: tuple[int, int] | None) -> bool:
