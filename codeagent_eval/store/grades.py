@@ -7,7 +7,7 @@ import msgspec
 from peewee import SQL, chunked, fn
 
 from codeagent_eval.core.model.summary import Summary
-from codeagent_eval.store.database import Store
+from codeagent_eval.store.database import Store, named
 from codeagent_eval.store.models import Presence, SessionRow
 from codeagent_eval.store.sessions import as_bytes
 
@@ -76,7 +76,12 @@ def expire_rows(store: Store, rows: Sequence[int]) -> None:
 
 def replace(store: Store, row: int, summary: Summary, state: GradeState, preview: str | None) -> None:
     data = msgspec.json.encode(summary).decode()
-    store.run(SessionRow.update(summary=data, preview=preview, **state._asdict()).where(SessionRow.id == row))
+    store.repeat(_replacement, row=row, summary=data, preview=preview, **state._asdict())
+
+
+def _replacement() -> Any:
+    values = {name: named(name) for name in ("summary", "preview", *GradeState._fields)}
+    return SessionRow.update(**values).where(SessionRow.id == named("row"))
 
 
 def _rows(store: Store, collection: int, *conditions: Any) -> list[GradedRow]:

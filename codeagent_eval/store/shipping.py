@@ -37,6 +37,15 @@ class ChangedFile(NamedTuple):
     """This is the same file under the repository's main folder, or "" if that is not known."""
 
 
+class Result(NamedTuple):
+    """Holds all that is stored of one session's matching."""
+
+    session_id: str
+    basis: Basis
+    shipping: Shipping
+    files: Sequence[ChangedFile]
+
+
 _BASIS = [getattr(ShippingRow, name) for name in Basis._fields]
 
 
@@ -47,11 +56,19 @@ def bases(store: Store, session_ids: Collection[str] | None = None) -> dict[str,
 
 
 def load(store: Store, session_id: str) -> tuple[Basis, Shipping] | None:
-    query = ShippingRow.select(as_bytes(ShippingRow.data), *_BASIS).where(ShippingRow.session_id == session_id)
-    try:
-        return next(((Basis._make(basis), _SHIPPING.decode(data)) for data, *basis in store.rows(query)), None)
-    except DAMAGE:
-        return None
+    return load_all(store, [session_id]).get(session_id)
+
+
+def load_all(store: Store, session_ids: Collection[str]) -> dict[str, tuple[Basis, Shipping]]:
+    """Returns the stored results of these sessions, leaving out any that is damaged."""
+    query = ShippingRow.select(ShippingRow.session_id, as_bytes(ShippingRow.data), *_BASIS)
+    found = {}
+    for session_id, data, *basis in store.rows(query.where(ShippingRow.session_id.in_(listed(session_ids)))):
+        try:
+            found[session_id] = Basis._make(basis), _SHIPPING.decode(data)
+        except DAMAGE:
+            continue
+    return found
 
 
 def evidence(store: Store, session_ids: Collection[str]) -> dict[str, GitEvidence]:
@@ -65,19 +82,25 @@ def evidence(store: Store, session_ids: Collection[str]) -> dict[str, GitEvidenc
     return found
 
 
-def save(store: Store, session_id: str, basis: Basis, shipping: Shipping, files: Sequence[ChangedFile]) -> None:
-    """Replaces a session's result, and shows its fate in the session's rows."""
-    graded_by = msgspec.structs.replace(shipping.evidence, fate=shipping.fate)
-    encoded = (msgspec.json.encode(value).decode() for value in (shipping, graded_by))
+def save(store: Store, results: Sequence[Result]) -> None:
+    """Replaces the sessions' results, and shows each one's fate in its rows."""
+    ids = [result.session_id for result in results]
     columns = [ShippingRow.session_id, ShippingRow.data, ShippingRow.evidence, *_BASIS]
-    store.insert_rows(columns, [(session_id, *encoded, *basis)])
+    store.insert_rows(columns, [(result.session_id, *_encoded(result.shipping), *result.basis) for result in results])
     for table in (ChangedFileRow, SessionCommitRow):
-        store.run(table.delete().where(table.session_id == session_id))
+        store.run(table.delete().where(table.session_id.in_(listed(ids))))
     columns = [ChangedFileRow.session_id, ChangedFileRow.path, ChangedFileRow.in_repository]
-    store.insert_rows(columns, [(session_id, *file) for file in files])
-    hashes = [(session_id, commit.hash) for commit in shipping.commits]
+    store.insert_rows(columns, [(result.session_id, *file) for result in results for file in result.files])
+    hashes = [(result.session_id, commit.hash) for result in results for commit in result.shipping.commits]
     store.insert_rows([SessionCommitRow.session_id, SessionCommitRow.hash], hashes)
-    _show_fate(store, session_id, shipping.fate)
+    for fate in {result.shipping.fate for result in results}:
+        _show_fate(store, [result.session_id for result in results if result.shipping.fate is fate], fate)
+
+
+def _encoded(shipping: Shipping) -> tuple[str, str]:
+    """Returns the JSON of the whole result, and of the part that grading reads."""
+    graded_by = msgspec.structs.replace(shipping.evidence, fate=shipping.fate)
+    return msgspec.json.encode(shipping).decode(), msgspec.json.encode(graded_by).decode()
 
 
 def leave(store: Store, session_id: str, basis: Basis) -> None:
@@ -85,7 +108,8 @@ def leave(store: Store, session_id: str, basis: Basis) -> None:
     old_basis, old = load(store, session_id) or (basis, Shipping(fate=Fate.UNKNOWN))
     files = ChangedFileRow.select(ChangedFileRow.path, ChangedFileRow.in_repository)
     kept = map(ChangedFile._make, store.rows(files.where(ChangedFileRow.session_id == session_id)))
-    save(store, session_id, basis._replace(fate=old.fate, last_event_at=old_basis.last_event_at), old, list(kept))
+    basis = basis._replace(fate=old.fate, last_event_at=old_basis.last_event_at)
+    save(store, [Result(session_id, basis, old, list(kept))])
 
 
 def confirm(store: Store, session_ids: Collection[str], repository_stamp: str) -> None:
@@ -136,6 +160,6 @@ def reverted_by(store: Store, prefix: str) -> set[str]:
     return {key for key, said in found.items() if any(commit.startswith(prefix) for commit in said.reverts.values())}
 
 
-def _show_fate(store: Store, session_id: str, fate: Fate) -> None:
+def _show_fate(store: Store, session_ids: list[str], fate: Fate) -> None:
     update = SessionRow.update(summary=fn.json_set(SessionRow.summary, "$.fate", fate.value))
-    store.run(update.where(SessionRow.session_id == session_id, fn.json_valid(SessionRow.summary)))
+    store.run(update.where(SessionRow.session_id.in_(listed(session_ids)), fn.json_valid(SessionRow.summary)))

@@ -1,11 +1,12 @@
 """Stores the mistakes that were found in each session, from which lessons are mined."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import msgspec
 
 from codeagent_eval.core.model.lessons import SessionSightings
-from codeagent_eval.store.database import Store, listed
+from codeagent_eval.store.database import Store, listed, named
 from codeagent_eval.store.models import SightingsRow
 from codeagent_eval.store.sessions import DAMAGE, as_bytes
 
@@ -33,10 +34,19 @@ def load(store: Store, session_ids: Collection[str]) -> dict[str, SessionSightin
     return found
 
 
-def save(store: Store, session_id: str, stamp: str, found: SessionSightings | None) -> None:
-    """Replaces a session's sightings. `None` keeps those that are stored, and only notes the stamp."""
+def save(store: Store, stamps: Mapping[str, str], found: Mapping[str, SessionSightings | None]) -> None:
+    """Replaces the sightings of sessions, by id. `None` keeps those that are stored, and only notes the stamp."""
     row = SightingsRow
-    data = msgspec.json.encode(found or SessionSightings()).decode()
-    is_unchanged = [] if found is None else [row.data == data]
-    if not store.run(row.update(stamp=stamp).where(row.session_id == session_id, *is_unchanged)):
-        store.insert_rows([row.session_id, row.stamp, row.data], [(session_id, stamp, data)])
+    stored = dict(store.rows(row.select(row.session_id, as_bytes(row.data)).where(row.session_id.in_(listed(found)))))
+    changed = []
+    for session_id, sightings in found.items():
+        data = msgspec.json.encode(sightings or SessionSightings())
+        if session_id in stored and (sightings is None or stored[session_id] == data):
+            store.repeat(_restamping, session_id=session_id, stamp=stamps[session_id])
+        else:
+            changed.append((session_id, stamps[session_id], data.decode()))
+    store.insert_rows([row.session_id, row.stamp, row.data], changed)
+
+
+def _restamping() -> Any:
+    return SightingsRow.update(stamp=named("stamp")).where(SightingsRow.session_id == named("session_id"))

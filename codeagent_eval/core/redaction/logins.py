@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from codeagent_eval.core.redaction.heuristics import is_distinctive, is_generated, is_placeholder, is_strong
 from codeagent_eval.core.redaction.literals import QUOTED, literal_at
 from codeagent_eval.core.redaction.names import Strength
-from codeagent_eval.core.redaction.scan import IndexedText, Span, line_end, line_start, pattern
+from codeagent_eval.core.redaction.scan import IndexedText, Span, holds_any, line_end, line_start, pattern
 from codeagent_eval.core.redaction.secret_values import is_secret_value
 
 _CALL_STEMS = (b"login", b"logon", b"signin", b"sign in", b"auth", b"credential", b"connect", b"hmac", b"hashpw")
@@ -29,6 +29,7 @@ _LOGIN_PHRASE = (
 _REST_OF_SENTENCE = r"(?::\**\s{1,4})?(?:(?!\. |\":)[^\n{}]){0,120}"
 _WEAK_PASSWORD = r"[A-Za-z]{4,}\d+[!@#$]*|\w+(?:-\w+){2,}|\w{16,}"
 _CHINESE_LOGIN_PHRASE = r"登[录陆入錄]|[账帐][号户]|帳號|用户名"
+_CHINESE_LOGIN_INITIALS = "登账帐帳用"
 _ACCOUNT = r"""[`"']?[\w.+\\-]{2,60}(?:@[\w.-]{1,80})?[`"']?"""
 _PAIR = (
     rf"(?<![\w./:@-])(?!(?i:https?|ssh|id|commit|h1)\b){_ACCOUNT}(?P<sign> ?[/／] ?| ?: ?|,? (?:and|with"
@@ -110,7 +111,7 @@ def _login_sentence_starts(scan: IndexedText) -> list[int]:
         # The account comes first in "admin / … is the login".
         if pattern(r" (?:is|are|as) (?:the|my|our)(?: \w+)? $").search(text, max(0, at - 30), at):
             starts.append(line_start(text, at, 100))
-    if not text.isascii():
+    if holds_any(text, _CHINESE_LOGIN_INITIALS):
         starts += [max(0, phrase.start() - 50) for phrase in pattern(_CHINESE_LOGIN_PHRASE).finditer(text)]
     return sorted(starts)
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from codeagent_eval.core.redaction.names import CHINESE_NAMES, STEMS, WHOLE_WORDS, Mention, Strength, strength_of
-from codeagent_eval.core.redaction.scan import IndexedText, Span, pattern
+from codeagent_eval.core.redaction.scan import IndexedText, Span, holds_any, pattern
 from codeagent_eval.core.redaction.sentences import nearby_secrets, stated_values
 from codeagent_eval.core.redaction.syntax import assigned_value, linked_values
 from codeagent_eval.core.redaction.tables import column_values
 
 _LONGEST_NAME = 80
+_CHINESE_INITIALS = frozenset(name[0] for name in CHINESE_NAMES)
 _SHORT_NAMES = ("pass", "pw", "pwd", "pin", "pat", "auth")
 _COMMON_WORDS = ("pass", "pin", "pat", "auth")
 # "PASS: …" and "tests pass" are no passwords, so a common word needs a sign, a quote or an account beside it.
@@ -47,7 +48,7 @@ def _mentions(scan: IndexedText) -> Iterator[Mention]:
     text = scan.text
     places = scan.places_of_any(STEMS)
     places += [at for word in scan.words & WHOLE_WORDS for at in scan.word_places(word)]
-    if not text.isascii():
+    if holds_any(text, _CHINESE_INITIALS):
         places += [match.start() for match in pattern("|".join(CHINESE_NAMES)).finditer(text)]
     end = 0
     for at in sorted(places):

@@ -47,6 +47,11 @@ class IndexedText:
                 yield at
 
 
+def holds_any(text: str, characters: Iterable[str]) -> bool:
+    """Tells whether the text has any of these characters, which are not ASCII. It is far quicker than a pattern."""
+    return not text.isascii() and any(character in text for character in characters)
+
+
 def line_start(text: str, at: int, reach: int) -> int:
     """Returns where the line starts, or the place `reach` characters back if it is longer than that."""
     earliest = max(0, at - reach)

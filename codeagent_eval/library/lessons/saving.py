@@ -26,10 +26,8 @@ def observe_batch(reading: SharedReading, stamps: dict[str, str]) -> None:
             logging.getLogger(__name__).exception("Cannot find the sightings of %s", session_id)
             found[session_id] = None
     with database.writing(library, durable=False) as store:
-        known = sessions.still_known(store, found)
-        for session_id, its_sightings in found.items():
-            if session_id in known:  # It may have been forgotten meanwhile.
-                sightings.save(store, session_id, stamps[session_id], its_sightings)
+        known = sessions.still_known(store, found)  # A session may have been forgotten meanwhile.
+        sightings.save(store, stamps, {key: value for key, value in found.items() if key in known})
 
 
 def _sightings_of(session: Session, spend: Spend, user_labels: labels.Labels, prices: PriceBook) -> SessionSightings:

@@ -1,7 +1,6 @@
 """Matches batches of sessions, and saves the results. It can run in a child process."""
 
 from collections import defaultdict
-from typing import NamedTuple
 
 import msgspec
 from msgspec import structs
@@ -21,16 +20,10 @@ from codeagent_eval.matching.fate import MAY_STILL_BE_COMMITTED_MS, without_repo
 from codeagent_eval.matching.paths import absolute_path
 from codeagent_eval.matching.work import SessionWork, session_work
 from codeagent_eval.store import database, grades, sessions, shipping
-from codeagent_eval.store.database import Store
-from codeagent_eval.store.shipping import Basis, ChangedFile
+from codeagent_eval.store.shipping import Basis, ChangedFile, Result
 
 _LASTING = (Fate.SHIPPED, Fate.COMMITTED, Fate.REVERTED)
-
-
-class _Result(NamedTuple):
-    pending: Pending
-    work: SessionWork
-    shipping: Shipping
+_Earlier = tuple[Basis, Shipping] | None
 
 
 def link_batch(reading: SharedReading, jobs: dict[str, Pending]) -> None:
@@ -55,19 +48,28 @@ def link_and_save(library_ref: LibraryRef, git_dir: str, works: dict[Pending, Se
         found, branches = link_all(git_dir, list(zip(works.values(), tops, strict=True)))
     else:
         found = [without_repository(work, UnknownCause(str(pending.target))) for pending, work in works.items()]
-    results = [_Result(pending, work, each) for (pending, work), each in zip(works.items(), found, strict=True)]
+    ids = [pending.session_id for pending in works]
     with database.writing(library_ref.path, durable=False) as store:
-        saved = [_save(store, result, git_dir, stamp) for result in results]
+        earlier = shipping.load_all(store, ids)
+        results = [
+            _result(pending, work, each, earlier.get(pending.session_id), stamp)
+            for (pending, work), each in zip(works.items(), found, strict=True)
+        ]
+        known = sessions.still_known(store, ids)  # A session may have been forgotten meanwhile.
+        to_save = [result for result in results if result.session_id in known]
+        shipping.save(store, to_save)
+        grades.expire_sessions(
+            store,
+            [result.session_id for result in to_save if _changes_verdicts(result, earlier.get(result.session_id))],
+        )
         if branches:
             shipping.save_branches(store, git_dir, stamp, msgspec.json.encode(branches))
-    return saved
+    return [result.shipping for result in results]
 
 
-def _save(store: Store, result: _Result, git_dir: str, stamp: str) -> Shipping:
-    pending, work, found = result
-    if not sessions.rows_of(store, pending.session_id):  # It was forgotten meanwhile.
-        return found
-    old_basis, old = shipping.load(store, pending.session_id) or (None, None)
+def _result(pending: Pending, work: SessionWork, found: Shipping, earlier: _Earlier, stamp: str) -> Result:
+    git_dir = pending.git_dir
+    old_basis, old = earlier or (None, None)
     is_unreachable = not git_dir and pending.target is not UnknownCause.TURNED_OFF
     if is_unreachable and old_basis and old and old.fate in _LASTING:
         found = structs.replace(old, cause=found.cause)  # A disk that is not plugged in undoes no commit.
@@ -76,10 +78,11 @@ def _save(store: Store, result: _Result, git_dir: str, stamp: str) -> Shipping:
     given_up_at = work.ended_at + MAY_STILL_BE_COMMITTED_MS
     due_at = given_up_at if found.fate is Fate.UNCOMMITTED and given_up_at > now_ms() else None
     basis = Basis(pending.log_stamp, git_dir, stamp or str(pending.target), found.fate, last_event_at, due_at)
-    shipping.save(store, pending.session_id, basis, found, _changed_files(work, pending.repository))
-    if not found.evidence.has_same_verdicts(old.evidence if old else GitEvidence()):
-        grades.expire_sessions(store, [pending.session_id])
-    return found
+    return Result(pending.session_id, basis, found, _changed_files(work, pending.repository))
+
+
+def _changes_verdicts(result: Result, earlier: _Earlier) -> bool:
+    return not result.shipping.evidence.has_same_verdicts(earlier[1].evidence if earlier else GitEvidence())
 
 
 def _changed_files(work: SessionWork, repository: str | None) -> list[ChangedFile]:
