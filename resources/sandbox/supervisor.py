@@ -65,7 +65,7 @@ class Supervisor:
             folders.prepare()
             for path, text in program["files"].items():
                 folders.write(path, text)
-            before, path = folders.names(), "main" + _SUFFIXES[language]
+            before, path = self._names_for(program), "main" + _SUFFIXES[language]
             # Python and node look for modules beside the script. A command should not see itself in the workspace.
             place = folders.temporary if language == "shell" else folders.workspace
             script = _NO_FILE if program["is_apart"] else write_script(place, _SUFFIXES[language], program["source"])
@@ -75,8 +75,12 @@ class Supervisor:
         if script != _NO_FILE:
             with suppress(OSError):
                 os.unlink(script)
-        created = sorted(folders.names() - before)[:_MOST_NAMES]
+        created = sorted(self._names_for(program) - before)[:_MOST_NAMES]
         return {"ran": {**result, "filesCreated": [os.fsencode(each).decode(errors="replace") for each in created]}}
+
+    def _names_for(self, program: dict[str, Any]) -> set[str]:
+        """Lists the workspace, except for the app's own helpers, which run often and whose new files nobody shows."""
+        return set() if program["is_apart"] else self.folders.names()
 
     def _supervise(self, program: dict[str, Any], script: str) -> dict[str, Any]:
         processes, watch, limits = self.processes, self._watch, program["limits"]

@@ -5,13 +5,12 @@ Python 3.8 or later, with the standard library alone.
 
 from __future__ import annotations
 
-import base64
+import binascii
 import errno
 import hashlib
 import json
 import os
 import re
-import shutil
 import stat
 import sys
 from collections.abc import Iterator
@@ -37,6 +36,8 @@ def inside(path: str) -> str:
 
 def begin() -> dict[str, str]:
     """Cases take for granted that `python` exists, and that git knows who commits."""
+    import shutil  # It takes longer to load than most requests take.
+
     home, search_path = os.environ["HOME"], os.environ["PATH"]
     with open(f"{home}/.gitconfig", "w") as file:
         file.write(_GIT_SETTINGS)
@@ -85,13 +86,15 @@ def replace_all(files: list[list[Any]]) -> None:
         os.makedirs(inside(folder), exist_ok=True)
         real = os.path.join(inside(folder), name)
         if os.path.isdir(real) and not os.path.islink(real):
+            import shutil
+
             shutil.rmtree(real)
         elif os.path.lexists(real):
             os.unlink(real)
         if is_link:
-            os.symlink(base64.b64decode(encoded), os.fsencode(real))
+            os.symlink(binascii.a2b_base64(encoded), os.fsencode(real))
         else:
-            _save(real, base64.b64decode(encoded))
+            _save(real, binascii.a2b_base64(encoded))
             os.chmod(real, 0o755 if is_executable else 0o644)
 
 

@@ -71,7 +71,7 @@ class Program(Struct, frozen=True, kw_only=True):
     is_apart: bool = False
     """It says whether the app's own Python is kept out of the workspace, and imports nothing from it.
 
-    Its arguments are then the pids of the sandbox's other processes.
+    Its arguments are then the pids of the sandbox's other processes, and its `files_created` are not listed.
     """
 
 
