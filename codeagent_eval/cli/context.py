@@ -93,10 +93,14 @@ class CommandContext:
             self.sessions.check_syntax(self.cancel)
 
     def find(self, reference: str | None) -> Summary:
-        """Indexes the sources, and returns one session with its grade complete."""
+        """Returns one session with its grade complete. The first call indexes the sources.
+
+        It looks at them all, since another log may hold a fuller copy, a fork's parent, a sub-agent or a title.
+        """
         from codeagent_eval.service import changes
 
-        self.refresh()
+        if self._scanned is None:
+            self.refresh()
         summary = self.sessions.find(reference)
         was_matched = changes.update_fate(self.sessions, summary.id, self.cancel)
         was_graded = self.sessions.bring_up_to_date(summary.id, self.cancel)

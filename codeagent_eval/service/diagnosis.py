@@ -1,6 +1,7 @@
 """Collects what `doctor` reports: where the app looked, and which of its parts can work on this machine."""
 
 import sys
+from bisect import bisect_left
 
 from msgspec import Struct
 
@@ -62,8 +63,10 @@ def diagnose(sessions: Sessions, scanned: Refresh) -> Diagnosis:
     app = sessions.app
     summaries = sessions.listing(include_all=True).sessions
     sources = []
+    paths = sorted(summary.path for summary in summaries)
     for location in scanned.locations:
-        count = sum(location.holds(summary.path) for summary in summaries)
+        nearby = paths[bisect_left(paths, location.path) : bisect_left(paths, location.path + chr(sys.maxunicode))]
+        count = sum(map(location.holds, nearby))
         sources.append(SourceStatus(location.path, location.agent, location in scanned.found, count))
     warnings = [f"{summary.id}: {text}" for summary in summaries for text in summary.warnings]
     return Diagnosis(

@@ -105,13 +105,12 @@ class Sessions(SessionIndex):
 
     def find(self, reference: str | None) -> Summary:
         """Returns the session with this id, native id or unique prefix. `None` means the current one."""
-        summaries = catalogue.summaries(self.library_ref)
         if reference is None:
-            if found := catalogue.current(summaries):
+            if found := catalogue.current(catalogue.summaries(self.library_ref)):
                 return found
             raise InputError(tr("No sessions were found. Name a log with --source, or try --demo."))
-        by_id = {summary.id: summary for summary in summaries}
-        if session_id := catalogue.match(reference, list(by_id)):
+        by_id = {summary.id: summary for summary in catalogue.candidates(self.library_ref, reference)}
+        if (session_id := catalogue.match(reference, list(by_id))) in by_id:
             return by_id[session_id]
         raise InputError(tr("No session matches “{id}”. List them with `codeagent-eval sessions`.", id=reference))
 

@@ -63,9 +63,8 @@ def _spans(
 
 def _family(library_ref: LibraryRef) -> Family:
     family = defaultdict(list)
-    for summary in reversed(catalogue.listed(catalogue.summaries(library_ref), include_all=True)):
-        if summary.parent_id:
-            family[summary.parent_id].append(summary.id)
+    for summary in reversed(catalogue.subagents(library_ref)):
+        family[summary.parent_id or ""].append(summary.id)
     return family
 
 
