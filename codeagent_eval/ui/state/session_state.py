@@ -64,6 +64,7 @@ class SessionState(QObject):
         self._after_listing: list[Callable[[], None]] = []
         self.scanner = Scanner(workers, list_loader=self)
         self.scanner.batch_indexed.connect(self._list_partial_scan)
+        self.scanner.live.graded.connect(self._show_live_grade)
 
     @property
     def sessions(self) -> Sessions:
@@ -212,6 +213,8 @@ class SessionState(QObject):
         if not self.shows_classic:
             self._before_classic = self.result.id if self.result and self.result_is_saved else None
             self.show_result("classic")
+            if self.view and self.view.analysis and self.view.analysis.classic is None:  # A preview lacks it.
+                self.reload_view()
         else:
             self.show_result(self._before_classic or DEFAULT_RUBRIC)
 
@@ -279,10 +282,28 @@ class SessionState(QObject):
         row = self._row_of(self.selected) if self.selected else None
         if row is None:
             self.select(listing.current or next(iter(listing.sessions), None))
-        elif row != self.selected or listing.judged.get(row.id) != self._latest_judged():
+            return
+        is_newly_judged = self.view is not None and listing.judged.get(row.id) != self._latest_judged()
+        if row != self.selected or listing.judged.get(row.id) != self._latest_judged():
             self.selected = row
             self.row_changed.emit()
+            if not self.scanner.live.owes_grade(row.path) or is_newly_judged:
+                self.reload_view()
+
+    def _show_live_grade(self, _scan: object, paths: set[str]) -> None:
+        """Shows the details that grading a followed session has stored, which spares analysing it a second time."""
+        sessions = self.sessions
+        summary = self.selected
+        if summary is None or summary.path not in paths:
+            return
+        if self.shows_classic:
             self.reload_view()
+        else:
+            self._workers.run(
+                lambda _: sessions.preview(summary),
+                lambda view: self._show_view(view) if view else self.reload_view(),
+                key="view",
+            )
 
     def _row_of(self, summary: Summary) -> Summary | None:
         siblings = self.listing.subagents.get(summary.parent_id or "", [])
@@ -317,6 +338,8 @@ class SessionState(QObject):
         live = {DEFAULT_RUBRIC: view.analysis.rules, "classic": view.analysis.classic} if view.analysis else {}
         self.result = live.get(self._chosen_result or "") or next(chosen, view.opening_result)
         self.view_changed.emit()
+        if self.scanner.live.owes_grade(view.summary.path):  # Its code is checked once the agent pauses.
+            return
         if view.analysis and not self.result_is_saved and self._checked_coverage != view.analysis.rules.coverage:
             self._checked_coverage = view.analysis.rules.coverage
             sessions = self.sessions
