@@ -81,7 +81,7 @@ class Bench:
             self.report(f"{name} ÷ ccusage", [one / other for one, other in zip(times, theirs, strict=True)], target)
 
     def agentsview(self):
-        corpus = self.corpus(500)
+        corpus = self.real_corpus()
         environment = self.fresh(corpus)
         data = Path(environment["HOME"]) / "agentsview"
         switches = {"AGENTSVIEW_TELEMETRY_ENABLED": "0", "AGENTSVIEW_NO_DAEMON": "1", "AGENTSVIEW_DATA_DIR": str(data)}
@@ -91,14 +91,15 @@ class Bench:
         ours.append(listed(self.fresh(corpus), SEARCH))
         self.report("agentsview's first sync (s)", [theirs])
         self.report("first `sessions --search` (s)", ours)
-        self.report("first `sessions --search` ÷ agentsview", [each / theirs for each in ours], 0.25)
+        self.report("first `sessions --search` ÷ agentsview", [each / theirs for each in ours], 0.2)
         on_disk = megabytes(environment["CODEAGENT_EVAL_HOME"])
         self.report(
             f"library and search index on disk ({on_disk:.0f} MB) ÷ agentsview", [on_disk / megabytes(data)], 0.5
         )
 
-    def window(self):
-        corpus = self.corpus(500)
+    def memory(self):
+        """The window is measured until every pass that follows its first list is done."""
+        corpus = self.real_corpus()
         for name, run in (
             ("command line", lambda e: listed(e, SEARCH)),
             ("window", lambda e: drive("first_launch", e)),
@@ -107,10 +108,17 @@ class Bench:
                 run(self.fresh(corpus))
             self.report(f"peak memory while indexing, {name}, PSS (MB)", [peaks["Pss"]], 350)
             self.report(f"peak memory while indexing, {name}, sum of RSS (MB)", [peaks["Rss"]])
+
+    def window(self):
+        corpus = self.corpus(500)
         runs = [drive("first_launch", environment := self.fresh(corpus)) for _ in range(3)]
         self.report("first launch until sessions are listed (s)", [run["listed"][0] for run in runs], 1)
         self.report("longest event-loop gap while indexing (ms)", [run["gaps"]["indexing"] for run in runs], 50)
-        self.report("the syntax pass, from the end of the first (s)", [run["syntax"][0] for run in runs], 15)
+        self.report(
+            "the syntax check and the search index, from the end of the scan (s)",
+            [run["syntax"][0] for run in runs],
+            15,
+        )
         watched = drive("watching", environment)
         self.report("idle, watching the corpus (% of a core)", watched["idle"], 1)
         self.report("a live session's change until it is listed (s)", watched["live"], 2)
@@ -212,7 +220,7 @@ def _write_database(path):
 
 
 def main():
-    parts = ["ccusage", "agentsview", "window", "syntax", "tenfold", "huge_session", "huge_database"]
+    parts = ["ccusage", "agentsview", "memory", "window", "syntax", "tenfold", "huge_session", "huge_database"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}, or monitor; all by default")
     parser.add_argument("--corpora", type=Path, help="a folder in which to keep the corpora between runs")
