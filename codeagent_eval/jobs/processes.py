@@ -17,7 +17,7 @@ from codeagent_eval.core.logs import operations, redact_logs
 from codeagent_eval.core.redaction.own_keys import own_keys, remember_keys
 from codeagent_eval.core.text.i18n import language_code, tr, use_language
 from codeagent_eval.jobs.cancel import CancelToken
-from codeagent_eval.jobs.system_processes import lower_priority
+from codeagent_eval.jobs.system_processes import lower_priority, resident_bytes
 
 if TYPE_CHECKING:
     from multiprocessing.context import SpawnContext
@@ -26,6 +26,7 @@ T = TypeVar("T")
 Item = TypeVar("Item")
 _ITEMS_WORTH_A_POOL = 4
 _MAX_PROCESSES = 4  # Each takes about 60 MB.
+_MOST_IDLE_BYTES = 150_000_000
 
 
 def spawn_context() -> "SpawnContext":
@@ -64,7 +65,9 @@ class InlineRunner:
 class ProcessRunner:
     """Runs work in a pool of processes, which starts on first use and again if a process dies."""
 
-    def __init__(self, processes: int, *, background: bool = False) -> None:
+    def __init__(self, processes: int, *, background: bool = False, holds_state: bool = False) -> None:
+        """Unless it `holds_state`, the pool ends when it is idle and has grown large, to give the memory back."""
+        self._holds_state = holds_state
         self._processes = processes
         self._background = background
         self._pool: futures.ProcessPoolExecutor | None = None
@@ -136,6 +139,19 @@ class ProcessRunner:
                 yield future.result()
         except BrokenExecutor:
             raise AppError(tr("A helper process stopped, perhaps for lack of memory. Try again.")) from None
+        if not self._holds_state:
+            self._end_if_large()
+
+    def _end_if_large(self) -> None:
+        """Python keeps most of the memory that a very long session took, even once the session has been freed."""
+        with self._lock:
+            pool = self._pool
+            if pool is None or pool._pending_work_items:
+                return
+            if all((resident_bytes(pid) or 0) < _MOST_IDLE_BYTES for pid in list(pool._processes or ())):
+                return
+            self._pool = None
+        pool.shutdown(wait=False)
 
 
 @contextmanager

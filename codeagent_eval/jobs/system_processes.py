@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 if sys.platform == "win32":
     import _winapi
@@ -89,3 +90,11 @@ def lower_priority(pid: int | None) -> None:
     if pid:
         with suppress(OSError):  # It has ended, or its priority is already lower.
             _lower_priority(pid)
+
+
+def resident_bytes(pid: int) -> int | None:
+    """Returns how much memory a process holds, or `None` if it has ended or the system has no `/proc`."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return int(Path(f"/proc/{pid}/statm").read_bytes().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return None

@@ -18,7 +18,7 @@ class Following:
 
     def __init__(self, sessions: Sessions) -> None:
         self.sessions = sessions
-        self._runner = ProcessRunner(1)
+        self._runner = ProcessRunner(1, holds_state=True)
 
     def update(self, touched: Collection[str], kept: Collection[str], cancel: CancelToken) -> "list[Change]":
         """Brings the rows of the `touched` paths up to date but for their grades, which a scan must then redo."""

@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import BrokenExecutor, Future
@@ -67,3 +68,23 @@ def test_a_process_that_dies_fails_the_work_behind_a_cancelled_item(runner):
     assert cancelled.cancel()
     os.kill(pid, signal.SIGTERM)
     assert isinstance(last.exception(30), BrokenExecutor)
+
+
+_kept = []
+
+
+def keep_megabytes(count):
+    _kept.append(b"x" * count * 10**6)
+    return os.getpid()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells how large a process is.")
+@pytest.mark.parametrize("holds_state", [False, True])
+def test_a_process_that_has_grown_large_is_replaced_unless_it_holds_state(holds_state):
+    runner = ProcessRunner(1, holds_state=holds_state)
+    try:
+        small, large, after = (runner.call(CancelToken(), keep_megabytes, count) for count in (1, 160, 1))
+    finally:
+        runner.close()
+    assert small == large
+    assert (after == large) == holds_state
