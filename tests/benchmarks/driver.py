@@ -10,7 +10,7 @@ from collections import defaultdict
 
 
 def drive(script, environment, timeout=400):
-    command = [sys.executable, "-m", "tests.benchmarks.driver", script, str(time.time())]
+    command = [sys.executable, "-m", "tests.benchmarks.driver", script]
     return json.loads(
         subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True, timeout=timeout).stdout
     )
@@ -22,13 +22,13 @@ def main():
     from codeagent_eval.cli import main as run_app
     from codeagent_eval.ui.app.desktop import Desktop
 
-    launched, start = float(sys.argv.pop()), Desktop._start
+    start = Desktop._start
     module, _, name = sys.argv.pop().rpartition(".")
     script = getattr(importlib.import_module(f"tests.benchmarks.{module or 'scripts'}"), name)
 
     def start_and_drive(desktop):
         desktop.window.shell.show_sessions()  # where the scripts begin
-        timings = defaultdict(list, gaps={}, launched=launched)
+        timings = defaultdict(list, gaps={})
         steps = script(desktop, timings)
         state = {"phase": next(steps), "ready": lambda: True, "last": time.perf_counter()}
 

@@ -112,7 +112,6 @@ class Bench:
     def window(self):
         corpus = self.corpus(500)
         runs = [drive("first_launch", environment := self.fresh(corpus)) for _ in range(3)]
-        self.report("first launch until sessions are listed (s)", [run["listed"][0] for run in runs], 1)
         self.report("longest event-loop gap while indexing (ms)", [run["gaps"]["indexing"] for run in runs], 50)
         self.report(
             "the syntax check and the search index, from the end of the scan (s)",

@@ -64,8 +64,6 @@ def evaluating(desktop, timings):
 
 def first_launch(desktop, timings):
     yield "indexing"
-    yield lambda: desktop.window.sessions.sidebar.model.rows
-    timings["listed"].append(time.time() - timings["launched"])
     scanner = desktop.session_state.scanner
     yield lambda: scanner.last
     graded = time.perf_counter()

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from codeagent_eval.sources.scan import Location
 
 _SECONDS_BETWEEN_PARTIAL_LISTS = 1.0
+_SCREENFUL = 20
 
 
 class SessionState(QObject):
@@ -246,7 +247,8 @@ class SessionState(QObject):
         self._awaited_locations = locations
 
     def _list_partial_scan(self) -> None:
-        if not self.listing.sessions or time.monotonic() - self._listed_at > _SECONDS_BETWEEN_PARTIAL_LISTS:
+        has_room = len(self.listing.sessions) < _SCREENFUL
+        if has_room or time.monotonic() - self._listed_at > _SECONDS_BETWEEN_PARTIAL_LISTS:
             self.reload_list()
 
     def _on_listed(self, listing: SessionListing) -> None:
