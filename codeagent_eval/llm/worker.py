@@ -5,6 +5,7 @@ import json
 import os
 import threading
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from codeagent_eval.core.model.session import Tokens
@@ -17,6 +18,7 @@ from codeagent_eval.llm.keys import NO_KEY
 from codeagent_eval.llm.messages import Completion, Endpoint, ModelError, Prompt, Quirks, ToolRequest
 from codeagent_eval.llm.parameters import ORDERED_BLOCKS, arguments_for
 from codeagent_eval.llm.pricing import is_local, listed_row
+from codeagent_eval.llm.vocabularies import use_bundled_vocabularies
 
 # Without these, litellm fetches tables from the network and loads `.env` from the working folder.
 _OFFLINE = {
@@ -78,6 +80,7 @@ def _import_litellm() -> Any:
     os.environ.update(_OFFLINE)
     import litellm
 
+    use_bundled_vocabularies(Path(litellm.__file__).parent / "litellm_core_utils" / "tokenizers")
     litellm.disable_hf_tokenizer_download = True
     litellm.suppress_debug_info = True
     # On some routes, such as Z.ai's, litellm drops `max_retries`, and OpenAI's client would repeat a paid call unseen.
