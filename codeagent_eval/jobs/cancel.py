@@ -54,6 +54,12 @@ class CancelToken:
             for future in pending:
                 future.cancel()
 
+    def first_completed(self, futures: Iterable[Future[T]]) -> Future[T]:
+        """Waits until one of the futures has finished, and returns it. The others are left to run."""
+        done, _ = wait([*futures, self._signal], return_when=FIRST_COMPLETED)
+        self.check()
+        return done.pop()
+
     def result(self, future: Future[T]) -> T:
         (finished,) = self.as_completed([future])
         return finished.result()

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -68,18 +68,18 @@ class ProcessRunner:
     def __init__(self, processes: int, *, background: bool = False, holds_state: bool = False) -> None:
         """Unless it `holds_state`, the pool ends when it is idle and has grown large, to give the memory back."""
         self._holds_state = holds_state
-        self._processes = processes
+        self.processes = processes
         self._background = background
         self._pool: futures.ProcessPoolExecutor | None = None
         self._closed = False
         self._lock = threading.Lock()
 
     def call(self, cancel: CancelToken, function: Callable[..., T], *arguments: Any) -> T:
-        (result,) = self._results(cancel, [self.submit(function, *arguments)])
+        (result,) = self.results(cancel, [self.submit(function, *arguments)])
         return result
 
     def map(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
-        return self._results(cancel, [self.submit(function, item) for item in items])
+        return self.results(cancel, [self.submit(function, item) for item in items])
 
     def map_with(
         self, other: Runner, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]
@@ -89,13 +89,13 @@ class ProcessRunner:
         running: set[Future[T]] = set()
         while waiting:
             # Each child gets a second item in reserve, except near the end, where that would leave the other idle.
-            while len(running) < min(2 * self._processes, len(waiting) - 1):
+            while len(running) < min(2 * self.processes, len(waiting) - 1):
                 running.add(self.submit(function, waiting.popleft()))
             yield other.call(cancel, function, waiting.popleft())
             finished = [future for future in running if future.done()]
             running.difference_update(finished)
-            yield from self._results(cancel, finished)
-        yield from self._results(cancel, list(running))
+            yield from self.results(cancel, finished)
+        yield from self.results(cancel, list(running))
 
     def close(self) -> None:
         with self._lock:
@@ -118,9 +118,7 @@ class ProcessRunner:
                     return self._submit_to(self._pool, function, arguments)
             if self._pool:
                 self._pool.shutdown(wait=False)
-            self._pool = futures.ProcessPoolExecutor(
-                self._processes, spawn_context(), prepare_child, (language_code(),)
-            )
+            self._pool = futures.ProcessPoolExecutor(self.processes, spawn_context(), prepare_child, (language_code(),))
             return self._submit_to(self._pool, function, arguments)
 
     def _submit_to(self, pool: "futures.ProcessPoolExecutor", function: Callable[..., T], arguments: Any) -> Future[T]:
@@ -131,7 +129,8 @@ class ProcessRunner:
                 lower_priority(pid)
         return future
 
-    def _results(self, cancel: CancelToken, started: list[Future[T]]) -> Iterator[T]:
+    def results(self, cancel: CancelToken, started: list[Future[T]]) -> Iterator[T]:
+        """Yields the results of what has been submitted, as they finish."""
         finished = cancel.as_completed(started)
         del started  # This lets each result be freed once it has been used.
         try:
@@ -163,17 +162,30 @@ def in_parallel(
         yield runner.map(cancel, function, items)
         return
     processes = min(os.cpu_count() or 1, _MAX_PROCESSES, len(items) - 1)
-    is_inline = isinstance(runner, InlineRunner)
-    pool = ProcessRunner(processes - 1, background=not is_inline)
-    try:
-        if is_inline:
+    if isinstance(runner, ProcessRunner):
+        with closing(ProcessRunner(max(0, processes - runner.processes), background=True)) as pool:
+            # The first result is wanted soonest, so a window gets it before the others start and compete with it.
+            yield chain(runner.map(cancel, function, items[:1]), _spread([runner, pool], cancel, function, items[1:]))
+    else:
+        with closing(ProcessRunner(processes - 1)) as pool:
             yield pool.map_with(runner, cancel, function, items)
-        else:
-            # The first result is wanted soonest, so a window gets it before the pool starts and competes with it.
-            first = runner.map(cancel, function, items[:1])
-            yield chain(first, pool.map_with(runner, cancel, function, items[1:]))
-    finally:
-        pool.close()
+
+
+def _spread(
+    runners: Sequence[ProcessRunner], cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]
+) -> Iterator[T]:
+    """Gives each of the runners' processes one item at a time, so that their other work never waits behind a queue."""
+    waiting = deque(items)
+    idle = deque(runner for runner in runners for _ in range(runner.processes))
+    running: dict[Future[T], ProcessRunner] = {}
+    while waiting or running:
+        while waiting and idle:
+            runner = idle.popleft()
+            running[runner.submit(function, waiting.popleft())] = runner
+        finished = cancel.first_completed(running)
+        runner = running.pop(finished)
+        idle.append(runner)
+        yield from runner.results(cancel, [finished])
 
 
 def _keep_cancelled(future: Future[Any]) -> None:

@@ -44,13 +44,21 @@ def _pid_of_worker(_):
     return os.getpid()
 
 
-def test_a_windows_runner_is_one_of_the_processes_that_share_many_items(runner, monkeypatch):
+def test_a_pool_adds_only_the_processes_that_a_windows_runner_lacks(runner, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     with in_parallel(runner, CancelToken(), _pid_of_worker, range(12)) as results:
         pids = list(results)
     assert len(pids) == 12
     assert len(set(pids)) == 2
     assert pids.count(runner.call(CancelToken(), os.getpid)) > 1
+
+
+def test_many_items_are_given_to_a_windows_runner_one_at_a_time(runner, monkeypatch):
+    submitted, submit = [], runner.submit
+    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    monkeypatch.setattr(runner, "submit", lambda function, item: submitted.append(item) or submit(function, item))
+    with in_parallel(runner, CancelToken(), abs, range(6)) as results:
+        assert [(result, len(submitted)) for result in results] == [(n, n + 1) for n in range(6)]
 
 
 def test_closing_stops_running_work(runner):
