@@ -139,6 +139,10 @@ class Reader(ABC):
         A file that the user `named` may be claimed in order to say what is wrong with it.
         """
 
+    def unsupported_session(self, path: str) -> str | None:
+        """Returns a session's id if the path shows that the file is one, in a format that this reader cannot read."""
+        return None
+
     def can_resume(self, native_id: str, path: str) -> bool:
         """Tells whether `resume_command` works for this session, which is stored at `path`."""
         return True

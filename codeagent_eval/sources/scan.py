@@ -17,6 +17,7 @@ from codeagent_eval.sources import wsl
 from codeagent_eval.sources.lookalikes import LOG_SUFFIXES, looks_like_a_log
 from codeagent_eval.sources.reader import Reader, SourceEntry
 from codeagent_eval.sources.registry import READERS, by_name
+from codeagent_eval.sources.unsupported import UnsupportedSessions
 from codeagent_eval.sources.walking import FoundFile, describe_os_error, is_storable, walk
 
 _SIGNS_OF_A_HOME = (".bashrc", ".profile", ".zshrc", "AppData", "Library")
@@ -91,8 +92,9 @@ def scan(locations: Sequence[Location], known_agents: Mapping[str, str], own_fol
     result = Scan([], {}, [])
     files: dict[str, dict[str, None]] = defaultdict(dict)
     unread: list[str] = []
+    unsupported = UnsupportedSessions()
     for location in _existing_places(locations, result):
-        for path, reader in _files_in(location, known_agents, own_folder, result.problems):
+        for path, reader in _files_in(location, known_agents, own_folder, result.problems, unsupported):
             if reader:
                 files[reader.agent][path] = None
             else:
@@ -102,6 +104,7 @@ def scan(locations: Sequence[Location], known_agents: Mapping[str, str], own_fol
     result.entries = [_with_storable_companions(entry, result.problems) for entry in result.entries]
     companions = {path for entry in result.entries for path in entry.companions} if unread else set()
     result.problems |= {path: _unrecognised(Path(path)) for path in unread if path not in companions}
+    result.problems |= unsupported.problems(result.entries)
     named = {location.path for location in locations}
     for agent in files:
         result.entries = READERS[agent].without_duplicates(result.entries, named)
@@ -109,7 +112,11 @@ def scan(locations: Sequence[Location], known_agents: Mapping[str, str], own_fol
 
 
 def _files_in(
-    location: Location, known_agents: Mapping[str, str], own_folder: str, problems: dict[str, str]
+    location: Location,
+    known_agents: Mapping[str, str],
+    own_folder: str,
+    problems: dict[str, str],
+    unsupported: UnsupportedSessions,
 ) -> Iterator[tuple[str, Reader | None]]:
     """Yields each log with its reader, or with `None` if it has none and the user should hear of that."""
     owner = likeliest = READERS.get(location.agent or "")
@@ -117,6 +124,8 @@ def _files_in(
     readers = [owner] if owner else list(READERS.values())
     for file in walk(location.path, readers, own_folder, problems) if is_folder else [FoundFile(location.path)]:
         path = file.path
+        if is_folder and not path.endswith(LOG_SUFFIXES) and unsupported.add(path, readers):
+            continue
         if is_folder and owner and not owner.is_candidate(path):
             continue
         try:

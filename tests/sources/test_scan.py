@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from codeagent_eval.sources.registry import READERS
-from codeagent_eval.sources.scan import Location, scan
+from codeagent_eval.sources.scan import Location, scan, usual_locations
+from tests.support.agent_logs import WRITERS
 from tests.support.claude_log import simple_log
 from tests.support.opencode_store import OpenCodeStore
 
@@ -77,6 +78,8 @@ def test_an_agents_own_side_files_are_not_named(tmp_path):
             "github_token.json",
             "mcp-secrets/a.json",
         ),
+        *("github-copilot/apps.json", "github-copilot/hosts.json", "Claude/claude_desktop_config.json"),
+        *(".cursor/cli-config.json", "User/chatLanguageModels.json", "kilo/opencode.json", "secure-storage.json"),
     ],
 )
 def test_credentials_are_never_opened(tmp_path, monkeypatch, name):
@@ -97,3 +100,24 @@ def test_nothing_is_read_in_what_an_agent_skips_of_its_own_folder(cli, tmp_path)
     OpenCodeStore(tmp_path / "opencode", "1.x").chat("ses_a")
     simple_log().write(tmp_path / "opencode" / "worktree" / "fixtures")
     assert set(cli.sessions("--source", tmp_path)) == {"ses_a"}
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+@pytest.mark.parametrize(
+    ("agent", "place"),
+    [
+        ("cursor transcript", ".cursor/projects/shop/agent-transcripts/{}.txt"),
+        ("cursor transcript", ".cursor/chats/9f3c/{}/store.db"),
+        ("cursor chat", ".cursor/projects/shop/agent-transcripts/{}.txt"),
+        ("antigravity", ".gemini/antigravity-cli/conversations/{}.pb"),
+    ],
+)
+def test_sessions_that_are_only_in_an_unsupported_format_are_named_together(home, agent, place, is_named):
+    WRITERS[agent](home, "a", 1)
+    files = [home / place.format(name) for name in "abc"]
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("user:")
+    found = scan([Location(str(home))] if is_named else usual_locations(), {})
+    ((path, problem),) = found.problems.items()
+    assert (len(found.entries), path, problem.startswith("2 sessions of ")) == (1, str(files[1]), True)

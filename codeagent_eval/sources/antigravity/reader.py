@@ -17,7 +17,8 @@ _LOGS_FOLDER = os.path.join(layout.GENERATED, layout.LOGS)
 class AntigravityReader(Reader):
     agent = "antigravity"
     name = "Antigravity CLI"
-    places_in_a_home = (f".gemini/antigravity-cli/{layout.BRAIN}",)
+    suffixes = (".jsonl", ".pb")
+    places_in_a_home = tuple(f".gemini/antigravity-cli/{name}" for name in (layout.BRAIN, layout.DATABASES))
     ignored_files = (layout.HISTORY,)
     resume_command = "agy --conversation"
     instruction_files = InstructionFiles(names=(SHARED_FILE, "GEMINI.md"), loads_all=True)
@@ -30,6 +31,15 @@ class AntigravityReader(Reader):
         if folder.endswith(layout.GENERATED):
             return [name for name in names if name != layout.LOGS]
         return ("chunks",) if folder.endswith(_LOGS_FOLDER) else ()
+
+    def is_candidate(self, path: str) -> bool:
+        return path.lower().endswith(".jsonl")
+
+    def unsupported_session(self, path: str) -> str | None:
+        folder, name = os.path.split(path)
+        conversation_id, suffix = os.path.splitext(name)
+        is_ours = folder.endswith(os.path.join("antigravity-cli", layout.DATABASES))
+        return conversation_id if is_ours and suffix in (".pb", ".db") else None
 
     def recognises(self, path: Path, *, named: bool) -> bool:
         try:
@@ -50,7 +60,7 @@ class AntigravityReader(Reader):
         return [entry for entry in found if entry]
 
     def companion_places(self, place: str) -> Sequence[str]:
-        return [os.path.join(os.path.dirname(place), name) for name in (layout.DATABASES, layout.ANNOTATIONS)]
+        return [os.path.join(os.path.dirname(place), layout.ANNOTATIONS)]
 
     def logs_changed_by(self, path: str) -> Sequence[str]:
         return layout.transcripts_changed_by(path)

@@ -16,10 +16,11 @@ _DATABASE = f"globalStorage/state{_DATABASE_SUFFIX}"
 class CursorReader(Reader):
     agent = "cursor"
     name = "Cursor"
-    suffixes = (".jsonl", _DATABASE_SUFFIX)
+    suffixes = (".jsonl", _DATABASE_SUFFIX, ".txt")
     places_in_a_home = (
         ".cursor/projects",
         *(f"{folder}/{_DATABASE}" for folder in editors.user_folders_in_a_home([editors.CURSOR])),
+        ".cursor/chats",
     )
     resume_command = "cursor-agent --resume"
     headless_command = "cursor-agent --print --force"
@@ -30,7 +31,8 @@ class CursorReader(Reader):
 
     def locations(self) -> list[Path]:
         data = Path(os.environ.get("CURSOR_DATA_DIR", "").strip() or Path.home() / ".cursor")
-        return [data / "projects", *(folder / _DATABASE for folder in editors.user_folders([editors.CURSOR]))]
+        databases = [folder / _DATABASE for folder in editors.user_folders([editors.CURSOR])]
+        return [data / "projects", *databases, data / "chats"]
 
     def skipped_folders(self, folder: str, names: Collection[str]) -> Collection[str]:
         # A project's other folders hold terminal output, caches and the settings of MCP servers.
@@ -47,6 +49,14 @@ class CursorReader(Reader):
         from codeagent_eval.sources.cursor import database, transcript_files
 
         return database.is_ours(path) if _is_database(str(path)) else transcript_files.is_transcript(path)
+
+    def unsupported_session(self, path: str) -> str | None:
+        match path.rsplit(os.sep, 4)[1:]:
+            case ["chats", _, chat, "store.db"]:
+                return chat
+            case [*folders, name] if name.endswith(".txt") and _TRANSCRIPTS in folders:
+                return name.removesuffix(".txt")
+        return None
 
     def can_resume(self, native_id: str, path: str) -> bool:
         return not _is_database(path)  # The command line does not know the editor's chats.
