@@ -43,6 +43,9 @@ def to_atif(session: Session, spend: Spend) -> dict[str, Any]:
         project=session.project and scrubber.verbatim(session.project),
         hidden_steps=writer.steps_for(session.hidden_calls) or None,
         requests=[_request(usage) for usage in writer.unlinked_usage()] or None,
+        lacks_tokens=session.lacks_tokens or None,
+        lacks_results=session.lacks_results or None,
+        is_over=session.is_over or None,
     )
     steps = _numbered(steps)
     return _without_none(

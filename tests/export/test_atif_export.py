@@ -152,3 +152,9 @@ def test_the_samples_come_back(shared, sample_db, tmp_path, source):
         assert [step.kind for step in copy.steps] == [step.kind for step in original.steps]
         assert outline(copy, describe)[1:] == outline(original, describe)[1:]
         assert [*map(describe, copy.calls)] == [*map(describe, original.calls)]
+
+
+@pytest.mark.parametrize("fact", ["lacks_tokens", "lacks_results", "is_over"])
+def test_what_a_log_lacks_and_that_it_is_over_survive_an_export(tmp_path, fact):
+    original = structs.replace(session(user("Fix the cart"), agent("Done.")), **{fact: True})
+    assert getattr(read(write(tmp_path / "run.json", to_atif(original, NO_SPEND))), fact) is True

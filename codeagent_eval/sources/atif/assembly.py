@@ -49,6 +49,9 @@ def assemble(entry: SourceEntry) -> Session:
         usage=usage.read_usage(run),
         failures=main.failures.records,
         warnings=run.warnings,
+        lacks_tokens=first.document.ours.get("lacks_tokens") is True,
+        lacks_results=first.document.ours.get("lacks_results") is True,
+        is_over=first.document.ours.get("is_over") is True,
     )
     own_requests = {step.request for step in main.steps}
     for record in session.usage:
