@@ -7,6 +7,7 @@ import click
 from msgspec import structs
 
 from codeagent_eval.analysis import kinds
+from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import CommandContext, with_context
 from codeagent_eval.cli.judging import JudgeFlags, print_dry_run, rubric_option, with_judge_flags
 from codeagent_eval.cli.options import PATH, choice, option
@@ -86,7 +87,8 @@ def validate(
     if judges is None and tier != Tier.RULES:
         raise InputError(str(no_judge()))
     if judges:
-        plan = validating.plan(app, samples, options, judges, exact=judge.dry_run)
+        with progress.spinner():
+            plan = validating.plan(app, samples, options, judges, exact=judge.dry_run)
         if judge.dry_run:
             print_dry_run(context, plan)
             return

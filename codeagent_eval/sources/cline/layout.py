@@ -1,5 +1,7 @@
 """Names the files of a session and of a task."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 
 from codeagent_eval.sources.credentials import may_hold_credentials
@@ -25,6 +27,12 @@ def lead_file(folder: Path) -> Path:
     return folder / f"{folder.name}{MESSAGES_SUFFIX}"
 
 
+def is_manifest_in_its_place(path: str) -> bool:
+    """Tells whether the path is `sessions/<id>/<id>.json`."""
+    parts = path.rsplit(os.sep, 3)
+    return len(parts) == 4 and parts[1] == "sessions" and parts[3] == f"{parts[2]}.json"
+
+
 def companions_of(path: Path) -> list[Path]:
     if path.name == CHAT_FILE:
         return [path.with_name(HISTORY_FILE), path.with_name(METADATA_FILE)]
@@ -32,5 +40,7 @@ def companions_of(path: Path) -> list[Path]:
         return []
     files = [manifest_of(path), compaction_of(path)]
     if path == lead_file(path.parent):
-        files += sorted(file for file in path.parent.glob(f"*{MESSAGES_SUFFIX}") if file != path)
+        with suppress(OSError):
+            names = [name for name in os.listdir(path.parent) if name.endswith(MESSAGES_SUFFIX) and name != path.name]
+            files += sorted(map(path.with_name, names))
     return [file for file in files if not may_hold_credentials(str(file))]

@@ -14,6 +14,7 @@ from codeagent_eval.sources.cline.layout import (
     METADATA_FILE,
     TASK_SUFFIX,
     companions_of,
+    is_manifest_in_its_place,
     lead_file,
 )
 from codeagent_eval.sources.credentials import may_hold_credentials
@@ -59,7 +60,8 @@ class ClineReader(Reader):
         return ()
 
     def is_candidate(self, path: str) -> bool:
-        return super().is_candidate(path) and not path.endswith(_SIDE_FILES) and not may_hold_credentials(path)
+        is_side_file = path.endswith(_SIDE_FILES) or is_manifest_in_its_place(path)
+        return super().is_candidate(path) and not is_side_file and not may_hold_credentials(path)
 
     def recognises(self, path: Path, *, named: bool) -> bool:
         from codeagent_eval.sources.cline import shape
