@@ -47,7 +47,7 @@ def compare(
     given = [from_file(path, without_surrogates(path)) for path in files]
     for summary in map(context.find, references):
         context.warn(list(summary.warnings))
-        given.append(comparing.from_session(context.sessions, summary, summary.id, context.cancel))
+        given.append(comparing.from_session(context.sessions, summary, summary.id, context.cancel, with_preview=False))
     candidates = comparing.with_unique_names(given)
     prepared = comparing.prepare(context.sessions, task, candidates, judge.options, context.cancel)
     if judge.dry_run:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from codeagent_eval.cli import progress
 from codeagent_eval.cli.context import CommandContext
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core.model.reactions import Reaction
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 def print_reaction_validation(context: CommandContext, folder: Path, labels: Path) -> None:
     from codeagent_eval.service.validating_reactions import validate_reactions
 
-    validation = validate_reactions(folder, labels, context.cancel)
+    with progress.spinner():
+        validation = validate_reactions(folder, labels, context.cancel)
     context.warn(
         [tr("Skipped {name}: {reason}", name=skipped.name, reason=skipped.reason) for skipped in validation.skipped]
     )

@@ -49,9 +49,14 @@ def check_request(task: str, count: int) -> None:
         raise InputError(tr("The task is over the limit of {n:,} characters. Shorten it.", n=LONGEST_TASK))
 
 
-def from_session(sessions: Sessions, summary: Summary, name: str, cancel: CancelToken) -> Candidate:
+def from_session(
+    sessions: Sessions, summary: Summary, name: str, cancel: CancelToken, *, with_preview: bool = True
+) -> Candidate:
+    """Makes a candidate of a session. Without a preview, the session is not read until `prepare`."""
     if summary.grade is None:
         raise InputError(tr("The agent did nothing in {name}. Choose another session.", name=name))
+    if not with_preview:
+        return Candidate(name, "", summary.id)
     return sessions.app.background.call(cancel, reading.from_session, sessions.library_ref, summary.id, name)
 
 

@@ -58,10 +58,11 @@ def _transcript(library_ref: LibraryRef, session_id: str, file_format: str) -> s
     from codeagent_eval.export.transcript_markdown import to_markdown
     from codeagent_eval.transcript.readable import readable
 
-    session, _ = inspection.load(library_ref, session_id)
-    rules = inspection.analyse(library_ref, session_id, scrub=True).rules
+    session, spend = inspection.load(library_ref, session_id)
+    scrubber = Scrubber(session)
+    rules = scrubber.result(inspection.present_grade(library_ref, session_id, session, spend))
     write = to_html if file_format == "html" else to_markdown
-    return write(readable(session, rules.session_title, rules.requests))
+    return write(readable(session, rules.session_title, rules.requests, scrubber))
 
 
 def _atif(library_ref: LibraryRef, session_id: str) -> str:

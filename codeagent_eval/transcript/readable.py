@@ -43,8 +43,10 @@ class ReadableTranscript(NamedTuple):
     entries: list[RequestHeading | Entry]
 
 
-def readable(session: Session, title: str, requests: Sequence[RequestVerdict]) -> ReadableTranscript:
-    scrubber = Scrubber(session)
+def readable(
+    session: Session, title: str, requests: Sequence[RequestVerdict], scrubber: Scrubber
+) -> ReadableTranscript:
+    """Describes the session. The `scrubber` must have been made from it."""
     facts = [session.agent, scrubber.text(session.native_id), tr("Secrets are redacted.")]
     entries = list(_entries(session, {request.step: request for request in requests}, scrubber))
     return ReadableTranscript(one_line(scrubber.text(title)), facts, entries)

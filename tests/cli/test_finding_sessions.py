@@ -2,6 +2,8 @@
 
 import pytest
 
+from codeagent_eval.library.index import planning
+from codeagent_eval.library.views import inspection
 from codeagent_eval.store import sessions
 from tests.support.claude_log import simple_log
 from tests.support.codex_log import CodexLog
@@ -51,8 +53,19 @@ def test_a_fuller_copy_in_a_new_log_is_used(cli, indexed, projects):
 
 
 def test_two_sessions_take_one_scan(cli, indexed, monkeypatch):
-    from codeagent_eval.library.index import planning
-
     scans, plan = [], planning.plan
     monkeypatch.setattr(planning, "plan", lambda *given, **named: scans.append(given) or plan(*given, **named))
     assert (cli("diff", "alpha", "gamma").status, len(scans)) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        (("export", "gamma", "--format", "transcript"), ["gamma"]),
+        (("compare", "--task", "Log in", "--session", "alpha", "--session", "gamma", "--dry-run"), ["alpha", "gamma"]),
+    ],
+)
+def test_each_session_is_loaded_once(cli, indexed, judge, monkeypatch, command, expected):
+    loaded, load = [], inspection.load
+    monkeypatch.setattr(inspection, "load", lambda ref, name: loaded.append(name.partition(":")[2]) or load(ref, name))
+    assert (cli(*command).status, loaded) == (0, expected)

@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from codeagent_eval.core.redaction.scrubbing import Scrubber
 from codeagent_eval.export.transcript_markdown import to_markdown
 from codeagent_eval.transcript.readable import readable
 from tests.support.claude_log import ClaudeLog
@@ -57,7 +58,7 @@ SPANS = ["<img src=x>", "![a](b)", "[a](b)", "@me", "`", "``", "**", " | ", "\\"
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(BLOCKS + SPANS), max_size=25))
 def test_no_message_puts_an_image_or_a_link_in_the_markdown(pieces):
-    text = to_markdown(readable(session(agent("".join(pieces))), "Title", []))
+    text = to_markdown(readable(session(agent("".join(pieces))), "Title", [], Scrubber()))
     html = MarkdownIt("commonmark").enable("table").render(text)
     assert "<img" not in html
     assert "<a " not in html

@@ -27,7 +27,7 @@ from codeagent_eval.core.base.errors import AppError
 from codeagent_eval.core.model.findings import Verdict
 from codeagent_eval.core.text.i18n import tr, trn
 from codeagent_eval.core.text.output_files import STDOUT
-from codeagent_eval.lab.cases import drafting, quality, reporting, soundness
+from codeagent_eval.lab.cases import drafting, quality, reporting
 from codeagent_eval.lab.cases.built_in_agent import MAX_SECONDS, MAX_STEPS, TrialLimits
 from codeagent_eval.lab.cases.case import Case
 from codeagent_eval.lab.cases.kind import CaseRunSetup, Mode
@@ -141,8 +141,9 @@ def check(
     cases = _load(context, files, repo, lend)
     if sandbox == UNCONFINED:
         warn_unconfined()
-    with progress.spinner(), service.bench(context.sessions.app, sandbox, context.cancel) as bench:
-        results = [(path, loaded_case, soundness.check(loaded_case, bench)) for path, loaded_case in cases]
+    with progress.spinner():
+        found = service.check_all(context.sessions.app, [case for _, case in cases], sandbox, context.cancel)
+    results = [(path, loaded_case, checked) for (path, loaded_case), checked in zip(cases, found, strict=True)]
     if save:
         for path, loaded_case, checked in results:
             service.save(loaded_case.document, path, checked.analysis)

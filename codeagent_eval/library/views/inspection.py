@@ -10,7 +10,7 @@ from codeagent_eval.analysis.verdicts.judged import with_judge_verdict, with_rul
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.base.errors import InputError, LockedError
 from codeagent_eval.core.config.settings import Depth
-from codeagent_eval.core.model.evaluation import CodeCheck
+from codeagent_eval.core.model.evaluation import CodeCheck, Evaluation
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.core.pricing.prices import Spend
 from codeagent_eval.core.text.i18n import tr
@@ -31,15 +31,20 @@ if TYPE_CHECKING:
 
 def analyse(library_ref: LibraryRef, session_id: str, scrub: bool = False) -> SessionDetails:
     session, spend = load(library_ref, session_id)
+    analysis = analysis_of(session, spend, present_grade(library_ref, session_id, session, spend))
+    analysis = msgspec.structs.replace(analysis, classic=grade_by_rules(session, spend, "classic"))
+    return scrubbed(analysis, session) if scrub else analysis
+
+
+def present_grade(library_ref: LibraryRef, session_id: str, session: Session, spend: Spend) -> Evaluation:
+    """Returns the rules' grade of a loaded session, with the user's labels and a judge's readings of its requests."""
     user_labels = _labels_of(library_ref, session_id)
     rules = grade_by_rules(session, spend, conditions=conditions_from(user_labels))
     if user_labels.readings:
         with_readings = conditions_from(user_labels, with_readings=True)
         rules = with_rules_scores(grade_by_rules(session, spend, conditions=with_readings), rules)
     rules.requests = with_judge_verdict(rules.requests, user_labels.judge_verdict(session))
-    analysis = analysis_of(session, spend, rules)
-    analysis = msgspec.structs.replace(analysis, classic=grade_by_rules(session, spend, "classic"))
-    return scrubbed(analysis, session) if scrub else analysis
+    return rules
 
 
 def preview(library_ref: LibraryRef, session_id: str) -> SessionDetails | None:

@@ -1,6 +1,7 @@
 """Checks, drafts, records and saves cases."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from codeagent_eval.service.app import App
 from codeagent_eval.service.lab import case_repositories, runs, sandboxing
 
 _AT_ONCE = 2
-"""A draft runs its tests with and without the solution at the same time."""
+"""A draft runs its tests with and without the solution at the same time, and two cases are checked at once."""
 
 
 @contextmanager
@@ -51,6 +52,14 @@ def bench(app: App, backend: str, cancel: CancelToken, *, is_drafting: bool = Fa
 def check(app: App, case: Case, backend: str, cancel: CancelToken) -> Soundness:
     with bench(app, backend, cancel) as workspaces:
         return soundness.check(case, workspaces)
+
+
+def check_all(app: App, cases: Sequence[Case], backend: str, cancel: CancelToken) -> list[Soundness]:
+    """Checks the cases side by side, unless they are unconfined and so could disturb each other."""
+    at_once = 1 if backend == sandboxing.UNCONFINED else _AT_ONCE
+    # The sandboxes close first, which after an error or Ctrl+C ends the checks that are still running.
+    with ThreadPoolExecutor(at_once) as threads, bench(app, backend, cancel) as workspaces:
+        return list(threads.map(lambda case: soundness.check(case, workspaces), cases))
 
 
 def save(document: Document, path: Path, analysis: Document | None = None, *, private: bool = False) -> None:

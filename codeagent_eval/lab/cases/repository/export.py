@@ -80,7 +80,7 @@ def committed_file(repository: CaseRepository, file: CheckFile) -> RawFile:
     return RawFile(file.path, found.data, file.executable)
 
 
-@lru_cache(maxsize=1)  # The trials of one case follow each other.
+@lru_cache(maxsize=2)  # The trials of one case follow each other, and two cases may be checked at once.
 def _exported(git_dir: str, commit: str) -> ExportedTree:
     listed = files_at(git_dir, commit)
     if len(listed) > MAX_FILES:
