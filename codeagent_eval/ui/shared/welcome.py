@@ -24,7 +24,7 @@ class Welcome(Frame):
         self.title = label(role="hero")
         self.introduction = label(role="muted", wrap=True)
         self.problem = Callout(theme, "triangle-alert")
-        self.places = Table(theme, tr("Where we looked"), [120, 0, 110], max_rows=8)
+        self.places = Table(theme, tr("Where we looked"), [160, 0, 110], max_rows=8)
         self.places.setSelectionMode(Table.SelectionMode.NoSelection)
         self._places_card = card(label(tr("Where we looked"), "strong"), self.places)
         self.open = commands.button("open", "primary")
@@ -60,8 +60,13 @@ class Welcome(Frame):
 
 
 def _places(scan: Refresh) -> list[list[Cell]]:
+    """Lists the places that exist first. An agent with none gets one row, since some have a dozen places."""
     rows = []
-    for location in scan.locations:
+    shown_agents = set()
+    for location in sorted(scan.locations, key=lambda location: location not in scan.found):
+        if location.agent and location.agent in shown_agents and location not in scan.found:
+            continue
+        shown_agents.add(location.agent)
         state = Cell(tr("no sessions") if location in scan.found else tr("not found"), "muted")
         if location in scan.found and any(location.holds(path) for path in scan.problems):
             state = Cell(tr("unreadable"), "red")
