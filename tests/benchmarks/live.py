@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from codeagent_eval.jobs.system_processes import resident_bytes
 from tests.benchmarks.driver import drive
 from tests.benchmarks.long_logs import SESSION_ID, dated, write_long_log
 from tests.benchmarks.measuring import family, peak_memory, processor_seconds, report
@@ -42,9 +43,11 @@ def appending(desktop, timings):
     def append_and_wait(shown):
         before = {place: read() for place, read in shown.items()}
         with log.open("ab") as file:
+            has_result = False  # The Overview shows only the first of several calls that run at once.
             for line in lines:
                 file.write(dated(line, time.time()))
-                if is_call(line):
+                has_result |= b'"tool_result"' in line or b'_call_output"' in line
+                if has_result and is_call(line):
                     break
         started = time.perf_counter()
         for place, read in shown.items():
@@ -68,7 +71,7 @@ def appending(desktop, timings):
     timings["cores"].append((processor_seconds(os.getpid()) - used) / (ended - started))
     yield from settled(desktop)
     timings["graded"].append(time.perf_counter() - ended + _SECONDS_BETWEEN_CALLS)
-    timings["resident"] = [_resident_megabytes(pid) for pid in family(os.getpid())]
+    timings["resident"] = [(resident_bytes(pid) or 0) // 10**6 for pid in family(os.getpid())]
 
 
 def is_call(line):
@@ -83,12 +86,7 @@ def is_call(line):
 def settled(desktop):
     """Waits until the grade is that of the whole log."""
     state = desktop.session_state
-    live = getattr(state.scanner, "live", None)
-    yield lambda: desktop.workers.is_idle and not (live and live.owes_grade(state.selected.path))
-
-
-def _resident_megabytes(pid):
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") // 10**6
+    yield lambda: desktop.workers.is_idle and not state.scanner.live.owes_grade(state.selected.path)
 
 
 def measure(agent, megabytes, real_logs, home):
