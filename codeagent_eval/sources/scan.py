@@ -103,9 +103,9 @@ def scan(locations: Sequence[Location], known_agents: Mapping[str, str], own_fol
         result.entries += READERS[agent].entries(list(map(Path, paths)), result.problems)
     result.entries = [_with_storable_companions(entry, result.problems) for entry in result.entries]
     companions = {path for entry in result.entries for path in entry.companions} if unread else set()
-    result.problems |= {path: _unrecognised(Path(path)) for path in unread if path not in companions}
-    result.problems |= unsupported.problems(result.entries)
     named = {location.path for location in locations}
+    result.problems |= {path: _unrecognised(Path(path), path in named) for path in unread if path not in companions}
+    result.problems |= unsupported.problems(result.entries)
     for agent in files:
         result.entries = READERS[agent].without_duplicates(result.entries, named)
     return result
@@ -165,7 +165,7 @@ def _exists(location: Location, problems: dict[str, str]) -> bool:
         return False
     if stat.S_ISDIR(mode) or stat.S_ISREG(mode):
         return True
-    problems[location.path] = _unrecognised(root)
+    problems[location.path] = _unrecognised(root, is_named=True)
     return False
 
 
@@ -210,9 +210,11 @@ def _has_content(path: Path) -> bool:
         return False
 
 
-def _unrecognised(path: Path) -> str:
+def _unrecognised(path: Path, is_named: bool) -> str:
     if path.is_file() and not _has_content(path):
         return tr("{path} is empty. Choose a file that holds a session.", path=path)
+    if not is_named:  # A folder may hold many, and the list of formats is long.
+        return tr("{path} is not a session file that can be read, or its start is damaged.", path=path)
     return tr(
         "{path} is not a session file that can be read, or its start is damaged. "
         "Choose a log or database in one of these formats: {formats}.",
