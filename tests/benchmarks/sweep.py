@@ -47,6 +47,8 @@ def sweep(title, environment, only):
     print(f"\n{title:<60} {'wait, cold':>10} {'warm':>6} {'gap, cold':>12} {'warm':>6}   (ms)")
     is_met = True
     for name in names:
+        for left_behind in ("settings.json", "window.ini"):  # They hold the last run's language, theme and page.
+            (Path(environment["CODEAGENT_EVAL_HOME"]) / left_behind).unlink(missing_ok=True)
         run = drive(script, environment | {ONLY_VARIABLE: name}, INDEXING_SECONDS)
         waits = dict(run.get("waits", []))
         for action in dict.fromkeys(key.partition("|")[0] for key in waits):

@@ -58,6 +58,7 @@ class Sweep:
         yield name
         started, is_settled = time.perf_counter(), self.settled()
         act()
+        self.busy_until = time.perf_counter()
         yield is_settled
         self.timings["waits"].append((name, (self.busy_until - started) * 1000))
         yield "between commands"

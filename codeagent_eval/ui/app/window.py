@@ -31,6 +31,7 @@ from codeagent_eval.ui.state.session_filter import SessionFilter
 from codeagent_eval.ui.state.session_state import SessionState
 from codeagent_eval.ui.state.shell import Shell
 from codeagent_eval.ui.widgets.basics import Callout, Frame, column, row
+from codeagent_eval.ui.widgets.building import open_in_steps
 from codeagent_eval.ui.widgets.theme import Theme, app_icon
 from codeagent_eval.ui.widgets.toast import Toast
 from codeagent_eval.ui.widgets.workers import Workers
@@ -161,7 +162,7 @@ class MainWindow(QMainWindow):
     def show_shortcuts(self) -> None:
         from codeagent_eval.ui.app.shortcut_sheet import ShortcutSheet
 
-        ShortcutSheet(self, self.commands, self.preferences.global_keys).open()
+        open_in_steps(ShortcutSheet(self, self.commands, self.preferences.global_keys))
 
     def open_palette(self) -> None:
         from codeagent_eval.ui.shared.palette import Palette

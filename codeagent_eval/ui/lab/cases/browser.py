@@ -25,6 +25,7 @@ from codeagent_eval.ui.lab.cases.run_dialog import CaseRunDialog
 from codeagent_eval.ui.lab.cases.tree import ItemTree
 from codeagent_eval.ui.lab.context import LabContext
 from codeagent_eval.ui.widgets.basics import Button, ElidedLabel, Frame, IconButton, card, clear, column, label, row
+from codeagent_eval.ui.widgets.building import open_in_steps
 from codeagent_eval.ui.widgets.dialogs import MessageDialog, ask_for_paths
 from codeagent_eval.ui.widgets.empty import Placeholder
 from codeagent_eval.ui.widgets.pane import side_pane
@@ -115,7 +116,7 @@ class CaseBrowser(QWidget):
 
         def show(drafted: tuple[Case, Soundness]) -> None:
             self._set_drafting(False)
-            CaseEditor(context, drafted[0].document, None, drafted[1], is_new=True).open()
+            open_in_steps(CaseEditor(context, drafted[0].document, None, drafted[1], is_new=True))
 
         def fail(error: str) -> None:
             self._shows_progress = False
