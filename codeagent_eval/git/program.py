@@ -14,6 +14,7 @@ from codeagent_eval.core.model.changes import UnknownCause
 NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 _PATIENCE_SECONDS = 120
 _SETTINGS = (
+    "core.deltaBaseCacheLimit=16m",  # By default each git may keep 96 MB, and several run at once.
     "core.fsmonitor=false",
     f"core.hooksPath={os.devnull}",
     "core.quotePath=false",

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cached_property
 
 from codeagent_eval.core.model.changes import UnknownCause
@@ -58,4 +58,6 @@ class Repository:
 def open_repository(git_dir: str, since: int) -> Iterator[Repository]:
     """Provides the repository's history from a time on. Raises `GitError` if it cannot be read."""
     with Objects(git_dir) as objects:
-        yield Repository(git_dir, since, objects)
+        repository = Repository(git_dir, since, objects)
+        with closing(repository.versions):
+            yield repository

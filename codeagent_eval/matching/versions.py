@@ -36,6 +36,10 @@ class Versions:
         self.at = lru_cache(_BLOBS_REMEMBERED)(self._read_at)
         self._renames: dict[Revision, Revision | None] = {}
 
+    def close(self) -> None:
+        """Drops the caches. They refer to this object, so they would otherwise stay until a rare garbage collection."""
+        del self._counts, self._delta, self.at
+
     def delta(self, revision: Revision) -> Delta:
         delta, is_whole = self._delta(revision.before, revision.after)
         self.failed_reads += not is_whole

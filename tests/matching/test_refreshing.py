@@ -1,9 +1,11 @@
+import gc
 import shutil
 import sqlite3
 
 import pytest
 
 from codeagent_eval.library.shipping import saving
+from codeagent_eval.matching.versions import Versions
 from tests.support.shipping import AFTER, RATES
 
 TAX = "src/tax.py"
@@ -124,3 +126,18 @@ def test_forgetting_a_session_removes_its_files_and_commits(shop, cli):
     assert counts() == [1, 1, 1, 1]
     cli.json("forget", "s1")
     assert counts() == [0, 0, 0, 0]
+
+
+def test_what_was_read_of_a_repository_is_freed_without_a_garbage_collection(shop, cli):
+    shop.fix_tax()
+    shop.write({TAX: AFTER})
+    shop.commit("Tax")
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        assert cli.sessions()["s1"]["fate"] == "shipped"
+        gc.collect()
+        assert not [each for each in gc.garbage if isinstance(each, Versions)]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
