@@ -38,7 +38,8 @@ _OPENING = """\
 | `ID` | A saved result's id, as `history` lists it | |
 | `RUN` | A Lab run's id | The latest run |
 
-Commands print tables on stdout and progress on stderr. All but `gui` take `--json`, which prints
+Commands print tables on stdout and progress on stderr. On a terminal, work that takes over a second shows a count or a
+spinner. All but `gui` take `--json`, which prints
 [one JSON value](reference/json.md) and nothing else. The exit status is 0 when done, 1 on a failure or an unmet
 `--fail-under`, and 2 for wrong usage or unreadable input.\
 """

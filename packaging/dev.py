@@ -81,7 +81,7 @@ def run_tests(arguments: list[str]) -> int:
 
 
 def run_benchmarks(arguments: list[str]) -> int:
-    """run a benchmark: window, launch, sweep, live, library, overview, growth, shipping, lab, workflow or bundle"""
+    """run a benchmark, such as library, commands or formats; docs/performance.md lists them"""
     name, *rest = arguments or ["window"]
     set_up(f"{RUN_PACKAGES} {FONT_PACKAGES} xvfb xauth")
     screen = ["xvfb-run", "-a", "-s", "-screen 0 1440x960x24"] if shutil.which("xvfb-run") else []
