@@ -38,6 +38,7 @@ VIEWS: dict[str, Callable[[MonitorContext], MonitorView[Any]]] = {
 }
 _CLOCK_MS = 30_000  # days end, and sessions go silent, with no change to the library
 _COOLDOWN_FACTOR = 2
+_PAINT_MS = 5  # lets a report paint before the loading of the other views' tables competes with it
 
 
 class MonitorBoard(QWidget):
@@ -97,6 +98,8 @@ class MonitorBoard(QWidget):
         self.view.rank_projects()
 
     def prepare(self) -> None:
+        """Makes the first view and loads its totals, while the page is still hidden."""
+        self.view.ensurePolished()
         monitor = self._monitor
         stored = self._session_state.listing.stored
         # A failure is shown when the page opens, and meets it again.
@@ -170,7 +173,6 @@ class MonitorBoard(QWidget):
         self._workers.run(lambda _: monitor.reload(stored), finish, fail)
 
     def _show(self, view: MonitorView[Any], selection: Selection, report: Any, choices: Choices) -> None:
-        self._reload_if_stale()
         self.filters.offer(choices)
         self.filters.count_older(self._session_state.listing.sessions)
         if selection != self.filters.selection:
@@ -190,6 +192,7 @@ class MonitorBoard(QWidget):
         else:
             self._show_placeholder("chart-column", tr("Nothing to show"), tr("These sessions' logs do not record it."))
         self.answered.emit()
+        QTimer.singleShot(_PAINT_MS, self, self._reload_if_stale)
 
     def _show_demo(self) -> None:
         self._commands.run("demo")
