@@ -13,10 +13,12 @@ from codeagent_eval.analysis.registry import finding_kinds
 from codeagent_eval.core.config.settings import Settings, load_settings, unknown_keys_warning
 from codeagent_eval.core.model.findings import Status
 from codeagent_eval.lab.cases.checks.catalogue import USUAL_NAMES
+from codeagent_eval.sources.registry import READERS
 
 ROOT = Path(__file__).resolve().parents[2]
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
+AGENT_PAGES = sorted((DOCS / "reference" / "agents").glob("*.md"))
 FENCED = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```$")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
@@ -95,8 +97,26 @@ def test_links_resolve(page):
 
 
 def test_the_readme_lists_every_page():
-    pages = {each.relative_to(ROOT).as_posix() for each in PAGES[1:]}
+    pages = {each.relative_to(ROOT).as_posix() for each in PAGES[1:] if each not in AGENT_PAGES}
     assert pages - set(re.findall(r"\]\((docs/[^)#]+)", text_of(PAGES[0]))) == set()
+
+
+def test_the_sources_page_lists_every_agents_page():
+    linked = set(re.findall(r"\]\(reference/agents/([^)#]+)\)", text_of(DOCS / "sources.md")))
+    assert linked == {each.name for each in AGENT_PAGES}
+
+
+@pytest.mark.parametrize("agent", [agent for agent, reader in READERS.items() if not reader.is_internal])
+def test_every_agent_has_a_page_of_the_same_shape(agent):
+    text = text_of(DOCS / "reference" / "agents" / f"{agent}.md")
+    resume = READERS[agent].resume_command
+    assert f"| `{agent}` | " + (f"`{resume} ID`" if resume else "None") in text
+    assert re.findall(r"(?m)^## (.+)", text) == [
+        "Where its logs are",
+        "What its logs cannot tell",
+        "Reading rules",
+        "Checked against",
+    ]
 
 
 def test_the_code_names_only_pages_that_exist():
