@@ -4,7 +4,7 @@ from tests.support.story import PROGRAMS
 __all__ = ["edit", "play", "read", "shell"]
 
 AGENT = "kilo"
-PACKAGE = "@kilocode/cli@7.7.9"
+PACKAGE = "@kilocode/cli@7.7.7"
 
 
 def play(stage, number, prompt):
