@@ -119,6 +119,11 @@ def test_every_agent_has_a_page_of_the_same_shape(agent):
     ]
 
 
+def test_every_example_of_an_agents_command_is_documented():
+    commands = {reader.headless_command for reader in READERS.values() if reader.headless_command}
+    assert commands - set(code_spans(DOCS / "reference" / "cases.md")) == set()
+
+
 def test_the_code_names_only_pages_that_exist():
     files = [each for folder in ("codeagent_eval", "packaging") for each in (ROOT / folder).rglob("*.py")]
     named = {(each.name, page) for each in files for page in re.findall(r"\bdocs/[\w/-]+\.md", text_of(each))}

@@ -14,7 +14,7 @@ class CopilotReader(Reader):
     name = "GitHub Copilot CLI"
     places_in_a_home = (f".copilot/{SESSIONS_FOLDER}",)
     resume_command = "copilot --resume"
-    headless_command = "copilot --allow-all-tools -p"
+    headless_command = "copilot --allow-all-tools -p {prompt}"
     instruction_files = InstructionFiles(
         names=(SHARED_FILE, ".github/copilot-instructions.md", "CLAUDE.md", "GEMINI.md"),
         loads_all=True,

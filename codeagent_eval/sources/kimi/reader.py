@@ -14,7 +14,7 @@ class KimiReader(Reader):
     places_in_a_home = (".kimi-code/sessions", ".kimi/sessions")
     ignored_files = ("session_index.jsonl",)
     resume_command = "kimi --session"
-    headless_command = "kimi -p"
+    headless_command = "kimi -p {prompt}"
     instruction_files = InstructionFiles(names=(SHARED_FILE, "agents.md"), also_loads=(".kimi-code/AGENTS.md",))
     traits = AgentTraits(records_cache=True)
 

@@ -16,7 +16,7 @@ class QwenReader(Reader):
     places_in_a_home = (".qwen/projects",)
     ignored_files = ("usage_record.jsonl",)
     resume_command = "qwen --resume"
-    headless_command = "qwen --approval-mode yolo -p"
+    headless_command = "qwen --approval-mode yolo -p {prompt}"
     instruction_files = InstructionFiles(
         names=("QWEN.md", SHARED_FILE),
         loads_all=True,
