@@ -20,7 +20,7 @@ from tests.support.host_db import HostDb
 
 MAKE_CORPUS = SAMPLES / "tools" / "make_corpus.py"
 APP = [sys.executable, "-m", "codeagent_eval"]
-LIST, SEARCH = [*APP, "sessions", "--json"], [*APP, "sessions", "--json", "--search", "TodoItem"]
+LIST, SEARCH = [*APP, "sessions", "--json"], [*APP, "sessions", "--json", "--search", "migration"]
 USAGE = [*APP, "usage", "--json"]
 RUNS = 5
 
