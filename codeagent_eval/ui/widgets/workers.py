@@ -13,6 +13,7 @@ from codeagent_eval.core.model.bus import EventBus
 from codeagent_eval.core.redaction import excerpt
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.jobs.cancel import CancelToken
+from codeagent_eval.ui.widgets.class_table import grow_class_table
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -100,6 +101,7 @@ class Workers(QObject):
             for name in modules:
                 importlib.import_module(f"codeagent_eval.{name}")
 
+        grow_class_table()
         self.run(work, lambda _: then(), key=key)
 
     def cancel(self, key: str) -> None:
