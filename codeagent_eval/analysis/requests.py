@@ -11,6 +11,9 @@ from codeagent_eval.analysis.step_calls import StepCall
 from codeagent_eval.core.model.session import CallStatus, Session, Step, StepKind, Tokens
 
 _ASKING = (StepKind.PROMPT, StepKind.COMMAND)
+# These are wanted for every step and call, and Python 3.11 is slow to get a member from its enum.
+_REPLY = StepKind.REPLY
+_OK = CallStatus.OK
 
 
 class UserRequest(Struct, gc=False):
@@ -24,6 +27,8 @@ class UserRequest(Struct, gc=False):
     """These are the agent's steps, each after its number."""
     other_steps: list[tuple[int, Step]] = []
     """These are the rest, likewise. They are few, so look here for a prompt, an interrupt or a compaction."""
+    unsuccessful_calls: list[StepCall] = []
+    """These are the `step_calls` whose status is not `OK`. They are few, so look here for a failure or a refusal."""
     prompt: str = ""
     last_reply: int = 0
     """This is the step number of the agent's last reply, or 0."""
@@ -118,7 +123,7 @@ def requests_of(session: Session) -> list[UserRequest]:
     requests: list[UserRequest] = []
     tokens = {record.request: record.tokens for record in session.usage}
     for number, step in enumerate(own, len(session.steps) - len(own) + 1):
-        is_reply = step.kind is StepKind.REPLY
+        is_reply = step.kind is _REPLY
         if not requests or (not is_reply and step.kind in _ASKING and requests[-1].last_reply):
             requests.append(UserRequest(number, [], []))
         request = requests[-1]
@@ -131,6 +136,8 @@ def requests_of(session: Session) -> list[UserRequest]:
                 request.output_tokens += spent.output
             for call in step.calls:
                 request.step_calls.append(StepCall(number, call))
+                if call.status is not _OK:
+                    request.unsuccessful_calls.append(request.step_calls[-1])
         else:
             request.other_steps.append((number, step))
     for request in requests:

@@ -20,6 +20,7 @@ from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 CHARACTERS_PER_TOKEN = 4
 _FILE = lazy_pattern(r"(?<![\w-])[\w-]++\.(\w{1,6})\b")
 _COMMAND_READ = 500
+_ENCODED_DOUBTS = [(word, word.encode()) for word in speech.DOUBTS]
 
 
 class Signals(Struct, kw_only=True, gc=False):
@@ -83,10 +84,11 @@ def doubts_of(request: UserRequest) -> list[tuple[int, int]]:
 
 
 def _doubts(request: UserRequest) -> list[tuple[int, int]]:
-    texts = [(n, f"{step.thinking}\n{step.text}") for n, step in request.numbered() if step.kind is StepKind.REPLY]
+    texts = [(n, f"{step.thinking}\n{step.text}") for n, step in request.replies if step.thinking or step.text]
     # Bytes are lower-cased and searched more quickly than a text that is not all ASCII.
     everything = b"".join([text.encode(errors="replace") for _, text in texts]).lower()
-    words = [word for word in speech.DOUBTS if word.encode() in everything]
+    # One byte is found far more quickly than a word, and the first rules out the words of another script.
+    words = [word for word, encoded in _ENCODED_DOUBTS if encoded[0] in everything and encoded in everything]
     counts = [(n, len(doubts_in(text, words))) for n, text in texts] if words else []
     return [pair for pair in counts if pair[1]]
 

@@ -21,6 +21,9 @@ _LONGEST_RUN |= {ToolKind.SEARCH: 5 * _MINUTE, ToolKind.WEB: 10 * _MINUTE}
 _LIMITED_SHELLS = ("Bash", "PowerShell")
 _SHELL_LIMIT = 10 * _MINUTE
 _SLOW_KINDS = (ToolKind.SHELL, ToolKind.WEB, ToolKind.DELEGATE)
+# These are wanted for every step and call, and Python 3.11 is slow to get a member from its enum.
+_REPLY = StepKind.REPLY
+_REFUSED = CallStatus.REFUSED
 
 
 class ModelCall(Struct, gc=False):
@@ -71,7 +74,10 @@ class SessionTimes(Struct, frozen=True):
 def turns(session: Session) -> list[Turn]:
     clock = _Clock(session)
     for number, step in enumerate(session.steps, 1):
-        clock.add(number, step)
+        if step.kind is _REPLY:
+            clock.add_reply(number, step)
+        else:
+            clock.add_other(number, step)
     return clock.finish()
 
 
@@ -105,7 +111,7 @@ def _span_of_both_sides(session: Session) -> Interval | None:
 def is_wait(call: ToolCall) -> bool:
     """Tells whether a call's time was mostly spent waiting for the user. A command that they stopped was running."""
     duration = call.duration_ms or 0
-    if call.status is CallStatus.REFUSED and (call.kind not in _SLOW_KINDS or duration > _LONGEST_REQUEST):
+    if call.status is _REFUSED and (call.kind not in _SLOW_KINDS or duration > _LONGEST_REQUEST):
         return True
     return call.ends_turn or (duration > _MINUTE and duration > _longest_run(call))
 
@@ -135,10 +141,9 @@ class _Clock:
         self._is_timed = False
         """This is true if the turn's end so far is when the next request could have been sent."""
 
-    def add(self, number: int, step: Step) -> None:
-        if step.kind is StepKind.REPLY:
-            self._add_reply(number, step)
-        elif (is_request := self._is_request(number, step)) or not self._turns or self._wakes_agent(number, step):
+    def add_other(self, number: int, step: Step) -> None:
+        """Adds a step that is not a reply."""
+        if (is_request := self._is_request(number, step)) or not self._turns or self._wakes_agent(number, step):
             self._end_calls(step.timestamp)
             self._open(number, step.timestamp, is_request=is_request)
         elif step.kind is not StepKind.HARNESS:  # one that was queued bears the time when it arrived
@@ -186,7 +191,7 @@ class _Clock:
         self._is_waiting |= step.kind is StepKind.INTERRUPT
         self._is_timed = self._is_timed and is_near and step.kind is StepKind.COMPACTION
 
-    def _add_reply(self, number: int, step: Step) -> None:
+    def add_reply(self, number: int, step: Step) -> None:
         if self._call_ends:
             self._end_calls(step.timestamp)
         if step.request is None or step.request != self._request:
@@ -194,8 +199,10 @@ class _Clock:
             if not self._turns or self._follows_a_wait(call):
                 self._open(number, call.start or call.end)
             self._turns[-1].model_calls.append(call)
-            self._extend(call.end)
+            if call.end != step.timestamp:
+                self._extend(call.end)
         self._extend(step.timestamp)
+        self._turns[-1].last = number
         self._request = step.request
         self._is_waiting = not step.calls
         self._is_timed = step.timestamp is not None

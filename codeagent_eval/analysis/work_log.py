@@ -44,6 +44,7 @@ _FILES_CHANGED = lazy_pattern(r"\d+ files? changed")
 _RUNNING_TOOL = lazy_pattern(r"bash|shell|terminal|exec|run|(?<![a-z])test|build")
 _REAL_CHECKS = (CheckKind.TEST, CheckKind.BUILD, CheckKind.LINT)
 _CHANGING = (ToolKind.EDIT, ToolKind.WRITE)
+_MAY_RUN = (ToolKind.SHELL, ToolKind.OTHER)
 _UNDONE = (CallStatus.FAILED, CallStatus.REFUSED, CallStatus.BLOCKED)
 
 
@@ -111,7 +112,7 @@ class WorkLog:
             self._order += 1
             self._add_unlisted(step_call.step, effect)
             self._last_program = UnlistedChange(step_call.step, self._order, Effect.EDIT)
-        elif call.kind in (ToolKind.SHELL, ToolKind.OTHER) and not was_awaited:
+        elif call.kind in _MAY_RUN and not was_awaited:
             self._add_tool_check(step_call)
 
     def _add_tool_check(self, step_call: StepCall) -> None:
@@ -175,7 +176,7 @@ class WorkLog:
         is_patch = len(edits) > len(command.outputs)
         kind = None if is_patch else _kind_of(command, program, args, script)
         is_logged = kind in _REAL_CHECKS
-        has_only_failed = call.status is CallStatus.FAILED and len(shown) == 1
+        has_only_failed = len(shown) == 1 and call.status is CallStatus.FAILED
         if edits and not (has_only_failed or is_logged):
             for edit in edits:
                 self._tracker.add(edit, step_call.step, self._order, command.cwd)

@@ -25,6 +25,7 @@ ORDINARY_LINES = 1_000_000
 """A file with more lines than this is checked against the limits before the rest is parsed."""
 _FIRST_BATCH_BYTES = 2**12
 _BATCH_BYTES = 2**18
+_SAMPLE_BUFFER_BYTES = 2**16
 _NAMED_TYPES = 5
 _SAMPLED_LINES = 10_000
 _SAMPLED_BYTES = 96 * MB
@@ -209,7 +210,8 @@ def _object_lines(path: Path, damage: Damage, is_sample: bool, bookmark: Bookmar
     is_checked = False
     # A real record takes a byte at least, however well it is compressed.
     max_reads = _SAMPLED_LINES if is_sample else ORDINARY_LINES + path.stat().st_size
-    with open_log(path) as file:
+    # A line that crosses the end of the buffer is read far more slowly than one within it.
+    with open_log(path, buffer_bytes=_SAMPLE_BUFFER_BYTES if is_sample else _BATCH_BYTES) as file:
         if bookmark.offset:
             file.seek(bookmark.offset)
         while line := file.readline(MAX_LINE_BYTES + 1):

@@ -34,9 +34,9 @@ class OverLimitError(InputError):
 
 
 @contextmanager
-def open_log(path: Path, *, measure: bool = True) -> Iterator[io.BufferedReader]:
+def open_log(path: Path, *, measure: bool = True, buffer_bytes: int = _CHUNK_BYTES) -> Iterator[io.BufferedReader]:
     """Opens the file as UTF-8, even if it is Zstandard or UTF-16. Opening or reading it may raise `InputError`."""
-    with cast(io.BufferedReader, path.open("rb", buffering=_CHUNK_BYTES)) as file:
+    with cast(io.BufferedReader, path.open("rb", buffering=buffer_bytes)) as file:
         start = file.read(4)
         file.seek(0)
         if _ZSTANDARD_MAGIC.match(start):

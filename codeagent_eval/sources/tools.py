@@ -44,12 +44,12 @@ _FILE_KINDS = (ToolKind.READ, ToolKind.WRITE, ToolKind.EDIT)
 
 
 @lru_cache(maxsize=1024)
-@lru_cache(maxsize=256)
 def plain_name(name: str) -> str:
     """Returns a tool's name in the form that is the same for every agent's spelling of it."""
     return name.lower().replace("_", "")
 
 
+@lru_cache(maxsize=1024)
 def kind_of(name: str) -> ToolKind:
     return _KINDS.get(plain_name(name), ToolKind.OTHER)
 

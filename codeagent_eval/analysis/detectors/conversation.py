@@ -47,7 +47,7 @@ def find_interruptions(context: DetectorContext) -> Iterator[Finding]:
 
 def _interruptions(request: UserRequest, next_prompt: str) -> Iterator[Finding]:
     stops = [number for number, step in request.other_steps if step.kind is StepKind.INTERRUPT]
-    refused = [step_call for step_call in request.step_calls if step_call.call.status is CallStatus.REFUSED]
+    refused = [step_call for step_call in request.unsuccessful_calls if step_call.call.status is CallStatus.REFUSED]
     if not stops and not refused:
         return
     last = (

@@ -113,9 +113,10 @@ def _found_nothing(call: ToolCall) -> bool:
 def _repeats(context: DetectorContext, request: UserRequest) -> Iterator[list[StepCall]]:
     """Yields each run of one call with one result, during which nothing happened that could have changed it."""
     same: dict[object, list[StepCall]] = defaultdict(list)
+    other_tool = ToolKind.OTHER
     for step_call in request.step_calls:
         call = step_call.call
-        if call.kind is not ToolKind.OTHER or call.status is CallStatus.FAILED:
+        if call.kind is not other_tool or call.status is CallStatus.FAILED:
             same[call.command or (call.name, call.paths)].append(step_call)
     breaks: list[int] | None = None
     for step_calls in same.values():
@@ -183,7 +184,7 @@ def _signature(call: ToolCall) -> str:
 def _repeated_errors(request: UserRequest, looped: set[int]) -> Iterator[Finding]:
     failed = [
         step_call
-        for step_call in request.step_calls
+        for step_call in request.unsuccessful_calls
         if step_call.call.status is CallStatus.FAILED and step_call.step not in looped
     ]
     if len(failed) < REPEATS:

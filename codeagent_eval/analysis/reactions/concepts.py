@@ -28,6 +28,7 @@ _LONG_FORMS = {
     **dict.fromkeys(("can't", "cant", "cannot"), "can not"),
     **dict.fromkeys(("won't", "wont"), "will not"),
 }
+_NOT_ASCII = lazy_pattern(r"[^\0-\x7f]+")
 _CHOICES = lazy_pattern(r"\{(.*?)\}")
 
 
@@ -44,6 +45,12 @@ class _WordSpacing(dict[int, str]):
 
     def __init__(self, simplified: dict[str, str]) -> None:
         self._simplified = simplified
+        self._for_utf8 = bytes(range(128)).decode().translate(self).encode() + bytes(range(128, 256))
+
+    def apply(self, text: str) -> str:
+        """Returns `text.translate(self)`. Bytes are translated many times more quickly, so all ASCII is done as bytes."""
+        spaced = text.encode(errors="replace").translate(self._for_utf8).decode()
+        return spaced if spaced.isascii() else _NOT_ASCII.sub(lambda run: run[0].translate(self), spaced)
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
@@ -73,9 +80,9 @@ class Lexicon:
         text = text.lower().replace(",", " , ")
         if "'" in text:
             text = _SHORT_VERB.sub(_long_form, text)
-        words = text.translate(self._spacing).split()
+        words = self._spacing.apply(text).split()
         if "n't" in text or not _WITHOUT_APOSTROPHE.isdisjoint(words):  # The pattern is slow, and seldom needed.
-            words = _OTHER_CONTRACTION.sub(_long_form, text).translate(self._spacing).split()
+            words = self._spacing.apply(_OTHER_CONTRACTION.sub(_long_form, text)).split()
         return words
 
     def concepts(self, words: list[str]) -> list[str]:

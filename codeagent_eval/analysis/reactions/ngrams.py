@@ -24,4 +24,4 @@ def answer_ngrams(text: str) -> set[int]:
 def _ngrams(text: str, most_words: int, first_number: int) -> set[int]:
     words = lexicon().words(text[:_MAX_CHARACTERS])[:most_words]
     ngrams = [*words, *map(" ".join, pairwise(["", *words]))]
-    return {first_number + crc32(ngram.encode()) % _BUCKETS for ngram in ngrams}
+    return {first_number + checksum % _BUCKETS for checksum in map(crc32, map(str.encode, ngrams))}

@@ -34,7 +34,10 @@ class CallStatus(StrEnum):
     @property
     def is_denied(self) -> bool:
         """Tells whether the user or a rule stopped the call, so that it neither worked nor failed."""
-        return self is CallStatus.REFUSED or self is CallStatus.BLOCKED
+        return self in _DENIED
+
+
+_DENIED = frozenset((CallStatus.REFUSED, CallStatus.BLOCKED))
 
 
 class StepKind(StrEnum):
@@ -123,7 +126,7 @@ class ToolCall(Struct, kw_only=True, gc=False):
     @property
     def has_ended(self) -> bool:
         """Tells whether the call has a result. Some logs hold its output without saying whether it worked."""
-        return self.status is not CallStatus.UNKNOWN or bool(self.output)
+        return bool(self.output) or self.status is not CallStatus.UNKNOWN
 
     @property
     def target(self) -> str:
@@ -338,7 +341,7 @@ class Session(Struct, kw_only=True):
 
     @property
     def has_agent_activity(self) -> bool:
-        return any(step.text.strip() or step.calls for step in self.steps_of(StepKind.REPLY))
+        return any(step.kind is StepKind.REPLY and (step.calls or step.text.strip()) for step in self.steps)
 
     @property
     def is_mid_turn(self) -> bool:

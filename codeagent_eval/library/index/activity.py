@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from itertools import starmap
 from operator import itemgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -22,13 +22,8 @@ if TYPE_CHECKING:
 _NAME_LENGTH = 200
 _NOTE_LENGTH = 160
 _MAX_RETRIES = 1_000_000
-
-
-class _Placed(NamedTuple):
-    call: ToolCall
-    at: int
-    model: int
-    step: int | None
+_Placed = tuple[ToolCall, int, int, int | None]
+"""It holds a call, its time, its model's number and its step."""
 
 
 class _Names(dict[str | None, int]):
@@ -100,8 +95,9 @@ class _Packer:
                 if number > copied:
                     self._replies.append(PACKERS["replies"](at, _between(reply.start, reply.end), self._model))
             for call in step.calls:
-                (calls if number > copied else copies).append(_Placed(call, call.started_at or at, self._model, number))
-        self._add_calls(copies, CallOrigin.COPIED)
+                (calls if number > copied else copies).append((call, call.started_at or at, self._model, number))
+        if copies:
+            self._add_calls(copies, CallOrigin.COPIED)
         self._add_calls(calls, CallOrigin.MAIN)
         if turn.first > copied and turn.is_work:
             self._add_request(turn)
@@ -124,31 +120,29 @@ class _Packer:
         own = (
             [] if self._session.is_within_parent else [c for c in calls if not 0 < (c.started_at or 0) <= copied_until]
         )
-        self._add_calls([_Placed(call, call.started_at or self._otherwise_at, model, None) for call in own], origin)
+        self._add_calls([(call, call.started_at or self._otherwise_at, model, None) for call in own], origin)
 
     def _add_calls(self, placed: list[_Placed], origin: CallOrigin) -> None:
         """Adds the calls of one turn, or of one sub-agent, and their errors."""
         pack = PACKERS["calls"]
         names = self._names
-        has_failure = False
+        failed = CallStatus.FAILED
         for position, (call, at, model, _) in enumerate(placed):
-            is_timed = call.duration_ms is not None and not timing.is_wait(call)
-            duration = max(call.duration_ms or 0, UNKNOWN) if is_timed else UNKNOWN
+            duration = call.duration_ms
+            if duration is None or duration < UNKNOWN or timing.is_wait(call):
+                duration = UNKNOWN
             self._calls.append(pack(at, duration, model, names[call.name], STATUS_CODES[call.status], origin, position))
-            has_failure |= call.status is CallStatus.FAILED
-        if has_failure and origin is not CallOrigin.COPIED:
-            self._add_failed_calls(placed, origin)
+            if call.status is failed and origin is not CallOrigin.COPIED:
+                self._add_failed_call(placed, position, origin)
 
-    def _add_failed_calls(self, placed: list[_Placed], origin: CallOrigin) -> None:
-        for position, (call, at, model, step) in enumerate(placed):
-            if call.status is not CallStatus.FAILED:
-                continue
-            following = placed[position + 1].call if position + 1 < len(placed) else None
-            retry = following if following and _is_same(call, following) else None
-            has_recovered = retry is not None and retry.status is CallStatus.OK
-            error_class, line = self._failure_of(call)
-            note = self._note(at, step, line, int(retry is not None), has_recovered)
-            self._add_error(note, model, self._names[call.name], error_class, origin)
+    def _add_failed_call(self, placed: list[_Placed], position: int, origin: CallOrigin) -> None:
+        call, at, model, step = placed[position]
+        following = placed[position + 1][0] if position + 1 < len(placed) else None
+        retry = following if following and _is_same(call, following) else None
+        has_recovered = retry is not None and retry.status is CallStatus.OK
+        error_class, line = self._failure_of(call)
+        note = self._note(at, step, line, int(retry is not None), has_recovered)
+        self._add_error(note, model, self._names[call.name], error_class, origin)
 
     def _failure_of(self, call: ToolCall) -> tuple[ErrorClass, str]:
         if self._scrubber:

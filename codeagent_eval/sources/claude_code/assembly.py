@@ -101,10 +101,8 @@ class _SessionBuilder:
             if order:
                 order.check(companion, record, name)
             if name is not None:
-                if record.type not in KNOWN_TYPES:
-                    damage.unknown(record.type or "")
                 try:
-                    self._add(record, name)
+                    self._add(record, name, damage)
                 except ValueError:
                     damage.skip(number)
         self._first_companions |= dict.fromkeys(islice(self._conversations, known_agents, None), companion)
@@ -167,19 +165,23 @@ class _SessionBuilder:
             repository_hints=self._ledger.hints,
         )
 
-    def _add(self, record: Record, name: str) -> None:
+    def _add(self, record: Record, name: str, damage: jsonl.Damage) -> None:
         conversation = self._conversations.get(name) or self._conversations.setdefault(name, Conversation())
-        steps_before = len(conversation.steps)
+        adds_request = False
         if record.type == "assistant" and isinstance(record.message, Message):
             self._add_assistant(conversation, record, record.message, name)
         elif record.type != "progress":
+            if record.type not in KNOWN_TYPES:
+                damage.unknown(record.type or "")
+            steps = conversation.steps
+            steps_before = len(steps)
             self._add_other(conversation, record)
+            adds_request = len(steps) > steps_before and steps[steps_before].kind in _TYPED
         if self._details and isinstance(record, DetailedRecord):
             self._details.add(record, conversation)
         if name == MAIN and record.uuid:
             # A summary names the record at which its session was left: the last, or one before a request.
-            steps = conversation.steps
-            if self._last_uuid and len(steps) > steps_before and steps[steps_before].kind in _TYPED:
+            if adds_request and self._last_uuid:
                 self._anchors.append(self._last_uuid)
             self._last_uuid = record.uuid
 
