@@ -2,13 +2,14 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from codeagent_eval.core.base.clock import DAY_MS, now_ms
 from codeagent_eval.core.base.paths import abbreviate, absolute
 from codeagent_eval.store import database, erasures, transcripts
-from codeagent_eval.store.database import Store
+from codeagent_eval.store.database import Store, named
 from codeagent_eval.store.models import CollectionRow
 
 EVERYDAY = "everyday"
@@ -54,8 +55,12 @@ def _name_before_move(store: Store, name: str) -> str | None:
 
 def find(store: Store, name: str) -> int:
     """Returns the collection's id. For one that was never indexed it returns 0, which matches no row."""
-    rows = store.rows(CollectionRow.select(CollectionRow.id).where(CollectionRow.name == name))
+    rows = store.repeat(_id_by_name, name=name)
     return int(rows[0][0]) if rows else 0
+
+
+def _id_by_name() -> Any:
+    return CollectionRow.select(CollectionRow.id).where(CollectionRow.name == named("name"))
 
 
 def names(store: Store) -> list[str]:

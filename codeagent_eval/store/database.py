@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from codeagent_eval.store.migrations import APPLICATION_ID, MIGRATIONS
 
 _BUSY_TIMEOUT_SECONDS = 30
 _SETTLING_INDEXES = {"usage_by_request": "usage (request)", "title_links_by_anchor": "title_links (anchor)"}
+_DIALECT = peewee.SqliteDatabase(None)
 _PRAGMAS = {"foreign_keys": 1, "secure_delete": 1, "cache_size": -8000}
 
 
@@ -37,7 +39,6 @@ class Store:
 
     def __init__(self, database: peewee.SqliteDatabase) -> None:
         self.database = database
-        self._built: dict[Callable[[], Any], str] = {}
 
     @contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[None]:
@@ -47,15 +48,18 @@ class Store:
             yield
 
     def rows(self, query: Any) -> list[tuple[Any, ...]]:
+        return self._fetch(*_sql_of(query))
+
+    def _fetch(self, sql: str, values: Any) -> list[tuple[Any, ...]]:
         """Returns the query's rows. A damaged text that is not UTF-8 costs only the characters that are wrong."""
         try:
-            return list(self.database.execute(query))
+            return list(self.database.execute_sql(sql, values))
         except (peewee.OperationalError, sqlite3.OperationalError) as error:
             if "Could not decode to UTF-8" not in str(error):
                 raise
         # Decoding in Python is slower, so only a connection that has met damage does it.
         self.database.connection().text_factory = lambda data: data.decode(errors="replace")
-        return list(self.database.execute(query))
+        return list(self.database.execute_sql(sql, values))
 
     def run(self, query: Any) -> int:
         """Returns how many rows changed."""
@@ -63,10 +67,7 @@ class Store:
 
     def repeat(self, build: Callable[[], Any], **values: object) -> list[tuple[Any, ...]]:
         """Runs a frequent query. Its SQL is built only once, so `build` must refer to every value through `named`."""
-        if build not in self._built:
-            self._built[build], constants = self.database.get_sql_context().sql(build()).query()
-            assert not constants, "every value must be named"
-        return list(self.database.execute_sql(self._built[build], values))
+        return self._fetch(_repeated_sql(build), values)
 
     def set_settling_indexes(self, present: bool) -> None:
         """Adds or drops two indexes whose keys are random. After a bulk import, building them anew is far quicker."""
@@ -77,19 +78,39 @@ class Store:
                 self.database.execute_sql(f"DROP INDEX IF EXISTS {name}")
 
     def insert_rows(self, fields: list[Any], rows: list[tuple[Any, ...]]) -> None:
-        if rows:
-            self._run_for_each(fields[0].model.insert_many(rows[:1], fields).on_conflict_replace(), rows)
+        """Inserts or replaces rows."""
+        self.upsert_rows([], fields, rows)
 
     def upsert_rows(self, identity: list[Any], fields: list[Any], rows: list[tuple[Any, ...]]) -> None:
         """Inserts or updates rows, each of which holds its `identity` and then the `fields` to set."""
         if rows:
-            query = fields[0].model.insert_many(rows[:1], [*identity, *fields])
-            self._run_for_each(query.on_conflict(conflict_target=identity, preserve=fields), rows)
+            self.database.cursor().executemany(_insert_sql(fields[0].model, _names(identity), _names(fields)), rows)
 
-    def _run_for_each(self, query: Any, rows: list[tuple[Any, ...]]) -> None:
-        """Uses one prepared statement for all rows, since peewee builds SQL more slowly than SQLite runs it."""
-        sql, _ = self.database.get_sql_context().sql(query).query()
-        self.database.cursor().executemany(sql, rows)
+
+def _sql_of(query: Any) -> tuple[str, list[Any]]:
+    """Returns a query's SQL and values. Peewee takes longer over this than SQLite takes to run most queries."""
+    sql, values = _DIALECT.get_sql_context().sql(query).query()
+    return sql, values
+
+
+@cache
+def _repeated_sql(build: Callable[[], Any]) -> str:
+    sql, constants = _sql_of(build())
+    assert not constants, "every value must be named"
+    return sql
+
+
+@cache
+def _insert_sql(model: Any, identity: tuple[str, ...], names: tuple[str, ...]) -> str:
+    """Returns the statement that inserts one row. With an `identity` it updates an old row, and else replaces it."""
+    keys = [getattr(model, name) for name in identity]
+    fields = [getattr(model, name) for name in names]
+    query = model.insert_many([[peewee.SQL("?")] * len(keys + fields)], keys + fields)
+    return _sql_of(query.on_conflict(conflict_target=keys, preserve=fields) if keys else query.on_conflict_replace())[0]
+
+
+def _names(fields: list[Any]) -> tuple[str, ...]:
+    return tuple(field.name for field in fields)
 
 
 def named(name: str) -> peewee.SQL:
@@ -99,7 +120,16 @@ def named(name: str) -> peewee.SQL:
 
 def listed(values: Iterable[str | int]) -> peewee.SQL:
     """Passes a list to `in_` as one parameter, since peewee is slower over a long list than SQLite over the query."""
-    return peewee.SQL("(SELECT value FROM json_each(?))", [msgspec.json.encode(list(values)).decode()])
+    return peewee.SQL("(SELECT value FROM json_each(?))", [as_list(values)])
+
+
+def named_list(name: str) -> peewee.SQL:
+    """Returns a placeholder for `in_`. `Store.repeat` is given its value through `as_list`."""
+    return peewee.SQL(f"(SELECT value FROM json_each(:{name}))")
+
+
+def as_list(values: Iterable[str | int]) -> str:
+    return msgspec.json.encode(list(values)).decode()
 
 
 @contextmanager

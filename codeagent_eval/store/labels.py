@@ -1,6 +1,7 @@
 """Stores the user's dismissals, corrections, marks and reviews. They are kept by session id, apart from the index."""
 
 from collections.abc import Collection
+from typing import Any
 
 from msgspec import Struct
 
@@ -10,7 +11,7 @@ from codeagent_eval.core.model.reactions import Reaction
 from codeagent_eval.core.model.requests import RequestCorrection, RequestReading, VerdictKind
 from codeagent_eval.core.model.session import Session
 from codeagent_eval.store import evaluations, shipping
-from codeagent_eval.store.database import Store, listed
+from codeagent_eval.store.database import Store, as_list, named_list
 from codeagent_eval.store.models import CorrectionRow, DismissalRow, MarkRow, ReviewRow
 
 
@@ -49,23 +50,17 @@ class Labels(Struct):
 
 
 def of_sessions(store: Store, session_ids: Collection[str]) -> dict[str, Labels]:
-    ids = listed(session_ids)
+    ids = as_list(session_ids)
     found = {session_id: Labels() for session_id in session_ids}
-    dismissals = DismissalRow.select(DismissalRow.session_id, DismissalRow.finding_id)
-    for session_id, finding_id in store.rows(dismissals.where(DismissalRow.session_id.in_(ids))):
+    for session_id, finding_id in store.repeat(_dismissals, ids=ids):
         found[session_id].dismissed |= {finding_id}
-    reviews = ReviewRow.select(ReviewRow.session_id, ReviewRow.step_id, ReviewRow.status)
-    for session_id, step_id, status in store.rows(reviews.where(ReviewRow.session_id.in_(ids))):
+    for session_id, step_id, status in store.repeat(_reviews, ids=ids):
         found[session_id].review = ReviewPoint(step_id, status)
-    corrections = CorrectionRow.select(
-        CorrectionRow.session_id, CorrectionRow.step_id, CorrectionRow.reaction, CorrectionRow.verdict
-    )
-    for session_id, step_id, reaction, verdict in store.rows(corrections.where(CorrectionRow.session_id.in_(ids))):
+    for session_id, step_id, reaction, verdict in store.repeat(_corrections, ids=ids):
         found[session_id].corrections[step_id] = RequestCorrection(
             reaction=reaction and Reaction(reaction), verdict=verdict and VerdictKind(verdict)
         )
-    marked = MarkRow.select(MarkRow.session_id, MarkRow.verdict).where(MarkRow.session_id.in_(ids))
-    for session_id, verdict in store.rows(marked):
+    for session_id, verdict in store.repeat(_marks, ids=ids):
         found[session_id].mark = Verdict(verdict)
     for session_id, result in evaluations.latest_judged_results(store, session_ids).items():
         found[session_id].readings = result.readings
@@ -74,6 +69,27 @@ def of_sessions(store: Store, session_ids: Collection[str]) -> dict[str, Labels]
     for session_id, evidence in shipping.evidence(store, session_ids).items():
         found[session_id].git = evidence
     return found
+
+
+def _dismissals() -> Any:
+    return _by_session(DismissalRow, DismissalRow.finding_id)
+
+
+def _reviews() -> Any:
+    return _by_session(ReviewRow, ReviewRow.step_id, ReviewRow.status)
+
+
+def _corrections() -> Any:
+    return _by_session(CorrectionRow, CorrectionRow.step_id, CorrectionRow.reaction, CorrectionRow.verdict)
+
+
+def _marks() -> Any:
+    return _by_session(MarkRow, MarkRow.verdict)
+
+
+def _by_session(table: Any, *columns: Any) -> Any:
+    """Selects the session's id and the columns, for the sessions that are named `ids`."""
+    return table.select(table.session_id, *columns).where(table.session_id.in_(named_list("ids")))
 
 
 def overrulings(store: Store) -> dict[str, list[tuple[str | None, ...]]]:

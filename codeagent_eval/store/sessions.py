@@ -10,7 +10,7 @@ from codeagent_eval.core.model.session import Listing
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.i18n import tr
 from codeagent_eval.core.text.phrases import Words
-from codeagent_eval.store.database import Store, listed
+from codeagent_eval.store.database import Store, as_list, listed, named, named_list
 from codeagent_eval.store.models import PlaceRow, Presence, SessionFactsRow, SessionRow, TitleLinkRow, TranscriptRow
 
 FULLNESS_PER_STEP = 3
@@ -105,11 +105,19 @@ class Inheritance(NamedTuple):
 
 
 def known(store: Store, collection: int, paths: Collection[str] | None = None) -> list[KnownRow]:
+    query = _all_known if paths is None else _known_at_paths
+    rows = store.repeat(query, collection=collection, paths=as_list(paths or ()))
+    return [KnownRow._make((*found[:-1], _problem(found[-1])) if found[-1] else found) for found in rows]
+
+
+def _all_known() -> Any:
     row = SessionRow
     columns = [row.id, row.agent, row.path, row.key, row.stamp, row.presence, row.session_id, row.source]
-    query = row.select(*columns, as_bytes(row.problem))
-    query = query.where(row.collection == collection, *([] if paths is None else [row.path.in_(listed(paths))]))
-    return [KnownRow._make((*found[:-1], _problem(found[-1])) if found[-1] else found) for found in store.rows(query)]
+    return row.select(*columns, as_bytes(row.problem)).where(row.collection == named("collection"))
+
+
+def _known_at_paths() -> Any:
+    return _all_known().where(SessionRow.path.in_(named_list("paths")))
 
 
 def path_holding(store: Store, collection: int, file: str) -> str | None:
@@ -294,10 +302,18 @@ def preview(store: Store, collection: int, session_id: str) -> Preview | None:
 
 def inheritances(store: Store, collection: int, paths: Collection[str] | None = None) -> list[Inheritance]:
     """Returns the inherited requests of each row that has any."""
-    query = SessionRow.select(SessionRow.id, SessionRow.path, SessionRow.key, as_bytes(SessionRow.inherited))
-    query = query.where(SessionRow.collection == collection, SessionRow.inherited != "[]")
-    found = store.rows(query if paths is None else query.where(SessionRow.path.in_(listed(paths))))
+    query = _all_inheritances if paths is None else _inheritances_at_paths
+    found = store.repeat(query, collection=collection, nothing="[]", paths=as_list(paths or ()))
     return [Inheritance(row, path, key, _requests(data)) for row, path, key, data in found]
+
+
+def _all_inheritances() -> Any:
+    query = SessionRow.select(SessionRow.id, SessionRow.path, SessionRow.key, as_bytes(SessionRow.inherited))
+    return query.where(SessionRow.collection == named("collection"), SessionRow.inherited != named("nothing"))
+
+
+def _inheritances_at_paths() -> Any:
+    return _all_inheritances().where(SessionRow.path.in_(named_list("paths")))
 
 
 def apply_title_offers(store: Store, collection: int) -> None:
