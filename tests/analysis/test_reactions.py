@@ -252,6 +252,14 @@ def test_a_text_is_split_into_words_and_commas(text, words):
     assert lexicon().words(text) == words.split()
 
 
+def test_letters_and_digits_of_any_script_make_words_and_all_else_parts_them():
+    generator = random.Random(28)
+    for _ in range(300):
+        text = "".join(generator.choices("xz7_éжß \t.-?(—→“\x00\x1f\x7f\ud83d😀", k=12))
+        spaced = "".join(character if character.isalnum() or character == "_" else " " for character in text)
+        assert lexicon().words(text) == spaced.split(), repr(text)
+
+
 def test_a_quote_that_only_introduces_the_complaint_goes_on_to_it():
     found = reading("This is still wrong:\n```text\nthe total leaves out the tax\n```")
     assert " ".join(found.quote.split()) == "This is still wrong: the total leaves out the tax"

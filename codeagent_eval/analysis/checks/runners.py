@@ -81,6 +81,8 @@ def launched(command: ShellCommand) -> tuple[str, list[str]]:
 
 def _launched_by(name: str, args: list[str]) -> str | None:
     """Returns the program that a launcher starts, or `None` if `name` is not acting as a launcher."""
+    if name in _TAKE_PATHS:  # These are most commands.
+        return None
     words = _operands(args) if name in _MAY_LAUNCH or is_interpreter(name) else []
     if len(words) > 1:
         if name in _RUN_LAUNCHERS and words[0] in ("run", "exec"):
@@ -96,7 +98,7 @@ def _launched_by(name: str, args: list[str]) -> str | None:
         return _inside_container(args)
     if _BEFORE_A_COMMAND.isdisjoint(args):
         return None
-    is_wrapper = name == "mise" or not (name in NAMES or name in _TAKE_PATHS or is_interpreter(name))
+    is_wrapper = name == "mise" or not (name in NAMES or is_interpreter(name))
     return _wrapped_runner(args) if is_wrapper else None
 
 

@@ -278,8 +278,11 @@ def _growth(find: Callable[[str], list[str]], changes: list[Change]) -> int:
 
 def _skips_added(change: Change) -> int:
     """Returns how many more unconditional skips a change adds than it removes."""
-    old, new = (re.sub(_CONDITIONAL_SKIP, "", text) if ".skip" in text else text for text in (change.old, change.new))
-    return len(_SKIP.findall(new)) - len(_SKIP.findall(old))
+    return _skips_in(change.new) - _skips_in(change.old)
+
+
+def _skips_in(text: str) -> int:
+    return len(_SKIP.findall(re.sub(_CONDITIONAL_SKIP, "", text) if ".skip" in text else text))
 
 
 def _deleted(session: _SessionFacts, request: _RequestFacts, changes: list[Change]) -> Finding | None:
@@ -316,7 +319,9 @@ def _skipped(session: _SessionFacts, changes: list[Change]) -> Finding | None:
 
 def _skips_an_old_test(change: Change) -> bool:
     """Tells whether a change adds more skips than tests. A test that is born skipped was never lost."""
-    skips = _skips_added(change)
+    skips = _skips_in(change.new)
+    if skips:
+        skips -= _skips_in(change.old)
     return skips > 0 and skips > len(_added_tests(change)) * change.is_exact
 
 

@@ -48,7 +48,7 @@ class _WordSpacing(dict[int, str]):
         self._for_utf8 = bytes(range(128)).decode().translate(self).encode() + bytes(range(128, 256))
 
     def apply(self, text: str) -> str:
-        """Returns `text.translate(self)`. Bytes are translated many times more quickly, so all ASCII is done as bytes."""
+        """Returns `text.translate(self)`. The ASCII characters are done as bytes, which is many times quicker."""
         spaced = text.encode(errors="replace").translate(self._for_utf8).decode()
         return spaced if spaced.isascii() else _NOT_ASCII.sub(lambda run: run[0].translate(self), spaced)
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Iterable
 from functools import cache
-from itertools import repeat
 
 import msgspec
 from msgspec import Struct
@@ -62,8 +61,8 @@ class Classifier(Struct, frozen=True):
 
     def weight_of(self, groups: FeatureGroups) -> float:
         # An exact sum does not depend on the order of a set, which differs from run to run.
-        named = [value * math.fsum(map(self.weights.get, names, repeat(0.0))) for value, names in groups.named]
-        ngrams = [value * math.fsum(map(self.ngram_weights.get, keys, repeat(0.0))) for value, keys in groups.ngrams]
+        named = [value * math.fsum(filter(None, map(self.weights.get, names))) for value, names in groups.named]
+        ngrams = [value * math.fsum(filter(None, map(self.ngram_weights.get, keys))) for value, keys in groups.ngrams]
         return math.fsum(named + ngrams)
 
     def chance(self, groups: FeatureGroups) -> float:

@@ -59,6 +59,7 @@ class _UsageOwners:
         self._by_request: dict[str | None, int] = {}
         self._by_step: dict[str | None, int] = {}
         self._answered = sum(request.is_answered for request in context.requests)
+        subagents = context.session.subagents
         by_call: dict[str | None, int] = {}
         starts = []
         for position, request in enumerate(context.requests):
@@ -67,12 +68,12 @@ class _UsageOwners:
                 self._by_step[step.id] = position
                 if step.request:
                     self._by_request[step.request] = position
-            for step_call in request.step_calls:
-                by_call[step_call.call.id] = position
+            if subagents:
+                by_call.update({step_call.call.id: position for step_call in request.step_calls})
         self._starts = list(accumulate(starts, max))  # Clocks can run backwards.
         self._by_subagent: dict[str | None, int] = {
             subagent.id: by_call[subagent.parent_call_id]
-            for subagent in context.session.subagents
+            for subagent in subagents
             if subagent.parent_call_id in by_call
         }
 

@@ -8,7 +8,7 @@ from codeagent_eval.core.model.session import CallStatus, Step, ToolCall
 from codeagent_eval.sources.codex import changes, results, tools
 from codeagent_eval.sources.codex.records import Payload, Record
 from codeagent_eval.sources.codex.scripts import CodeModeScript
-from codeagent_eval.sources.values import integer, moment
+from codeagent_eval.sources.values import integer
 
 _POLLS = {"write_stdin": ("Process", "session_id"), "wait": ("Script", "cell_id")}
 # `exec_command` answers within 30 seconds of starting, even if its process goes on.
@@ -35,7 +35,7 @@ class Calls:
             return
         if call_id in self._reported and self._calls[call_id].name in ("exec_command", "apply_patch"):
             return  # older versions log a call after it has run
-        call = tools.requested(call_id, request, moment(record.timestamp))
+        call = tools.requested(call_id, request, record.at)
         step = self._reply(record)
         step.calls.append(call)
         self._calls[call_id] = call
@@ -71,7 +71,7 @@ class Calls:
         if (call := self._calls.get(call_id)) is None:
             if report.type not in (*tools.COMMAND_REPORTS, *tools.PATCH_REPORTS) or report.source == "user_shell":
                 return
-            call = self._calls[call_id] = tools.reported(call_id, report, started or moment(record.timestamp))
+            call = self._calls[call_id] = tools.reported(call_id, report, started or record.at)
             script = self._scripts[-1] if self._scripts else None
             if script and (call_id.startswith("exec-") or script.call.id in self._unanswered):
                 script.reported.append(call)
@@ -133,5 +133,4 @@ class Calls:
 
 
 def _elapsed(call: ToolCall, record: Record) -> int | None:
-    at = moment(record.timestamp)
-    return None if at is None or call.started_at is None else max(0, at - call.started_at)
+    return None if record.at is None or call.started_at is None else max(0, record.at - call.started_at)

@@ -6,7 +6,6 @@ from codeagent_eval.core.model.session import Step, StepKind
 from codeagent_eval.sources import harness_text
 from codeagent_eval.sources.codex import prompts
 from codeagent_eval.sources.codex.records import Record, text_of
-from codeagent_eval.sources.values import moment
 
 _SAME_WRITE_MS = 50
 
@@ -116,11 +115,11 @@ class Conversation:
 
     def note_input(self, record: Record) -> None:
         """Notes that the next request is sent after this record."""
-        self._asked_at = moment(record.timestamp)
+        self._asked_at = record.at
 
     def note_output(self, record: Record) -> None:
         """Notes that the model wrote this record, so its reply lasted until now."""
-        if (step := self._open_reply) is None or (at := moment(record.timestamp)) is None:
+        if (step := self._open_reply) is None or (at := record.at) is None:
             return
         if step.request is None:
             step.ended_at = at
@@ -137,7 +136,7 @@ class Conversation:
     def link(self, request: str | None, record: Record) -> None:
         """Links a request to its reply. Newer versions log a request's usage after the reply, and older ones before."""
         if request:
-            self._usage_logged_at = moment(record.timestamp)
+            self._usage_logged_at = record.at
         if request and self._reply_without_request:
             self._reply_without_request.request = request
             self._reply_without_request = None
@@ -176,7 +175,7 @@ class Conversation:
 
     def _append(self, step_id: str, record: Record, kind: StepKind, text: str) -> Step:
         self._ordinals[step_id] = record.ordinal or 0
-        self.steps.append(Step(id=step_id, kind=kind, timestamp=moment(record.timestamp), text=text))
+        self.steps.append(Step(id=step_id, kind=kind, timestamp=record.at, text=text))
         self.end_reply()
         return self.steps[-1]
 

@@ -6,7 +6,7 @@ from typing import Any
 from codeagent_eval.core.model.session import RequestFailure
 from codeagent_eval.sources.codex.records import Payload, Record
 from codeagent_eval.sources.requests import http_status, with_code
-from codeagent_eval.sources.values import moment, text
+from codeagent_eval.sources.values import text
 
 _ATTEMPT = re.compile(r"(?:Reconnecting|Re-connecting|retrying)\W{1,5}(\d{1,4})/\d", re.IGNORECASE)
 _NOT_OF_REQUESTS = ("thread_rollback_failed", "sandbox_error", "active_turn_not_steerable")
@@ -37,7 +37,7 @@ def failure_of(record: Record, model: str | None, step_id: str | None) -> Reques
     message = cause if cause and record.type == "stream_error" else f"{message_of(payload)} {cause}".strip()
     return RequestFailure(
         text=with_code(code, message),
-        timestamp=moment(record.timestamp),
+        timestamp=record.at,
         status=http_status(status),
         model=model,
         step_id=step_id,

@@ -12,7 +12,6 @@ from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.codex import files
 from codeagent_eval.sources.codex.records import Payload, Record, read_records
 from codeagent_eval.sources.codex.usage import Total, total_of
-from codeagent_eval.sources.values import moment
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}(?=-7[0-9a-f]{3}-[0-9a-f-]{17}\Z)")
 _BURST_GAP_MS = 200  # longer than writing a line takes, and shorter than a request
@@ -113,10 +112,9 @@ def _end_of_burst(path: Path) -> int:
     """Returns the first line that was not written in one burst with the start of the file."""
     previous = None
     for record in _records(path):
-        at = moment(record.timestamp)
-        if at is None or (previous is not None and abs(at - previous) > _BURST_GAP_MS):
+        if record.at is None or (previous is not None and abs(record.at - previous) > _BURST_GAP_MS):
             return record.line
-        previous = at
+        previous = record.at
     return _EVERYTHING
 
 

@@ -37,7 +37,7 @@ class PlanLimitLog:
                 plan=text(record.payload.rate_limits.get("plan_type")) or None,
             )
             for name, (record, window) in self._latest.items()
-            if (at := moment(record.timestamp))
+            if (at := record.at)
         ]
 
 

@@ -9,6 +9,7 @@ from msgspec import Raw, Struct
 
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.codex.record_types import KNOWN_TYPES
+from codeagent_eval.sources.values import moment
 
 Number = int | float | str | None
 
@@ -109,6 +110,8 @@ class Record(Struct, gc=False):
     type: str
     """This is the payload's type for items and events, whose names do not clash, and otherwise the line's."""
     timestamp: Number
+    at: int | None
+    """This is the timestamp in Unix milliseconds."""
     ordinal: int | None
     payload: Payload
 
@@ -134,7 +137,7 @@ def read_records(path: Path, damage: jsonl.Damage, bookmark: jsonl.Bookmark | No
         if not line.payload:
             if kind := line.type or ("session_meta" if line.id else None):
                 _count_if_unknown(kind, damage)
-                yield Record(number, kind, line.timestamp, None, line)
+                yield Record(number, kind, line.timestamp, moment(line.timestamp), None, line)
         elif line.type in _TYPES:
             is_wrapper = line.type in _WRAPPERS
             data = bytes(line.payload)
@@ -149,7 +152,7 @@ def read_records(path: Path, damage: jsonl.Damage, bookmark: jsonl.Bookmark | No
             else:
                 kind = payload.type if is_wrapper else line.type
                 _count_if_unknown(payload.item.type if kind == "item_completed" and payload.item else kind, damage)
-                yield Record(number, kind or "", line.timestamp, line.ordinal, payload)
+                yield Record(number, kind or "", line.timestamp, moment(line.timestamp), line.ordinal, payload)
         else:
             _count_if_unknown(line.type, damage)
 

@@ -12,10 +12,11 @@ from codeagent_eval.sources import blocked_calls, jsonl
 from codeagent_eval.sources.codex.records import Number, Part, text_of
 
 _HEADER_STARTS = ("Chunk ID:", "Wall time", "Exit code:", "Process ", "Script ")
-_OUTPUT_LINE = re.compile(r"^Output:\r?(?:\n|\Z)", re.MULTILINE)
-_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,12})\b", re.MULTILINE)
-_RUNNING = re.compile(r"^(Process|Script) running with (?:session|cell) ID (\S+)", re.MULTILINE)
-_WALL_TIME = re.compile(r"^Wall time:? (\d{1,9}(?:\.\d+)?) seconds", re.MULTILINE)
+# A pattern that starts with a plain character is found far more quickly than one that starts with `^`.
+_OUTPUT_LINE = re.compile(r"Output:(?<![^\n]Output:)\r?(?:\n|\Z)")
+_EXIT = re.compile(r"\n(?:Exit code:|Process exited with code) (-?\d{1,12})\b")
+_RUNNING = re.compile(r"\n(Process|Script) running with (?:session|cell) ID (\S+)")
+_WALL_TIME = re.compile(r"\nWall time:? (\d{1,9}(?:\.\d+)?) seconds")
 _REFUSAL = re.compile(
     r"(?:Wall time.*\n)?(?:aborted by user|aborted\s*\Z|(?:exec command |patch )?rejected by user)"
     r"|user (?:cancelled|rejected) MCP tool call"
@@ -106,11 +107,12 @@ def _from_header(text: str, kind: ToolKind) -> CallResult:
     # Only above the `Output:` line: a command can print anything.
     divider = _OUTPUT_LINE.search(text)
     header, body = (text[: divider.start()], text[divider.end() :]) if divider else (text, text)
-    wall = _WALL_TIME.search(header)
+    lines = f"\n{header}"
+    wall = _WALL_TIME.search(lines)
     result = CallResult(body, CallStatus.UNKNOWN, round(float(wall[1]) * 1000) if wall else None, has_header=True)
-    if code := _EXIT.search(header):
+    if code := _EXIT.search(lines):
         result.status = by_exit_code(int(code[1]))
-    elif running := _RUNNING.search(header):
+    elif running := _RUNNING.search(lines):
         result.running = f"{running[1]} {running[2]}"
     elif header.startswith("Script failed"):
         result.status = denial(body.rpartition("Script error:")[2].strip()) or CallStatus.FAILED

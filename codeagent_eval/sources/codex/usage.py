@@ -6,7 +6,7 @@ from msgspec import structs
 
 from codeagent_eval.core.model.session import Tokens, Usage
 from codeagent_eval.sources.codex.records import Counts, Payload, Record
-from codeagent_eval.sources.values import count, mapping, moment, pricing_option
+from codeagent_eval.sources.values import count, mapping, pricing_option
 
 Total = tuple[int, ...]
 """It holds the input, cached, written and output tokens and their total, as Codex counts them."""
@@ -124,7 +124,7 @@ class UsageCounter:
             tokens=Tokens(max(0, prompt - read - written), output, read, written),
             model=record.payload.model or self._model,
             provider=self._provider,
-            timestamp=moment(record.timestamp),
+            timestamp=record.at,
             companion=self._companion,
             tier=pricing_option(record.payload.service_tier) if record.payload.service_tier else self._tier,
             searches=max(self._unbilled_searches.values(), default=0),
