@@ -38,3 +38,17 @@ def test_a_failed_write_is_explained_and_leaves_the_connection_usable(tmp_path):
             add(store, "kept")
     with database.reading(path) as store:
         assert collections.names(store) == ["kept"]
+
+
+def test_a_repeated_query_is_built_once_for_all_connections(tmp_path):
+    builds = []
+
+    def named_collections():
+        builds.append(1)
+        return CollectionRow.select(CollectionRow.name).where(CollectionRow.name.in_(database.named_list("names")))
+
+    for name in ("first", "it's second"):
+        with database.writing(tmp_path / "library.db") as store:
+            add(store, name)
+            assert store.repeat(named_collections, names=database.as_list([name])) == [(name,)]
+    assert len(builds) == 1
