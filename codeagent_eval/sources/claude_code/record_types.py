@@ -8,7 +8,7 @@ _SETTINGS_AND_LABELS = """
 _BOOKKEEPING = """
     file-history-snapshot file-history-delta attribution-snapshot queue-operation last-prompt history-suppression
     content-replacement marble-origami-commit marble-origami-snapshot speculation-accept task-summary
-    api-request api-request-shape api-request-blob api_system ended-by-model
+    api-request api-request-shape api-request-blob api-request-route api_system call-started ended-by-model
 """
 _LINKS = """
     bridge-session frame-link continued-in relocated fork-context-ref observer-ref artifact-comment-monitor
