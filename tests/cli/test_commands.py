@@ -82,7 +82,7 @@ def test_tables_for_people_hold_no_escape_codes(cli, judge):
 
 def test_with_no_sessions_it_says_where_it_looked(cli, write_settings):
     write_settings(disabledAgents=["claude-code"])
-    assert "~/.code-agent/code-agent.db" in cli("sessions").out
+    assert str(Path("~/.code-agent/code-agent.db")) in cli("sessions").out
     assert cli.json("sessions") == []
     assert "--demo" in cli.error("evaluate")
 
@@ -126,5 +126,5 @@ def test_the_wheel_runs_away_from_the_checkout(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
     command = [sys.executable, "-m", "codeagent_eval", "sessions", "--demo", "--json"]
-    listed = subprocess.run(command, cwd=tmp_path / "site", capture_output=True, text=True, check=True).stdout
+    listed = subprocess.run(command, cwd=tmp_path / "site", capture_output=True, encoding="utf-8", check=True).stdout
     assert str(tmp_path / "site" / "codeagent_eval" / "resources" / "demo") in listed

@@ -290,6 +290,7 @@ def test_a_program_is_found_off_the_path_with_the_newest_node_and_never_in_the_w
 )
 def test_a_windows_shim_is_read_and_never_run(home, monkeypatch, last_line, command):
     monkeypatch.setattr(programs, "IS_WINDOWS", True)
+    monkeypatch.setenv("PATH", "")
     npm = home / "AppData/Roaming/npm"
     (npm / "node_modules/a").mkdir(parents=True)
     for name in (

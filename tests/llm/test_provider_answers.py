@@ -116,7 +116,10 @@ def test_claudes_blocks_go_back_in_order_and_its_history_is_cached(call, server)
 def test_an_untrusted_certificate_names_the_variable_that_mends_it(model_process, tmp_path, monkeypatch):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     subject = "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"
-    order = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, "-keyout", key, "-out", certificate]
+    configuration = tmp_path / "openssl.cnf"  # Not every build finds its own.
+    configuration.write_text("[req]\ndistinguished_name = name\n[name]\n")
+    files = "-config", configuration, "-keyout", key, "-out", certificate
+    order = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, *files]
     subprocess.run(order, check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
