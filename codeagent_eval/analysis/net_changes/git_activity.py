@@ -28,7 +28,7 @@ _CURRENT_BRANCH = re.compile(
     r"|## (?!HEAD \(|No commits )([^\s.]+(?:\.[^\s.]+)*)\.\.\.\S)",
     re.MULTILINE,
 )
-_JSON_OUTPUT = re.compile(r'"exit_code":[^{}]{0,200}?"output": ?("(?:[^"\\]|\\.)*+")')
+_JSON_OUTPUT = re.compile(r'"exit_code":[^{}]{0,200}?"output": ?("(?:[^"\\]|\\.|(?!))*+")')
 _HASH = re.compile(r"[0-9a-f]{7,64}")
 
 

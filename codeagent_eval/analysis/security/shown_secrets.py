@@ -8,7 +8,7 @@ VALUE = r"[\"']?(?![$<{*\[]|your|changeme|xxx|true|false|null)[^\s\"']{6,}"
 """This matches a value that is neither a placeholder nor too short to be a secret."""
 
 _LONGEST_OUTPUT = 20_000
-_LINE_NUMBER = r"(?:\d*+(?:[^\S\n]|→))*+"
+_LINE_NUMBER = r"(?:\d*+(?:[^\S\n]|→)|(?!))*+"
 # A bare key has digits in it, and is no path.
 _BARE_KEY = rf"^{_LINE_NUMBER}(?!/|[a-z_-]+/[a-z_-]+/)(?=[a-z_+/=-]*\d)[\w+/=-]{{32,}}$"
 _SECRET = (

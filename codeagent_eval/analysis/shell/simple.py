@@ -15,8 +15,8 @@ from codeagent_eval.core.text.lazy_pattern import lazy_pattern
 _GAP = "\0"
 """This stands where a piece was taken out."""
 _VARIABLE = r"\$(?:[A-Za-z_]\w*+(?![^\0-\x7f])|\?|\{[A-Za-z_]\w*+\})"
-_SUBSTITUTION = r"""\$\((?!\s*\))(?:[^()'"`\\#]++|'[^']*+'|"(?:[^"`\\$]++|\$(?!\())*+")++\)"""
-_DOUBLE_QUOTED = rf'"(?:[^"$`\\]++|\\.|{_VARIABLE}|{_SUBSTITUTION})*+"'
+_SUBSTITUTION = r"""\$\((?!\s*\))(?:[^()'"`\\#]++|'[^']*+'|"(?:[^"`\\$]++|\$(?!\()|(?!))*+"|(?!))++\)"""
+_DOUBLE_QUOTED = rf'"(?:[^"$`\\]++|\\.|{_VARIABLE}|{_SUBSTITUTION}|(?!))*+"'
 _COMMENT_OR_CONTINUATION = r"#(?<!\S#)[^\n]*+\n|\\(?<= \\)\n"
 # Any other quote, expansion or escape takes all the rest, so that the search does not fail again and again.
 _UNKNOWN = r'".*|\$.*|\\.*'
@@ -27,8 +27,8 @@ _EXPANDED = lazy_pattern(rf"(?as)\\.|{_VARIABLE}|{_SUBSTITUTION}")
 
 _WORD = r"[\w./:,+*?@%~^\0-][\w./:,=+*?@%~^\0-]*+"
 _REDIRECT = rf"[12]?>&[12]|(?:[12&]?>>?|<) *+{_WORD}"
-_COMMAND = rf"{_WORD}(?:[ \t]++{_WORD}(?![<>]))*+(?:[ \t]++(?:{_REDIRECT}))*+[ \t]*+"
-_SCRIPT = lazy_pattern(rf"[ \t\n]*+(?:{_COMMAND}(?:(?:&&|\|\|?)[ \t\n]*+(?!\Z)|[;\n][ \t\n]*+|\Z))*+")
+_COMMAND = rf"{_WORD}(?:[ \t]++{_WORD}(?![<>])|(?!))*+(?:[ \t]++(?:{_REDIRECT})|(?!))*+[ \t]*+"
+_SCRIPT = lazy_pattern(rf"[ \t\n]*+(?:{_COMMAND}(?:(?:&&|\|\|?)[ \t\n]*+(?!\Z)|[;\n][ \t\n]*+|\Z)|(?!))*+")
 _MORE_THAN_WORDS = lazy_pattern(r"[^\w \t./:,=+*?@%~|;&-]")
 _OPERATOR = lazy_pattern(r"(&&|\|\|?|;|\n)")
 _REDIRECTS = lazy_pattern(r"[ \t]([12&]?)(>[>&]?|<) *+(\S+)")

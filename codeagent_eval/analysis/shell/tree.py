@@ -15,7 +15,7 @@ _ONE_LINE = frozenset(
 )
 _REPAIRS = 3
 # So many operators in a row are either quoted or junk, from which the grammar takes quadratic time to recover.
-_RUN_OF_OPERATORS = lazy_pattern(rb"""(?:[<>()][^\s'"`$\\<>()|]{0,20}+){100,}+""")
+_RUN_OF_OPERATORS = lazy_pattern(rb"""(?:[<>()][^\s'"`$\\<>()|]{0,20}+|(?!)){100,}+""")
 _OPERATORS_KEPT = 100
 
 

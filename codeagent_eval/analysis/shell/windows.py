@@ -15,15 +15,15 @@ _ROOT = r"(?:[C-Zc-e]:|\.\.?|~|\$env:\w+|\$\w+(?!\\[nrt])|%\w+%|\\\\[\w.$-]+)"
 _NAME = r"[\w.*$@+-]"
 # In a POSIX script `r\m` is `rm`, so a relative path must have longer names than that.
 _BARE_PATH = lazy_pattern(
-    rf"(?:[\w-]++=)?(?:(?:{_ROOT}|[a-zA-Z]:)(?:\\{_NAME}*+)++|[\w.-]{{3,}}+(?:\\{_NAME}{{2,}}+)++\\?)(?:::\S*)?"
+    rf"(?:[\w-]++=)?(?:(?:{_ROOT}|[a-zA-Z]:)(?:\\{_NAME}*+|(?!))++|[\w.-]{{3,}}+(?:\\{_NAME}{{2,}}+|(?!))++\\?)(?:::\S*)?"
 )
 _QUOTED_PATH = lazy_pattern(rf"{_ROOT}\\(?:{_NAME}{{2}}[^\n]*)?|[^\n]*\.(?:exe|bat|cmd|ps1)", re.I)
 _TOKEN = lazy_pattern(
     r"""
     # Passing over many plain words at once saves time.
-    (?:(?:(?!try|finally)[\w./$-][\w./=:,$-]*+ | '[^'\\]*+' | "[^"\\]*+" | [|=](?![ \t]*+&))[ ]++)++
+    (?:(?:(?!try|finally)[\w./$-][\w./=:,$-]*+ | '[^'\\]*+' | "[^"\\]*+" | [|=](?![ \t]*+&))[ ]++|(?!))++
     | @(?P<mark>['"])\n(?P<here>.*?)(?:\n(?P=mark)@|\Z)
-    | (?P<quoted>'[^']*+' | "[A-Za-z]:\\[^"\n]*+" | "(?:[^"\\]++|\\.)*+")
+    | (?P<quoted>'[^']*+' | "[A-Za-z]:\\[^"\n]*+" | "(?:[^"\\]++|\\.|(?!))*+")
     | (?P<comment>(?<![^\s;])\#[^\n]*+)
     | (?P<encoding>(?:try\s*+\{\s*+)?\[Console\]::\w+Encoding\s*+=[^;\n}]*+(?:\}\s*+catch\s*+\{\s*+\})?;?)
     | (?P<guard>[;\n]\s{0,20}+if\s*+\(\s*+(?:\$LASTEXITCODE(?:\s-ne\s0)?|(?:-not\s|!)\$\?)\s*+\)
@@ -34,7 +34,7 @@ _TOKEN = lazy_pattern(
     | (?P<before_call>(?:\A|[\n;{(=]|&&|\|)[ \t]*+)&(?=[ '".$])
     | (?P<discard>[\d*]?>\s?(?:\$null|nul)\b)
     | (?P<continued>`\n)
-    | (?P<word>(?:[^\s'"`;&|<>(){}\\]++|\\["']?)++)
+    | (?P<word>(?:[^\s'"`;&|<>(){}\\]++|\\["']?|(?!))++)
     """,
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )

@@ -16,7 +16,7 @@ from codeagent_eval.core.redaction.scan import GUTTER, Span, line_end, line_star
 from codeagent_eval.core.redaction.secret_values import is_secret_value
 
 _IDENTIFIER = r"[&*!(\[{]*(?:\.\.\.)?[A-Za-z_$][\w$]*+"
-_EXPRESSION = rf"{_IDENTIFIER}(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*+)*+[!?]?(?P<arguments>[(\[<{{|,;)].*)?"
+_EXPRESSION = rf"{_IDENTIFIER}(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*+|(?!))*+[!?]?(?P<arguments>[(\[<{{|,;)].*)?"
 _WELL_KNOWN_OBJECT = (
     r"[&*!(]*\$?(?i:self|this|cls|process|os|env|import|config|cfg|conf|settings|args|opts|options|params|props|req"
     r"|request|res|response|ctx|data|form|body|user|var|local|secrets|z|models|types)(?:\??\.|->)"

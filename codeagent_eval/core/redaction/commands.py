@@ -86,7 +86,7 @@ _AFTER_A_USER = r" -(?:[uU]|-user(?:name)?)[ =]\S{1,100}(?: -\w \S{1,100}){0,3}?
 _FLAG_OR_BLANK = rf"-[\w-]*|{USAGE_PLACEHOLDER}"
 _LOGIN_PROGRAM = r"\b(?:docker|podman|az|oc|cf|registry) $"
 _HEREDOC = r"<<(?:< *|-? ?['\"]?\w{1,20}['\"]?[^\n]{0,200}\n)"
-_BARE = r"""(?:[^\s"'`;|&\\]|[;|&](?=[^\s;|&])|\\[^\snrt"]){1,4000}+"""
+_BARE = r"""(?:[^\s"'`;|&\\]|[;|&](?=[^\s;|&])|\\[^\snrt"]|(?!)){1,4000}+"""
 
 
 def _by_word() -> dict[bytes, list[tuple[str, str]]]:
@@ -186,7 +186,7 @@ def _input_lines(text: str, at: int) -> Iterator[Span]:
     if not (value := _word_at(text, at)):
         return
     takes_user = "chpasswd" in text[max(0, at - 40) : value.span[1] + 80]
-    for line in pattern(r"(?:\\n)*+((?:(?!\\n).)+)").finditer(text, *value.span):
+    for line in pattern(r"(?:\\n|(?!))*+((?:(?!\\n).)+)").finditer(text, *value.span):
         start, end = line.span(1)
         start += line[1].find(":") + 1 if takes_user else 0
         if _is_password(text[start:end], is_sure=True):

@@ -30,7 +30,7 @@ _PLACE = (
     r"|[\w./-]+\.(?:[jt]sx?|py|go|rs|md|json|ya?ml|toml|txt|sh|pem|key|env|html|css|sql|log|csv|java|rb"
     r"|com|org|net|io|dev|test|local|internal)(?::[\d:-]+)?"
 )
-_ACCESS = r"[&*!(\[{]*(?:\.\.\.)?[A-Za-z_$][\w$]*+(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*+)++[!?]?(?:[\W].*)?"
+_ACCESS = r"[&*!(\[{]*(?:\.\.\.)?[A-Za-z_$][\w$]*+(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*+|(?!))++[!?]?(?:[\W].*)?"
 _CALL = r"[&*!(\[\]{]*[A-Za-z_$][\w$]*+!?[(\[<{].*"
 # The digits in these do not make a password.
 _TECHNICAL = (

@@ -17,7 +17,7 @@ _TAKES_A_SECRET = (
 )
 _CALL = (
     rf"(?i)(?:(?P<login>{_LOGS_IN})|{_TAKES_A_SECRET})(?:\(|(?:(?<=auth)|(?<=credentials)) ?[=:] ?[(\[])"
-    r"(?P<arguments>(?:\s{0,40}[^\s()\]]|\([^()\n]{0,80}\)|\](?=[,)])){0,300}+)"
+    r"(?P<arguments>(?:\s{0,40}[^\s()\]]|\([^()\n]{0,80}\)|\](?=[,)])|(?!)){0,300}+)"
 )
 _SENTENCE_WORDS = frozenset(
     b"login logins log logged logging sign signin creds credentials account authenticate ssh unlock".split()

@@ -9,7 +9,7 @@ _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
     # The match runs to the end marker. If there is none, it runs as far as the lines of base64 go.
     r"(?:(?:(?!-----BEGIN)[^;|&$]){0,7000}?-----END [A-Z0-9 ]{0,60}-----"
-    r"|(?:(?:\\[nr]|\s|\d+[→\t])++[A-Za-z0-9+/=]{16,}+)*)"
+    r"|(?:(?:\\[nr]|\s|\d+[→\t]|(?!))++[A-Za-z0-9+/=]{16,}+)*)"
 )
 # This matches the lines of a private key that were numbered, or whose start was cut off.
 _KEY_LINES = (

@@ -13,7 +13,7 @@ _HEADING = r"""["'`*]{0,2}[\w\u4e00-\u9fff#][\w\u4e00-\u9fff ./()#-]{0,40}["'`*]
 _RULE = r"[\s|:+=─┼├┤│-]*"
 _ALIGNED = "  "
 _INSERTED = r"(?i)[\w`\", ]{0,300}\)\s{0,20}values\s{0,20}"
-_SQL_VALUE = r"\s*('(?:[^'\n]|'')*+'|\"[^\"\n]*\"|[\w.$?:-]+(?:\([^()\n]{0,200}\))?)\s*([,)])"
+_SQL_VALUE = r"\s*('(?:[^'\n]|''|(?!))*+'|\"[^\"\n]*\"|[\w.$?:-]+(?:\([^()\n]{0,200}\))?)\s*([,)])"
 
 
 class _Header(NamedTuple):
@@ -80,7 +80,7 @@ def _cells(text: str, start: int, end: int, separator: str) -> list[Span]:
     if separator == _ALIGNED:
         return [match.span() for match in pattern(r"\S+(?: \S+)*").finditer(text, start, end)]
     cells = []
-    cell = pattern(rf' *+("(?:[^"\n]|"")*+"(?= *(?:[{separator}\r]|$))|(?:\\\||[^{separator}])*+) *')
+    cell = pattern(rf' *+("(?:[^"\n]|""|(?!))*+"(?= *(?:[{separator}\r]|$))|(?:\\\||[^{separator}]|(?!))*+) *')
     while start <= end and (match := cell.match(text, start, end)):
         cells.append((match.start(1), match.start(1) + len(match[1].rstrip())))
         start = match.end() + 1

@@ -20,7 +20,7 @@ _ENVELOPE_FILE = lazy_pattern(rf"^({ENVELOPE_FILE_HEADING})(.+?)\r?$", re.MULTIL
 _UNIFIED_FILE = lazy_pattern(r"^--- (?:a/)?([^\t\n]++).*\n\+\+\+ (?:b/)?([^\t\n]+).*$", re.MULTILINE)
 _NAMED_PATH = lazy_pattern(rf"^(?:{ENVELOPE_FILE_HEADING}|{_MOVE_HEADING})(.+?)\r?$", re.MULTILINE)
 _MOVE = lazy_pattern(rf"^\*\*\* Update File: (.+?)\r?\n{_MOVE_HEADING}(.+?)\r?$", re.MULTILINE)
-_ONE_NEW_FILE = lazy_pattern(r"\s*\*\*\* Begin Patch\n\*\*\* Add File: .*\n((?:\+.*\n)*+)\*\*\* End Patch\s*")
+_ONE_NEW_FILE = lazy_pattern(r"\s*\*\*\* Begin Patch\n\*\*\* Add File: .*\n((?:\+.*\n|(?!))*+)\*\*\* End Patch\s*")
 _ANY_HEADING = lazy_pattern(rf"{ENVELOPE_FILE_HEADING}|{_MOVE_HEADING}|diff --git |--- \S|\+\+\+ \S")
 _SECTION_START = lazy_pattern(rf"^(?={ENVELOPE_FILE_HEADING}|diff --git )", re.MULTILINE)
 _NUMBERED_HEADING = lazy_pattern(r"^@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,\d+)? @@.*\n", re.MULTILINE)

@@ -21,7 +21,7 @@ MAX_LINES = MAX_BRACKETS = 2_000_000
 MAX_COLUMNS = 200
 T = TypeVar("T")
 # A table's title may start with a bracket. JSON under a comment or a fence is still JSON, and is refused as that.
-_JSON_START = re.compile(r'\s*+(?:(?://|/\*|#|```).*+\s*+){0,100}+(?:\{|\[\s*+(?:[\[\]{"/]|\d++\s*+,|\Z))')
+_JSON_START = re.compile(r'\s*+(?:(?://|/\*|#|```).*+\s*+|(?!)){0,100}+(?:\{|\[\s*+(?:[\[\]{"/]|\d++\s*+,|\Z))')
 _GAP = re.compile(r"[\s\ufeff]*")
 
 

@@ -16,7 +16,7 @@ from codeagent_eval.core.model.session import ToolCall
 from codeagent_eval.sources import jsonl
 from codeagent_eval.sources.antigravity.files import Files
 
-_TITLE = re.compile(rb'(?:^|\s)title:\s*"((?:[^"\\]|\\.)*+)"')
+_TITLE = re.compile(rb'(?:^|\s)title:\s*"((?:[^"\\]|\\.|(?!))*+)"')
 _LONGEST_ANNOTATIONS = 2**16
 _OWN_FOLDER = re.compile(r"[/\\]\.gemini[/\\]antigravity")
 _DRIVE = re.compile(r"/[A-Za-z]:")

@@ -13,7 +13,7 @@ from codeagent_eval.sources.tools import make_call
 
 _LITERAL_COMMAND = re.compile(
     r"""tools\.(exec_command|shell_command)\(\s*\{[^{}]{0,500}?\b(?:cmd|command)["']?\s*:\s*"""
-    r"""(["'`])((?:\\.|(?!\2)[^\\])*+)\2\s*[,}]""",
+    r"""(["'`])((?:\\.|(?!\2)[^\\]|(?!))*+)\2\s*[,}]""",
     re.DOTALL,
 )
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\.", re.DOTALL)

@@ -14,7 +14,7 @@ USUAL_NAME = lazy_pattern(r"session-\d{4}-\d\d-\d\d[Tt]\d\d-\d\d-[\w-]{1,8}\.jso
 _START_BYTES = 2**14
 # Qwen Code is a fork that kept the header and the file names.
 _QWEN_MESSAGE = lazy_pattern(rb'"type"\s*:\s*"qwen"')
-_TOP_LEVEL = lazy_pattern(rb'\{(?:[^"{}\[\]]++|"(?:[^"\\]++|\\.)*+")*+')
+_TOP_LEVEL = lazy_pattern(rb'\{(?:[^"{}\[\]]++|"(?:[^"\\]++|\\.|(?!))*+"|(?!))*+')
 _HEADER_KEY = lazy_pattern(rb'"(sessionId|projectHash|startTime|lastUpdated)"\s*:')
 
 

@@ -17,7 +17,7 @@ from codeagent_eval.core.text.cleaning import file_name, printable
 _PATH_KEY = re.compile(r"(?:path|file|file_?name)s?$|^(?:glob|include)$", re.IGNORECASE)
 _CONTENT_KEY = re.compile(r"content|text|str|patch|diff|input|data|body|^old|^new", re.IGNORECASE)
 _HEREDOC = r"(?ms)^([^\n]*?<<-? ?\\?['\"]?(\w+)['\"]?[^\n]*+\n?)(.*?)(^[ \t]*+\2\r?$|\Z)"
-_WORD = r"""(?:"(?:[^"\\]|\\.)*+"?|'[^']*'|\d?>&\d|[^\s;|&"'])+|[;|&\n]+"""
+_WORD = r"""(?:"(?:[^"\\]|\\.|(?!))*+"?|'[^']*'|\d?>&\d|[^\s;|&"'])+|[;|&\n]+"""
 _VIEWERS = frozenset(
     {"cat", "head", "tail", "less", "more", "bat", "nl", "tac", "type", "get-content", "gc", "strings", "sort", "uniq"}
     | {"cut", "tr", "base64", "xxd", "od", "diff"}

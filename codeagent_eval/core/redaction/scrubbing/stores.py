@@ -47,8 +47,8 @@ _METADATA = (
     r"|user|login|email|level|policies|keychain|class|protocol|by|error|warning|status|manager"
     r"|operation)(?-i:(?<![a-z]at))"
 )
-_NESTED_FIELD = r"""\\"([\w.-]{1,80})\\": ?\\"((?:(?!\\"[,}\s]).){1,4000}+)"""
-_JSON_FIELD = r'"([\w. /-]{1,80})": ?"((?:[^"\\\n]|\\.){1,8000}+)"'
+_NESTED_FIELD = r"""\\"([\w.-]{1,80})\\": ?\\"((?:(?!\\"[,}\s]).|(?!)){1,4000}+)"""
+_JSON_FIELD = r'"([\w. /-]{1,80})": ?"((?:[^"\\\n]|\\.|(?!)){1,8000}+)"'
 _ROW = r"[ \t│|-]*+([\w.-]{1,80})(?: ?= ?(?!=|$)|: +|[ \t]*[│|] +|\t| {2,})[ \t]*+(\S.*)"
 _GO_MAP_ENTRY = r"(?:map\[|(?<= ))([\w.-]+):([\w+/=]+)"
 _ID = r"arn:|\d{4}-\d\d-\d\d"
