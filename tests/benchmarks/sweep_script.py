@@ -134,11 +134,11 @@ class Sweep:
 def sweeping(desktop, timings):
     sweep, no_browser = Sweep(desktop, timings), NoBrowser()
     QDesktopServices.setUrlHandler("file", no_browser, "ignore")
-    desktop.workers.failed.disconnect()  # The driver would exit, but some commands rightly fail, as without a project.
-    desktop.workers.failed.connect(desktop.window.toast.warn)
     menus = sweep.commands.menus
     timings["menus"] = [MENU_BAR, *menus]
     yield from sweep.start()
+    desktop.workers.failed.disconnect()  # The driver would exit, but some commands rightly fail, as without a project.
+    desktop.workers.failed.connect(desktop.window.toast.warn)
     for name in filter(None, os.environ.get(ONLY_VARIABLE, "").split(",")):
         commands = [] if name == MENU_BAR else menus.get(name) or [sweep.commands.commands[name]]
         for temperature in ("cold", "warm"):

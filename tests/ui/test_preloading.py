@@ -27,6 +27,7 @@ def test_the_monitor_opens_on_the_listed_summaries_and_catches_up_with_what_came
     simple_log("late", start=START + 60_000).write(projects)
     ui.window.commands.run("refresh")
     ui.wait(lambda: len(ui.session_state.listing.sessions) == 2)
+    ui.session_state.scanner.stop()  # or the watcher could have the list read again
     ui.settle()
 
     spend_reads.clear()
