@@ -1,7 +1,5 @@
 """Defines the `bulk` command."""
 
-import shlex
-
 import click
 from msgspec import structs
 
@@ -12,6 +10,7 @@ from codeagent_eval.cli.judging import JudgeFlags, print_dry_run, with_judge_fla
 from codeagent_eval.cli.options import choice, count_option, option
 from codeagent_eval.cli.tables import sections, table
 from codeagent_eval.core.base.errors import AppError
+from codeagent_eval.core.base.programs import command_line
 from codeagent_eval.core.model.evaluation import Tier
 from codeagent_eval.core.model.summary import Summary
 from codeagent_eval.core.text.cleaning import one_line
@@ -116,7 +115,7 @@ def _how_to_resume(context: CommandContext) -> str:
         flags.append("--demo")
     elif scope.lab:
         flags.append("--lab")
-    command = shlex.join(["codeagent-eval", "bulk", "--resume", *flags])
+    command = command_line(["codeagent-eval", "bulk", "--resume", *flags])
     return tr("The rest stay in the queue: run `{command}`, or the same with --cancel.", command=command)
 
 

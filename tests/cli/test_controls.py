@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from codeagent_eval.export.reports import to_json
 from tests.support.claude_log import ClaudeLog
+from tests.support.platforms import needs_posix_files
 
 CONTROLS = "\x1b\x7f\x85\x9b\x9d\u061c\u200e\u200f\u2028\u2029\u202a\u202e\u2066\u2069"
 RAW = re.compile(f"[{CONTROLS}]")
@@ -21,6 +22,7 @@ def test_json_is_safe_to_print_and_decodes_unchanged(text):
     assert json.loads(printed) == {text: [text]}
 
 
+@needs_posix_files
 def test_no_command_on_sessions_prints_them(cli, projects, judge):
     for name in ("one", "two"):
         log = ClaudeLog(name + ODD, cwd=f"/home/{ODD}").user(f"Fix {ODD}").tool(f"Tool{ODD}", ODD, True)

@@ -18,7 +18,9 @@ LOCATING = {"reader", "locations", "files", "layout", "shape", "cowork"}
 
 
 def modules_loaded_by(*arguments):
-    run = subprocess.run([sys.executable, "-c", LIST_MODULES, *arguments], capture_output=True, text=True, check=True)
+    run = subprocess.run(
+        [sys.executable, "-c", LIST_MODULES, *arguments], capture_output=True, encoding="utf-8", check=True
+    )
     return {name.removeprefix("codeagent_eval.") for name in run.stderr.split()}
 
 
@@ -62,7 +64,7 @@ import codeagent_eval.sources.registry
 for name, module in list(sys.modules.items()):
     if name.startswith("codeagent_eval.sources.") and name.count(".") > 2:
         print(*(f"{name}.{key}" for key, value in vars(module).items() if isinstance(value, re.Pattern)))"""
-    run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, encoding="utf-8", check=True)
     assert (run.stdout.count("\n") > 15, run.stdout.split()) == (True, [])
 
 

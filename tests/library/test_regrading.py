@@ -104,7 +104,7 @@ def test_usage_loads_no_detector(cli, projects):
     failing_log().write(projects)
     cli.sessions()
     run = subprocess.run(
-        [sys.executable, "-X", "importtime", *cli.command[1:], "usage"], capture_output=True, text=True
+        [sys.executable, "-X", "importtime", *cli.command[1:], "usage"], capture_output=True, encoding="utf-8"
     )
     assert "Total" in run.stdout
     assert [

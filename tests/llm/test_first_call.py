@@ -148,7 +148,7 @@ def test_calls_that_time_out_stop_at_the_highest_cost(use, cli, server):
     assert 0 < sum(call.max_tokens for call in server.calls) * 10e-6 <= highest
 
 
-def test_a_lab_run_stops_at_its_highest_cost(use, cli, server, tmp_path):
+def test_a_lab_run_stops_at_its_highest_cost(use, cli, server, tmp_path, backend):
     use("zai", Reply(gate=threading.Event()), judge={"timeoutSeconds": 0.5}, prices={"zai/glm-5.3": FREE_PROMPTS})
     order = "lab", "code", str(write_suite(tmp_path)), "--model", "zai/glm-5.3", "--yes"
     highest = cli.json(*order, "--dry-run")["estimatedCostUsd"]

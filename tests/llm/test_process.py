@@ -55,7 +55,7 @@ def test_a_whole_run_touches_only_the_judge_and_prints_only_json(cli, judge, pro
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
     run = subprocess.run(
-        [*cli.command, "evaluate", "--json"], env=environment, capture_output=True, text=True, check=True
+        [*cli.command, "evaluate", "--json"], env=environment, capture_output=True, encoding="utf-8", check=True
     )
     assert run.stdout == cli("show", cli.json("history")[0]["id"], "--json").out
     assert set((tmp_path / "hosts").read_text().split()) == {"127.0.0.1"}

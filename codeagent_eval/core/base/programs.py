@@ -64,6 +64,14 @@ def _numbers_in(path: Path) -> list[int]:
     return [int(number) for number in re.findall(r"[0-9]+", str(path))]
 
 
+def command_line(words: Iterable[str]) -> str:
+    """Returns a command for the user to type, quoted for this system's shells."""
+    import shlex
+    import subprocess
+
+    return subprocess.list2cmdline(words) if IS_WINDOWS else shlex.join(words)
+
+
 def windows_program(*parts: str) -> str:
     """Returns the full path of a program that is part of Windows."""
     return str(Path(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", *parts))

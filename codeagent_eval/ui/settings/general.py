@@ -1,8 +1,5 @@
 """Defines the Settings tab for the language, the theme, the global shortcut and starting at login."""
 
-import shlex
-import subprocess
-import sys
 from typing import Any
 
 from PySide6.QtCore import QKeyCombination, Qt
@@ -10,6 +7,7 @@ from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QComboBox, QKeySequenceEdit, QLayout, QLineEdit, QWidget
 
 from codeagent_eval.core.base.desktop import own_command
+from codeagent_eval.core.base.programs import command_line
 from codeagent_eval.core.config.settings import Settings
 from codeagent_eval.core.text import languages
 from codeagent_eval.core.text.i18n import tr, tr_in
@@ -107,8 +105,7 @@ class GeneralPage(QWidget):
         return lines
 
     def _manual_shortcut(self) -> QLayout:
-        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-        self.command = QLineEdit(join([*own_command(), "gui", "--evaluate-current"]), readOnly=True)
+        self.command = QLineEdit(command_line([*own_command(), "gui", "--evaluate-current"]), readOnly=True)
         self.command.setAccessibleName(tr("Command"))
         self.command.setCursorPosition(0)
         copy = Button(tr("Copy"))
