@@ -5,6 +5,7 @@ every three characters with their places, and `pairs` has every one or two, whic
 """
 
 import sqlite3
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -180,6 +181,8 @@ def opened(path: Path) -> Iterator[SearchIndex]:
             _lay_out(database)
         yield SearchIndex(database)
     except (peewee.PeeweeException, sqlite3.Error, OSError) as error:
+        # A cursor in the traceback would keep the file open, and Windows could then not delete it.
+        traceback.clear_frames(error.__traceback__)
         database.close()
         if isinstance(error, OSError) or any(words in str(error) for words in _NOT_DAMAGE):
             message = tr("Cannot use the search index {path}: {reason}. Check its permissions and the free disk space.")
