@@ -23,8 +23,10 @@ def copies(context: CommandContext, delete: bool) -> None:
     if delete and is_on:
         raise InputError(tr("Turn off `keepTranscripts` in the settings first, or the copies would be made again."))
     with service.own_turn(sessions):
-        context.refresh()
-        context.update_copies(may_detach=False)
+        try:
+            context.refresh()
+        finally:  # Left to a failed command's usual ending, this would start `copies` again, for ever.
+            context.update_copies(may_detach=False)
     deleted = service.delete_unevaluated(sessions) if delete else 0
     space = service.space(sessions)
     sentences = [

@@ -1,7 +1,9 @@
 """Makes, redacts, measures and deletes the library's copies of transcripts."""
 
 import subprocess
-from contextlib import AbstractContextManager, suppress
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,8 +30,8 @@ def update_copies(sessions: SessionIndex, cancel: CancelToken, after: "Refresh |
     """
     try:
         sizes = keeping.uncopied_sizes(sessions.library_ref)
-        is_large = sum(sizes) >= _BYTES_WORTH_DETACHING
-        is_left = after and (is_large or after.has_ungraded) and _leave_to_another_process(sessions, after)
+        is_worth_leaving = after is not None and (after.has_ungraded or sum(sizes) >= _BYTES_WORTH_DETACHING)
+        is_left = is_worth_leaving and _leave_to_another_process(sessions)
         if sizes and not is_left:
             sessions.run_passes([keeping.CopyPass()], cancel)
     finally:  # Secrets must be removed even if the disk is too full for copies.
@@ -42,14 +44,21 @@ def remove_secrets(sessions: SessionIndex, cancel: CancelToken) -> bool:
     return upkeep.remove_secrets(sessions.library_ref, sessions.app.background, sessions.app.bus, cancel)
 
 
-def own_turn(sessions: SessionIndex) -> AbstractContextManager[None]:
+@contextmanager
+def own_turn(sessions: SessionIndex) -> Iterator[None]:
     """Waits for any other `copies` command on the library to end, so that no work is done twice."""
-    return turns.turn(_lock(sessions))
-
-
-def _lock(sessions: SessionIndex) -> Path:
     library = sessions.library_ref.path
-    return library.with_name(f"{library.name}-copying")
+    with ExitStack() as held:
+        with turns.turn(_waiting_lock(sessions)):
+            held.enter_context(turns.turn(library.with_name(f"{library.name}-copying")))
+        yield
+
+
+def _waiting_lock(sessions: SessionIndex) -> Path:
+    """Returns the lock that a `copies` command for this collection holds until its turn begins."""
+    library_ref = sessions.library_ref
+    collection = zlib.crc32(library_ref.collection.encode())
+    return library_ref.path.with_name(f"{library_ref.path.name}-waiting-{collection:08x}")
 
 
 def space(sessions: SessionIndex) -> Space:
@@ -68,9 +77,12 @@ def delete_unevaluated(sessions: SessionIndex) -> int:
     return deleted
 
 
-def _leave_to_another_process(sessions: SessionIndex, after: "Refresh") -> bool:
-    """Starts the `copies` command, unless one is already at work. Returns whether one now is."""
-    if not after.was_bulk and turns.is_taken(_lock(sessions)):
+def _leave_to_another_process(sessions: SessionIndex) -> bool:
+    """Starts the `copies` command, unless one is already waiting for its turn. Returns whether the work will be done.
+
+    One that is at work will not do, since it may have scanned already, or be busy with another collection.
+    """
+    if turns.is_taken(_waiting_lock(sessions)):
         return True
     scope = sessions.scope
     sources = [f"--source={source}" for source in scope.sources] + ["--demo"] * scope.demo + ["--lab"] * scope.lab

@@ -122,13 +122,63 @@ def test_another_process_grades_and_copies_what_was_counted(cli, projects, home,
     monkeypatch.setattr(planning, "_BYTES_WORTH_COUNTING", 1)
     children, start = [], subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: children.append(start(*a, **k)) or children[-1])
+    cli("copies")
+    (waiting_lock,) = (home / "app").glob("library.db-waiting-*")
     path = simple_log().write(projects)
-    with turns.turn(home / "app" / "library.db-copying"):
+    with turns.turn(waiting_lock):
         cli.json("usage")
     assert children == []
-    cli.json("usage")
-    assert children[0].wait(60) == 0
+    with turns.turn(home / "app" / "library.db-copying"):  # One that is at work may have scanned already.
+        cli.json("usage")
+    assert [child.wait(60) for child in children] == [0]
     path.unlink()
     session = cli.sessions()["s1"]
     assert (session["title"], session["transcriptLost"]) == ("Fix the login test", False)
     assert session["grade"]
+
+
+def test_counting_does_not_replace_what_was_graded_meanwhile(cli, projects, started, monkeypatch):
+    path = simple_log().write(projects)
+    count_entries, listed = indexing.count_entries, {}
+
+    def count_after_a_listing(*arguments):
+        listed.update(cli.sessions())
+        return count_entries(*arguments)
+
+    monkeypatch.setattr(indexing, "count_entries", count_after_a_listing)
+    cli("usage")
+    path.unlink()
+    session = cli.sessions()["s1"]
+    assert (session["title"], session["grade"]) == ("Fix the login test", listed["s1"]["grade"])
+
+
+def test_a_counted_session_whose_log_is_gone_is_completed_from_its_copy(cli, projects, home, started, monkeypatch):
+    parent = simple_log("parent")
+    logs = [parent, parent.fork("fork").user("And the logout test").reply("Done.")]
+
+    def state_after(command):
+        paths = [log.write(projects) for log in logs]
+        cli.json(command)
+        for path in paths:
+            path.unlink()
+        return cli.sessions(), cli.json("usage"), cli.json("metrics")
+
+    monkeypatch.setattr(copies, "_leave_to_another_process", lambda *_: False)  # The copies are then made at once.
+    counted = state_after("usage")
+    shutil.rmtree(home / "app")
+    assert counted == state_after("sessions")
+
+
+def test_a_copies_command_that_fails_starts_no_other(cli, projects, started, monkeypatch):
+    monkeypatch.setattr(copies, "_BYTES_WORTH_DETACHING", 1)
+    path = simple_log().write(projects)
+    cli.sessions("--source", path)
+    assert started == ["copies"]
+    path.write_text(path.read_text() + "\n")
+
+    def refuse(*_arguments, **_options):
+        raise PermissionError
+
+    monkeypatch.setattr(type(READERS["claude-code"]), "read", refuse)
+    cli.error("copies", "--source", path)
+    assert started == ["copies"]

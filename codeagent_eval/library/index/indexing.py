@@ -15,7 +15,7 @@ from codeagent_eval.core.text.phrases import phrase
 from codeagent_eval.git.inspecting import FolderInspector
 from codeagent_eval.library.index.forks import retotal
 from codeagent_eval.library.index.kept_grade import save_grade_alone
-from codeagent_eval.library.index.planning import FOLLOWED, IndexBatch, index_version
+from codeagent_eval.library.index.planning import COUNTED, FOLLOWED, IndexBatch, index_version
 from codeagent_eval.library.index.presence import source_of
 from codeagent_eval.library.index.projects import place_of
 from codeagent_eval.library.index.spend_lines import spend_lines
@@ -145,10 +145,12 @@ def _followed_rows(store: Store, collection: int, batch: IndexBatch) -> set[Know
 def _save(
     batch: IndexBatch, records: list[batches.IndexRecord], stored: _Stored, prices: PriceBook, followed: set[KnownRow]
 ) -> None:
-    """Writes the records, and allows for what others have settled, forgotten, labelled or followed meanwhile."""
+    """Writes the records, and allows for what others have graded, settled, forgotten, labelled or followed."""
     paths = {entry.path for entry in batch.entries}
     with database.writing(batch.library_ref.path, durable=False) as store:
         inherited = _inherited(store, stored.collection, paths)
+        if batch.only_usage:
+            records = _without_graded(records, sessions.known(store, stored.collection, paths))
         _empty_forgotten(store, records)
         # A row that has been followed since the reading began is newer than the reading, except for its grade.
         overtaken = {entry_key(row): row.row for row in _followed_rows(store, stored.collection, batch) - followed}
@@ -164,6 +166,15 @@ def _save(
                 if requests != stored.inherited.get(entry_key(row)):
                     retotal(store, row.row, requests or (), prices, stamp="")
         collections.set_settled(store, stored.collection, False)
+
+
+def _without_graded(records: list[batches.IndexRecord], rows: list[KnownRow]) -> list[batches.IndexRecord]:
+    """Leaves out the counts of sessions that another process has read whole since they were planned.
+
+    A fork that has just been settled has no stamp, and is due to be read again anyway.
+    """
+    graded = {entry_key(row) for row in rows if row.stamp and not row.stamp.startswith(COUNTED)}
+    return [record for record in records if entry_key(record) not in graded]
 
 
 def _empty_forgotten(store: Store, records: list[batches.IndexRecord]) -> None:

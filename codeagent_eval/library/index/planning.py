@@ -14,7 +14,7 @@ from codeagent_eval.core.model.summary import IDLE_TIMEOUT_MS
 from codeagent_eval.grading.rubric import DEFAULT_RUBRIC, RUBRIC_VERSIONS
 from codeagent_eval.library.index.forks import retotal
 from codeagent_eval.library.index.presence import Sources
-from codeagent_eval.library.index.repairing import repair
+from codeagent_eval.library.index.repairing import complete_from_copy, repair
 from codeagent_eval.library.passes import Pass
 from codeagent_eval.library.reading import entry_key
 from codeagent_eval.library.ref import LibraryRef
@@ -28,14 +28,15 @@ from codeagent_eval.store.sessions import KnownRow
 
 BATCH_BYTES = 12_000_000
 BATCH_SESSIONS = 200
+COUNTED = "counted "
+"""This starts the stamp of a row that has its usage and no grade."""
+FOLLOWED = "followed:"
+"""This starts the stamp of a row that is ahead of its grade."""
 _ACTIVE_SESSIONS = 20
 _BULK_IMPORT = 500
 _FEWER_BUT_LARGE = 50
 _BULK_BYTES = 100_000_000
 _BYTES_WORTH_COUNTING = 10_000_000
-_COUNTED = "counted "  # This starts the stamp of a row that has its usage and no grade.
-FOLLOWED = "followed:"
-"""This starts the stamp of a row that is ahead of its grade."""
 _BYTES_WORTH_FOLLOWING = 5_000_000  # A smaller session is read and graded whole in a moment.
 _FIRST_BATCH_SHARE = 10  # a small one, so that the top of the list shows at once
 _BATCHES_AHEAD = 5
@@ -71,8 +72,8 @@ class _Differences(Struct):
     changed: list[SourceEntry] = []
     """These entries are new, or have changed since they were read."""
     new_presences: dict[Presence, list[int]] = {}
-    outdated_rows: list[int] = []
-    """These rows were priced or graded by other rules, and have no log to read again."""
+    outdated_rows: list[KnownRow] = []
+    """These rows were priced or graded by other rules, or only counted, and have no log to read again."""
 
 
 def plan(library_ref: LibraryRef, touched: Collection[str] | None = None, only_usage: bool = False) -> ScanPlan:
@@ -87,10 +88,10 @@ def plan(library_ref: LibraryRef, touched: Collection[str] | None = None, only_u
     with database.reading(library_ref.path) as store:
         only_paths = _paths_of_touched(store, collection, touched or ())
         rows = sessions.known(store, collection, only_paths)
-    listing = list_sources(library_ref, rows, is_partial=only_paths is not None)
+    is_partial = only_paths is not None
+    listing = list_sources(library_ref, rows, is_partial=is_partial)
     sources = Sources(library_ref.locations, listing, rows)
     differences = _compare(listing, rows, sources, index_version(library_ref))
-    is_partial = only_paths is not None
     found = ScanPlan(differences.changed, listing.problems, listing.found, is_partial, _active_files(listing.entries))
     found.live = _worth_following(listing.entries, rows)
     if only_usage:
@@ -105,7 +106,7 @@ def _leave_ungraded(found: ScanPlan, rows: list[KnownRow], stamp_prefix: str) ->
     ungraded = {
         key: entry
         for entry in found.changed
-        if (key := entry_key(entry)) not in known or known[key].stamp.startswith(_COUNTED)
+        if (key := entry_key(entry)) not in known or known[key].stamp.startswith(COUNTED)
     }
     if sum(entry.size for entry in ungraded.values()) < _BYTES_WORTH_COUNTING:
         return
@@ -120,7 +121,7 @@ def _leave_ungraded(found: ScanPlan, rows: list[KnownRow], stamp_prefix: str) ->
 def _worth_following(entries: Sequence[SourceEntry], rows: list[KnownRow]) -> list[SourceEntry]:
     since = now_ms() - IDLE_TIMEOUT_MS
     large = [entry for entry in entries if entry.size >= _BYTES_WORTH_FOLLOWING and entry.modified > since]
-    graded = {row.path for row in rows if row.session_id and not row.stamp.startswith(_COUNTED)} if large else ()
+    graded = {row.path for row in rows if row.session_id and not row.stamp.startswith(COUNTED)} if large else ()
     return [entry for entry in large if entry.path in graded and READERS[entry.agent].can_follow(entry.path)]
 
 
@@ -173,7 +174,7 @@ def _compare(listing: Scan, rows: list[KnownRow], sources: Sources, stamp_prefix
         if presence != row.presence:
             differences.new_presences.setdefault(presence, []).append(row.row)
         if not row.stamp.startswith(stamp_prefix):
-            differences.outdated_rows.append(row.row)
+            differences.outdated_rows.append(row)
     return differences
 
 
@@ -193,14 +194,17 @@ def _record_differences(
         collections.set_settled(store, collection, False)
 
 
-def _update_outdated(store: Store, library_ref: LibraryRef, collection: int, rows: list[int]) -> None:
+def _update_outdated(store: Store, library_ref: LibraryRef, collection: int, rows: list[KnownRow]) -> None:
     """Prices the rows again from their stored requests, and makes them due for grading from their copies."""
     prices = library_ref.price_book()
     stamp_prefix = index_version(library_ref)
     inherited = {fork.row: fork.requests for fork in sessions.inheritances(store, collection)}
     for row in rows:
-        retotal(store, row, inherited.get(row, ()), prices, stamp=stamp_prefix)
-    grades.expire_rows(store, rows)
+        requests = inherited.get(row.row, ())
+        if row.stamp.startswith(COUNTED):
+            complete_from_copy(store, row, requests, prices)
+        retotal(store, row.row, requests, prices, stamp=stamp_prefix)
+    grades.expire_rows(store, [row.row for row in rows])
 
 
 def defers_syntax_check(entries: Sequence[SourceEntry]) -> bool:
@@ -217,11 +221,11 @@ def batches(
     size = 0
     remaining = sum(entry.size for entry in entries)
     for entry in sorted(entries, key=lambda entry: entry.modified, reverse=True):
-        scale = 1 / _FIRST_BATCH_SHARE if len(found) == 1 else 1
-        if (
-            only_usage
-        ):  # Counting keeps little in memory. The last batches are small, so that all processes end together.
+        if only_usage:
+            # Counting keeps little in memory. The last batches are small, so that all processes end together.
             scale = min(max(remaining / _BATCHES_AHEAD / BATCH_BYTES, 1), _LARGEST_COUNTED_BATCH)
+        else:
+            scale = 1 / _FIRST_BATCH_SHARE if len(found) == 1 else 1
         remaining -= entry.size
         if not found or size >= BATCH_BYTES * scale or len(found[-1].entries) >= BATCH_SESSIONS * scale:
             found.append(IndexBatch(library_ref, [], check_syntax, only_usage))
@@ -235,4 +239,4 @@ def index_version(library_ref: LibraryRef, only_usage: bool = False) -> str:
     """Returns the prefix of every stamp. A new version, rubric or price changes it, so sessions are read again."""
     rubric = (DEFAULT_RUBRIC, RUBRIC_VERSIONS[DEFAULT_RUBRIC])
     parts = (__version__, rubric, library_ref.price_book().version())
-    return f"{_COUNTED * only_usage}{zlib.crc32(repr(parts).encode()):08x}:"
+    return f"{COUNTED if only_usage else ''}{zlib.crc32(repr(parts).encode()):08x}:"
