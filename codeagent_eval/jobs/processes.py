@@ -26,6 +26,7 @@ T = TypeVar("T")
 Item = TypeVar("Item")
 _ITEMS_WORTH_A_POOL = 4
 _MAX_PROCESSES = 4  # Each takes about 60 MB.
+_MAX_PROCESSES_BESIDE_WINDOW = 3
 _MOST_IDLE_BYTES = 150_000_000
 
 
@@ -45,6 +46,10 @@ class Runner(Protocol):
         """Starts the items in order, and yields results as they finish."""
         ...
 
+    def resize(self, processes: int) -> None:
+        """Changes how many processes do the work, if the runner has any. Work that has begun is finished first."""
+        ...
+
     def close(self) -> None: ...
 
 
@@ -57,6 +62,9 @@ class InlineRunner:
 
     def map(self, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
         return (self.call(cancel, function, item) for item in items)
+
+    def resize(self, processes: int) -> None:
+        pass
 
     def close(self) -> None:
         pass
@@ -71,6 +79,7 @@ class ProcessRunner:
         self.processes = processes
         self._background = background
         self._pool: futures.ProcessPoolExecutor | None = None
+        self._pool_size = processes
         self._closed = False
         self._lock = threading.Lock()
 
@@ -97,6 +106,11 @@ class ProcessRunner:
             yield from self.results(cancel, finished)
         yield from self.results(cancel, list(running))
 
+    def resize(self, processes: int) -> None:
+        if processes != self.processes:
+            self.processes = processes
+            self._end_if_unfit()
+
     def close(self) -> None:
         with self._lock:
             pool = self._pool
@@ -118,7 +132,8 @@ class ProcessRunner:
                     return self._submit_to(self._pool, function, arguments)
             if self._pool:
                 self._pool.shutdown(wait=False)
-            self._pool = futures.ProcessPoolExecutor(self.processes, spawn_context(), prepare_child, (language_code(),))
+            size = self._pool_size = self.processes
+            self._pool = futures.ProcessPoolExecutor(size, spawn_context(), prepare_child, (language_code(),))
             return self._submit_to(self._pool, function, arguments)
 
     def _submit_to(self, pool: "futures.ProcessPoolExecutor", function: Callable[..., T], arguments: Any) -> Future[T]:
@@ -139,15 +154,19 @@ class ProcessRunner:
         except BrokenExecutor:
             raise AppError(tr("A helper process stopped, perhaps for lack of memory. Try again.")) from None
         if not self._holds_state:
-            self._end_if_large()
+            self._end_if_unfit()
 
-    def _end_if_large(self) -> None:
-        """Python keeps most of the memory that a very long session took, even once the session has been freed."""
+    def _end_if_unfit(self) -> None:
+        """Ends an idle pool that has been resized or has grown large.
+
+        Python keeps most of the memory that a very long session took, even once the session has been freed.
+        """
         with self._lock:
             pool = self._pool
             if pool is None or pool._pending_work_items:
                 return
-            if all((resident_bytes(pid) or 0) < _MOST_IDLE_BYTES for pid in list(pool._processes or ())):
+            is_small = all((resident_bytes(pid) or 0) < _MOST_IDLE_BYTES for pid in list(pool._processes or ()))
+            if is_small and self._pool_size == self.processes:
                 return
             self._pool = None
         pool.shutdown(wait=False)
@@ -155,15 +174,23 @@ class ProcessRunner:
 
 @contextmanager
 def in_parallel(
-    runner: Runner, cancel: CancelToken, function: Callable[[Item], T], items: Sequence[Item]
+    runner: Runner,
+    cancel: CancelToken,
+    function: Callable[[Item], T],
+    items: Sequence[Item],
+    most_beside_window: int = _MAX_PROCESSES_BESIDE_WINDOW,
 ) -> Iterator[Iterator[T]]:
-    """Provides results as they finish. For many items a pool helps the runner, and then ends to free its memory."""
+    """Provides results as they finish. For many items a pool helps the runner, and then ends to free its memory.
+
+    A window takes as much memory as two or three processes, so at most `most_beside_window` work for one.
+    """
     if len(items) < _ITEMS_WORTH_A_POOL:
         yield runner.map(cancel, function, items)
         return
     processes = min(os.cpu_count() or 1, _MAX_PROCESSES, len(items) - 1)
     if isinstance(runner, ProcessRunner):
-        with closing(ProcessRunner(max(0, processes - runner.processes), background=True)) as pool:
+        lacking = max(0, min(processes, most_beside_window) - runner.processes)
+        with closing(ProcessRunner(lacking, background=True)) as pool:
             # The first result is wanted soonest, so a window gets it before the others start and compete with it.
             yield chain(runner.map(cancel, function, items[:1]), _spread([runner, pool], cancel, function, items[1:]))
     else:

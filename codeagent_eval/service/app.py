@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from codeagent_eval.llm.keys import KeyStore
     from codeagent_eval.service.recording import Recorder
 
+BACKGROUND_PROCESSES = 2
 _HEAD_START_WAIT_SECONDS = 1
 
 
@@ -43,7 +44,7 @@ class App:
         self._making = threading.Lock()
         # There are two runners, so that opening a session never waits behind a scan or a code check.
         self.foreground: Runner = ProcessRunner(1) if has_window else InlineRunner()
-        self.background: Runner = ProcessRunner(2, background=True) if has_window else InlineRunner()
+        self.background: Runner = ProcessRunner(BACKGROUND_PROCESSES, background=True) if has_window else InlineRunner()
         self.head_start: Future[None] | None = None
         """This is the indexing that a first launch began before its window."""
 

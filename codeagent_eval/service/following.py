@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 from codeagent_eval.core.base.errors import AppError, Cancelled
 from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import ProcessRunner
+from codeagent_eval.service.app import BACKGROUND_PROCESSES
 from codeagent_eval.service.sessions import Sessions
 
 if TYPE_CHECKING:
     from codeagent_eval.library.index.following import Change
     from codeagent_eval.transcript.outline import Transcript
+
+_BYTES_GRADED_QUICKLY = 25_000_000
 
 
 class Following:
@@ -19,6 +22,11 @@ class Following:
     def __init__(self, sessions: Sessions) -> None:
         self.sessions = sessions
         self._runner = ProcessRunner(1, holds_state=True)
+
+    def make_room(self, followed_bytes: int) -> None:
+        """Gives up one background process for this one, unless other work would then wait long behind a grading."""
+        is_quick = followed_bytes < _BYTES_GRADED_QUICKLY
+        self.sessions.app.background.resize(BACKGROUND_PROCESSES - 1 if is_quick else BACKGROUND_PROCESSES)
 
     def update(self, touched: Collection[str], kept: Collection[str], cancel: CancelToken) -> "list[Change]":
         """Brings the rows of the `touched` paths up to date but for their grades, which a scan must then redo."""
@@ -39,4 +47,5 @@ class Following:
         return self.sessions.read_transcript(session_id, cancel)
 
     def close(self) -> None:
+        self.sessions.app.background.resize(BACKGROUND_PROCESSES)
         self._runner.close()

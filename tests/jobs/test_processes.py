@@ -96,3 +96,22 @@ def test_a_process_that_has_grown_large_is_replaced_unless_it_holds_state(holds_
         runner.close()
     assert small == large
     assert (after == large) == holds_state
+
+
+def test_many_cores_add_only_so_many_processes_to_a_window(runner, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 16)
+    with in_parallel(runner, CancelToken(), _pid_of_worker, range(12), most_beside_window=2) as results:
+        assert len(set(results)) == 2
+
+
+def test_a_resized_runner_finishes_its_work_and_then_changes_its_processes():
+    runner = ProcessRunner(2)
+    try:
+        begun = [runner.submit(os.getpid) for _ in range(4)]
+        runner.resize(1)
+        before = set(runner.results(CancelToken(), begun))
+        after = set(runner.map(CancelToken(), _pid_of_worker, range(8)))
+    finally:
+        runner.close()
+    assert len(after) == 1
+    assert after.isdisjoint(before)
