@@ -43,6 +43,7 @@ class Failure(NamedTuple):
 
 _NAME = r"""['"`‘]?([^\s'"`‘’]{1,200})"""
 # The first that matches wins. A pattern's group, if it has one, is the subject.
+# A pattern that ignores case is slow, so the longest look first for the letters that they can start with.
 _SIGNS = [
     (cause, re.compile(pattern, re.M))
     for cause, pattern in (
@@ -62,14 +63,16 @@ _SIGNS = [
         (Cause.EXTRA_ARGUMENTS, r"^accepts (?:at most )?\d+ arg\(s\), received"),
         (
             Cause.NO_OPTION,
-            r"(?i)(?:unknown|unrecognized|unexpected|invalid|illegal|no such|bad) (?:shorthand )?(?:flag|option|switch"
-            rf"|arguments?):? (?:-- )?{_NAME}|flag provided but not defined: (\S+)|matches parameter name {_NAME}",
+            r"(?i)(?=[bfimnu])(?:"
+            r"(?:unknown|unrecognized|unexpected|invalid|illegal|no such|bad) (?:shorthand )?(?:flag|option|switch"
+            rf"|arguments?):? (?:-- )?{_NAME}|flag provided but not defined: (\S+)|matches parameter name {_NAME})",
         ),
         (
             Cause.NO_TASK,
-            rf"(?i)(?:missing script:|script not found|no rule to make target|does not contain recipe|no task"
+            r"(?i)(?=[cdmnstu])(?:"
+            rf"(?:missing script:|script not found|no rule to make target|does not contain recipe|no task"
             rf"|(?:unknown|unrecognized|no such) (?:sub)?command:?|couldn't find a script named) {_NAME}"
-            rf"|(?:command|task) {_NAME}['\"`] (?:not found|does not exist)",
+            rf"|(?:command|task) {_NAME}['\"`] (?:not found|does not exist))",
         ),
         (Cause.IGNORED_PATH, r"^The following paths are ignored by one of your \.gitignore files:\n(.{1,300})"),
         (
