@@ -14,6 +14,7 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.library.index import following, indexing, planning
 from codeagent_eval.library.index.kept_grade import with_grade
 from codeagent_eval.service.app import App
+from codeagent_eval.service.following import Following
 from codeagent_eval.service.scope import Scope
 from codeagent_eval.service.sessions import Sessions
 from tests.support.claude_log import simple_log
@@ -162,3 +163,25 @@ def test_a_transcript_compresses_only_the_pages_that_changed(live, monkeypatch):
     assert len(pages) == 1
     assert followed[-1].call.output == "made"
     assert [(item.step, item.text) for item in followed] == [(item.step, item.text) for item in whole]
+
+
+def test_a_session_is_kept_in_the_foreground_process_only_until_it_is_slow_to_read(live):
+    cancel = CancelToken()
+    with closing(App(AppPaths.from_environment(), has_window=True)) as app:
+        with closing(Following(Sessions(app, Scope()))) as followed:
+
+            def follow(size):
+                followed.choose_process(size)
+                followed.update([live.path], [live.path], cancel)
+                assert followed.read_transcript(live.row.id, live.path, cancel).session_id == live.row.id
+                is_in_foreground = app.foreground.call(cancel, following.transcript, live.path) is not None
+                return is_in_foreground, app.background.processes
+
+            assert follow(8_000_000) == (True, 1)
+            assert follow(200_000_000) == (False, 2)
+            assert follow(8_000_000) == (False, 2)
+
+        with closing(Following(Sessions(app, Scope()))) as followed:
+            assert follow(8_000_000) == (True, 1)
+        assert app.foreground.call(cancel, following.transcript, live.path) is None
+        assert app.background.processes == 2

@@ -119,7 +119,7 @@ class LiveUpdater(QObject):
         from codeagent_eval.service.following import Following
 
         following = self.following = self.following or Following(sessions)
-        following.make_room(sum(entry.size for entry in self._entries.values()))
+        following.choose_process(sum(entry.size for entry in self._entries.values()))
         touched = self._updating = self._touched
         self._touched = set()
         kept = list(self._entries)
