@@ -4,8 +4,8 @@ Passes that are run together go through the sessions once, batch by batch, and s
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -23,7 +23,14 @@ from codeagent_eval.store import collections, database, sessions
 if TYPE_CHECKING:
     from codeagent_eval.library.shared_reading import SharedReading
 
+
+class _OfSession(Protocol):
+    @property
+    def session_id(self) -> str: ...
+
+
 Job = TypeVar("Job")
+Row = TypeVar("Row", bound=_OfSession)
 _BATCH_BYTES = 12_000_000
 _BATCH_SESSIONS = 200
 _NO_ENTRY = SourceEntry(agent="", path="", stamp="", size=0, modified=0)
@@ -53,6 +60,14 @@ class _Batch(Struct):
     session_count: int
     work: list[tuple[Pass[Any], dict[str, Any]]]
     """It holds each pass that has any jobs in this batch, with those jobs."""
+
+
+def by_session(rows: Iterable[Row], only: list[str] | None) -> dict[str, list[Row]]:
+    """Groups rows of the index into jobs, as `Pass.outstanding` returns them."""
+    found: dict[str, list[Row]] = {}
+    for row in rows:
+        found.setdefault(row.session_id, []).append(row)
+    return found if only is None else {key: found[key] for key in only if key in found}
 
 
 def run_passes(

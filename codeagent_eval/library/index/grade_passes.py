@@ -1,11 +1,11 @@
 """Defines the passes that grade rows again whose files have not changed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from codeagent_eval.core.base.clock import now_ms
 from codeagent_eval.core.model.events import Event, SyntaxProgress
-from codeagent_eval.library.passes import Pass
+from codeagent_eval.library.passes import Pass, by_session
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.store import collections, database, grades
 from codeagent_eval.store.grades import GradedRow
@@ -28,7 +28,7 @@ class SyntaxPass(_GradePass):
 
     def outstanding(self, library_ref: LibraryRef, only: list[str] | None) -> _Rows:
         with database.reading(library_ref.path) as store:
-            return _by_session(grades.unchecked(store, collections.find(store, library_ref.collection)), only)
+            return by_session(grades.unchecked(store, collections.find(store, library_ref.collection)), only)
 
     def progress(self, done: int, total: int) -> Event:
         return SyntaxProgress(done, total)
@@ -43,14 +43,7 @@ class DuePass(_GradePass):
 
     def outstanding(self, library_ref: LibraryRef, only: list[str] | None) -> _Rows:
         with database.reading(library_ref.path) as store:
-            return _by_session(grades.due(store, collections.find(store, library_ref.collection), now_ms()), only)
+            return by_session(grades.due(store, collections.find(store, library_ref.collection), now_ms()), only)
 
     def progress(self, done: int, total: int) -> Event:
         return self._progress(done, total)
-
-
-def _by_session(rows: Iterable[GradedRow], only: list[str] | None) -> _Rows:
-    found: _Rows = {}
-    for row in rows:
-        found.setdefault(row.session_id, []).append(row)
-    return found if only is None else {key: found[key] for key in only if key in found}

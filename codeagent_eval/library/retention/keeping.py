@@ -7,7 +7,7 @@ import msgspec
 
 from codeagent_eval.core.model.events import CopyProgress
 from codeagent_eval.core.model.session import Session
-from codeagent_eval.library.passes import Pass
+from codeagent_eval.library.passes import Pass, by_session
 from codeagent_eval.library.ref import LibraryRef
 from codeagent_eval.library.shares import restore_usage
 from codeagent_eval.sources.reader import SourceEntry
@@ -26,10 +26,7 @@ class CopyPass(Pass[list[Uncopied]]):
     """Copies the logs that have changed. Evaluated sessions are copied even with copies off."""
 
     def outstanding(self, library_ref: LibraryRef, only: list[str] | None) -> _Rows:
-        found: _Rows = {}
-        for row in _uncopied(library_ref):
-            found.setdefault(row.session_id, []).append(row)
-        return found if only is None else {key: found[key] for key in only if key in found}
+        return by_session(_uncopied(library_ref), only)
 
     def in_order(self, jobs: _Rows, entries: Mapping[str, SourceEntry]) -> list[str]:
         """Takes the oldest logs first, since they expire first."""
