@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -127,4 +128,4 @@ def test_the_wheel_runs_away_from_the_checkout(tmp_path):
         wheel.extractall(tmp_path / "site")
     command = [sys.executable, "-m", "codeagent_eval", "sessions", "--demo", "--json"]
     listed = subprocess.run(command, cwd=tmp_path / "site", capture_output=True, encoding="utf-8", check=True).stdout
-    assert str(tmp_path / "site" / "codeagent_eval" / "resources" / "demo") in listed
+    assert json.dumps(str(tmp_path / "site" / "codeagent_eval" / "resources" / "demo")).strip('"') in listed
