@@ -39,6 +39,7 @@ def can_match_without_hint(pattern):
 
 def test_every_match_of_every_pattern_holds_a_hint():
     finding_kinds()
+    gc.unfreeze()  # An earlier test may have frozen them, which hides them.
     patterns = [each for each in gc.get_objects() if type(each) is HintedPattern]
     assert len(patterns) > 15
     assert [pattern.source for pattern in patterns if can_match_without_hint(pattern)] == []
