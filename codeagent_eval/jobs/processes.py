@@ -26,7 +26,8 @@ T = TypeVar("T")
 Item = TypeVar("Item")
 _ITEMS_WORTH_A_POOL = 4
 _MAX_PROCESSES = 4  # Each takes about 60 MB.
-_MAX_PROCESSES_BESIDE_WINDOW = 3
+_MAX_PROCESSES_BESIDE_WINDOW = 3  # A window takes as much memory as two or three of them.
+_MAX_HEAVY_PROCESSES_BESIDE_WINDOW = 2
 _MOST_IDLE_BYTES = 150_000_000
 
 
@@ -79,7 +80,7 @@ class ProcessRunner:
         self.processes = processes
         self._background = background
         self._pool: futures.ProcessPoolExecutor | None = None
-        self._pool_size = processes
+        self._is_retired = False
         self._closed = False
         self._lock = threading.Lock()
 
@@ -109,7 +110,12 @@ class ProcessRunner:
     def resize(self, processes: int) -> None:
         if processes != self.processes:
             self.processes = processes
-            self._end_if_unfit()
+            self.retire()
+
+    def retire(self, *, wait: bool = False) -> None:
+        """Ends the processes as soon as they are idle, to give their memory back. Later work starts new ones."""
+        self._is_retired = True
+        self._end_if_unfit(wait=wait)
 
     def close(self) -> None:
         with self._lock:
@@ -132,8 +138,8 @@ class ProcessRunner:
                     return self._submit_to(self._pool, function, arguments)
             if self._pool:
                 self._pool.shutdown(wait=False)
-            size = self._pool_size = self.processes
-            self._pool = futures.ProcessPoolExecutor(size, spawn_context(), prepare_child, (language_code(),))
+            self._is_retired = False
+            self._pool = futures.ProcessPoolExecutor(self.processes, spawn_context(), prepare_child, (language_code(),))
             return self._submit_to(self._pool, function, arguments)
 
     def _submit_to(self, pool: "futures.ProcessPoolExecutor", function: Callable[..., T], arguments: Any) -> Future[T]:
@@ -156,8 +162,8 @@ class ProcessRunner:
         if not self._holds_state:
             self._end_if_unfit()
 
-    def _end_if_unfit(self) -> None:
-        """Ends an idle pool that has been resized or has grown large.
+    def _end_if_unfit(self, *, wait: bool = False) -> None:
+        """Ends an idle pool that has been retired or has grown large.
 
         Python keeps most of the memory that a very long session took, even once the session has been freed.
         """
@@ -166,10 +172,10 @@ class ProcessRunner:
             if pool is None or pool._pending_work_items:
                 return
             is_small = all((resident_bytes(pid) or 0) < _MOST_IDLE_BYTES for pid in list(pool._processes or ()))
-            if is_small and self._pool_size == self.processes:
+            if is_small and not self._is_retired:
                 return
             self._pool = None
-        pool.shutdown(wait=False)
+        pool.shutdown(wait=wait)
 
 
 @contextmanager
@@ -178,21 +184,25 @@ def in_parallel(
     cancel: CancelToken,
     function: Callable[[Item], T],
     items: Sequence[Item],
-    most_beside_window: int = _MAX_PROCESSES_BESIDE_WINDOW,
+    *,
+    is_heavy: bool = False,
 ) -> Iterator[Iterator[T]]:
     """Provides results as they finish. For many items a pool helps the runner, and then ends to free its memory.
 
-    A window takes as much memory as two or three processes, so at most `most_beside_window` work for one.
+    Work that `is_heavy` on memory gets fewer processes beside a window, and then ends the runner's own too.
     """
     if len(items) < _ITEMS_WORTH_A_POOL:
         yield runner.map(cancel, function, items)
         return
     processes = min(os.cpu_count() or 1, _MAX_PROCESSES, len(items) - 1)
     if isinstance(runner, ProcessRunner):
-        lacking = max(0, min(processes, most_beside_window) - runner.processes)
+        most = _MAX_HEAVY_PROCESSES_BESIDE_WINDOW if is_heavy else _MAX_PROCESSES_BESIDE_WINDOW
+        lacking = max(0, min(processes, most) - runner.processes)
         with closing(ProcessRunner(lacking, background=True)) as pool:
             # The first result is wanted soonest, so a window gets it before the others start and compete with it.
             yield chain(runner.map(cancel, function, items[:1]), _spread([runner, pool], cancel, function, items[1:]))
+        if is_heavy:
+            runner.retire(wait=True)  # The next work must not add its memory to theirs.
     else:
         with closing(ProcessRunner(processes - 1)) as pool:
             yield pool.map_with(runner, cancel, function, items)

@@ -9,7 +9,6 @@ from codeagent_eval.jobs.cancel import CancelToken
 from codeagent_eval.jobs.processes import Runner, in_parallel
 
 Batch = TypeVar("Batch")
-_MAX_PROCESSES_BESIDE_WINDOW = 2  # This work takes more memory than a scan, and the list does not wait for it.
 
 
 def run_batches(
@@ -23,7 +22,7 @@ def run_batches(
 ) -> None:
     """Runs the batches in parallel. `work` returns how many of the `total` items it has finished."""
     done = 0
-    with in_parallel(runner, cancel, work, batches, _MAX_PROCESSES_BESIDE_WINDOW) as counts:
+    with in_parallel(runner, cancel, work, batches, is_heavy=True) as counts:
         for count in counts:
             done += count
             bus.publish(progress(done, total))

@@ -98,10 +98,13 @@ def test_a_process_that_has_grown_large_is_replaced_unless_it_holds_state(holds_
     assert (after == large) == holds_state
 
 
-def test_many_cores_add_only_so_many_processes_to_a_window(runner, monkeypatch):
+@pytest.mark.parametrize(("is_heavy", "most"), [(False, 3), (True, 2)])
+def test_a_window_gets_few_processes_and_heavy_work_ends_them(runner, monkeypatch, is_heavy, most):
     monkeypatch.setattr(os, "cpu_count", lambda: 16)
-    with in_parallel(runner, CancelToken(), _pid_of_worker, range(12), most_beside_window=2) as results:
-        assert len(set(results)) == 2
+    with in_parallel(runner, CancelToken(), _pid_of_worker, range(12), is_heavy=is_heavy) as results:
+        pids = set(results)
+    assert 2 <= len(pids) <= most
+    assert (runner.call(CancelToken(), os.getpid) not in pids) == is_heavy
 
 
 def test_a_resized_runner_finishes_its_work_and_then_changes_its_processes():
