@@ -31,7 +31,7 @@ class _OfSession(Protocol):
 
 Job = TypeVar("Job")
 Row = TypeVar("Row", bound=_OfSession)
-_BATCH_BYTES = 12_000_000
+_BATCH_BYTES = 5_000_000  # A process holds the whole batch, which takes several times its size.
 _BATCH_SESSIONS = 200
 _NO_ENTRY = SourceEntry(agent="", path="", stamp="", size=0, modified=0)
 
