@@ -72,8 +72,9 @@ def test_the_window_indexes_the_demo(app, home, request):
     environment = {name: value for name, value in os.environ.items() if name != "QT_QPA_PLATFORM"}
 
     def has_scanned():
+        """The head start may leave the scan nothing to log, so this waits for the work that follows a scan."""
         lines = log.read_bytes().splitlines() if log.exists() else []
-        return any(b'"operation":"scan"' in line and b'"status":"ok"' in line for line in lines)
+        return any(b'"status":"ok"' in line and b'"items":' in line for line in lines)
 
     with subprocess.Popen([*app.command, "gui", "--demo"], env=environment, cwd=home) as window:
         try:
