@@ -134,7 +134,7 @@ def _figures(summary: Summary, details: SessionDetails) -> list[list[str]]:
         [tr("Time"), time],
         [tr("Messages"), messages],
         [tr("Tool calls"), calls],
-        [tr("Tokens"), result_words.token_buckets(summary.tokens)],
+        [tr("Tokens"), result_words.token_buckets(summary.tokens, summary.lacks_tokens)],
         [tr("Cost"), cost],
         [tr("Code"), trn("{n} fenced block", "{n} fenced blocks", metrics.code.code_blocks)],
         [tr("Events"), listed(result_words.event_count(name, n) for name, n in details.events.counts.items())],

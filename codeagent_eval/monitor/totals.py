@@ -55,6 +55,8 @@ class Totals(Struct, kw_only=True, rename="camel"):
     @property
     def cache_hit_rate(self) -> float | None:
         """Returns the percentage of all prompt tokens that were read from the cache."""
+        if self.sessions_lacking_tokens and not self.tokens.cache_read:  # The logs may only have left them out.
+            return None
         return 100 * self.tokens.cache_read / self.tokens.prompt if self.tokens.prompt else None
 
 

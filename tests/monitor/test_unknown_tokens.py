@@ -2,6 +2,7 @@
 
 from codeagent_eval.core.model.session import Session, Tokens, Usage
 from codeagent_eval.core.pricing.prices import PriceBook
+from codeagent_eval.core.wording.result_words import token_buckets
 from codeagent_eval.library.index.summarising import summarise
 from codeagent_eval.library.shares import priced_share
 from codeagent_eval.monitor.spend import spend_report
@@ -33,7 +34,9 @@ def test_totals_that_leave_a_session_out_are_marked(cli, tmp_path):
     logs = without_tokens(tmp_path / "logs")
     simple_log().write(logs)
     assert NOTE in cli("usage", "--source", logs).out
-    assert asking(logs)(spend_report, "model", "tokens").total.cost_text.endswith("+")
+    total = asking(logs)(spend_report, "model", "tokens").total
+    assert total.cost_text.endswith("+")
+    assert (total.tokens.cache_read, total.cache_hit_rate) == (0, None)
 
 
 def test_a_session_that_logs_some_tokens_has_only_a_known_part():
@@ -43,3 +46,4 @@ def test_a_session_that_logs_some_tokens_has_only_a_known_part():
     summary = summarise(*priced_share(session, (), PriceBook()))
     assert (summary.cost_usd, summary.known_cost_usd, summary.cost_text) == (None, 1.5, "$1.50+")
     assert summary.tokens_text == "100.0k+"
+    assert token_buckets(summary.tokens, summary.lacks_tokens) == "0 input, 100,000 output, the rest not recorded"

@@ -199,9 +199,12 @@ def explained_cost(
     return f"{amount.text} · {notes}" if notes else amount.text
 
 
-def token_buckets(tokens: Tokens | None) -> str:
+def token_buckets(tokens: Tokens | None, is_partial: bool = False) -> str:
+    """Words the four counts. If the log gives only a part, those of the cache are shown only where it has any."""
     if tokens is None:
         return tr("not recorded")
+    if is_partial and not (tokens.cache_read or tokens.cache_write):
+        return tr("{input:,} input, {output:,} output, the rest not recorded", input=tokens.input, output=tokens.output)
     return tr(
         "{input:,} input, {output:,} output, {read:,} cache read, {write:,} cache write",
         input=tokens.input,

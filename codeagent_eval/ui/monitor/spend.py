@@ -169,7 +169,8 @@ class SpendView(MonitorView[SpendReport]):
         else:
             tokens = compact(total.tokens.total) + "+" * bool(total.sessions_lacking_tokens)
             output = tr("{n} output", n=compact(total.tokens.output))
-            self.tokens.show_value(tokens, output, total.find_sessions, result_words.token_buckets(total.tokens))
+            buckets = result_words.token_buckets(total.tokens, bool(total.sessions_lacking_tokens))
+            self.tokens.show_value(tokens, output, total.find_sessions, buckets)
         saved = total.saved_usd or 0
         saving = tr("saved {cost}", cost=dollars(saved)) if saved >= 0 else tr("lost {cost}", cost=dollars(-saved))
         tip = tr("The share of prompt tokens read from the cache. The saving is net of what writing to it cost.")

@@ -117,7 +117,7 @@ class StatCards(QWidget):
         self.tokens.show_value(
             compact(tokens.total) + "+" * tokens.lacks_tokens,
             tr("{n} output", n=compact(tokens.output)),
-            result_words.token_buckets(buckets),
+            result_words.token_buckets(buckets, tokens.lacks_tokens),
         )
         cost = tokens.cost
         notes = cost_notes(tokens.cost_estimates, tokens.unpriced_models, tokens.lacks_tokens)
